@@ -1,0 +1,1 @@
+//! An OpenCL autotuner, and the loader that applies what it found.
