@@ -1,0 +1,101 @@
+//! Medians, and intervals for them that assume no shape of distribution.
+
+use statrs::distribution::{Binomial, DiscreteCDF};
+
+/// Readings this close are one reading: a tick need not be a whole number of nanoseconds.
+pub(crate) const ROUNDING_NS: u64 = 1;
+
+/// Blocks beyond the fewest that an interval needs. They pay for neighbours that share a streak.
+const SPARE_BLOCKS: usize = 2;
+
+/// The middle sample, or the midpoint of the middle two.
+pub(crate) fn median(samples: &[u64]) -> Option<u64> {
+    let mut sorted = samples.to_vec();
+    sorted.sort_unstable();
+    let below = sorted.get(sorted.len().checked_sub(1)? / 2)?;
+    Some(below.midpoint(sorted[sorted.len() / 2]))
+}
+
+/// The fewest independent samples whose range holds their median at this confidence.
+pub(crate) fn least_samples(confidence: f64) -> usize {
+    (2.0 / (1.0 - confidence)).log2().ceil() as usize
+}
+
+/// An interval for the median of samples in time order, which may come in streaks.
+///
+/// It is the range of the medians of consecutive blocks. Each is as likely to lie above the truth
+/// as below it, so only the blocks have to be independent, not the samples.
+pub(crate) fn block_interval(samples: &[u64], confidence: f64) -> Option<[u64; 2]> {
+    let (count, least) = (samples.len(), least_samples(confidence));
+    if count < least {
+        return None;
+    }
+    let blocks = count.min(least + SPARE_BLOCKS);
+    let edge = |block: usize| block * count / blocks;
+    let medians = (0..blocks).filter_map(|block| median(&samples[edge(block)..edge(block + 1)]));
+    Some([medians.clone().min()?, medians.max()?])
+}
+
+/// The narrowest pair of order statistics that misses the median of independent samples with a
+/// chance of at most `risk`, or their whole range if no pair does.
+pub(crate) fn rank_interval(sorted: &[f64], risk: f64) -> Option<[f64; 2]> {
+    let last = sorted.len().checked_sub(1)?;
+    let below = Binomial::new(0.5, sorted.len() as u64).ok()?;
+    let trimmed = (0..=last / 2)
+        .rfind(|&rank| below.cdf(rank as u64) <= risk / 2.0)
+        .unwrap_or(0);
+    Some([sorted[trimmed], sorted[last - trimmed]])
+}
+
+/// An upper bound on the timer's tick, if the readings differ at all.
+pub(crate) fn tick(samples: &[u64]) -> Option<u64> {
+    let mut sorted = samples.to_vec();
+    sorted.sort_unstable();
+    let gaps = sorted.windows(2).map(|pair| pair[1] - pair[0]);
+    Some(gaps.filter(|&gap| gap > ROUNDING_NS).min()?.min(sorted[0]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn median_is_the_middle_or_the_midpoint() {
+        assert_eq!(median(&[]), None);
+        assert_eq!(median(&[900, 1, 5]), Some(5));
+        assert_eq!(median(&[900, 1, 4, 8]), Some(6));
+        assert_eq!(median(&[u64::MAX, u64::MAX]), Some(u64::MAX));
+    }
+
+    #[test]
+    fn five_samples_give_no_95_percent_interval() {
+        assert_eq!(block_interval(&[1, 2, 3, 4, 5], 0.95), None);
+        assert_eq!(block_interval(&[3, 2, 1, 6, 5, 4], 0.95), Some([1, 6]));
+    }
+
+    #[test]
+    fn a_streak_widens_the_interval_and_scattered_spikes_do_not() {
+        let slow_when = |slow: fn(usize) -> bool| -> Vec<u64> {
+            (0..80).map(|i| if slow(i) { 20 } else { 10 }).collect()
+        };
+        assert_eq!(block_interval(&slow_when(|i| i < 10), 0.95), Some([10, 20]));
+        assert_eq!(
+            block_interval(&slow_when(|i| i % 8 == 0), 0.95),
+            Some([10, 10])
+        );
+    }
+
+    #[test]
+    fn rank_interval_follows_the_binomial_tails() {
+        let ranks: Vec<f64> = (1..=100).map(f64::from).collect();
+        assert_eq!(rank_interval(&ranks, 0.05), Some([40.0, 61.0]));
+        assert_eq!(rank_interval(&ranks[..20], 0.05), Some([6.0, 15.0]));
+        assert_eq!(rank_interval(&ranks[..6], 0.001), Some([1.0, 6.0]));
+    }
+
+    #[test]
+    fn rounding_is_not_taken_for_the_tick() {
+        assert_eq!(tick(&[125, 166, 167, 208]), Some(41));
+        assert_eq!(tick(&[125, 125]), None);
+    }
+}
