@@ -17,9 +17,7 @@ const WINDOWS_1252: [char; 32] = [
 pub(crate) fn read(path: &Path, limit: u64) -> io::Result<String> {
     // The size in the metadata is no bound: devices and pipes report 0.
     let mut bytes = Vec::new();
-    File::open(path)?
-        .take(limit.saturating_add(1))
-        .read_to_end(&mut bytes)?;
+    File::open(path)?.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limit {
         let message = format!("the file is larger than the limit of {}", size(limit));
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
@@ -43,9 +41,7 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String, String> {
     if text.contains('\0') {
         return Err("not a text file: it holds a NUL character".into());
     }
-    let text = text
-        .trim_start_matches('\u{FEFF}')
-        .trim_end_matches(char::from(CTRL_Z));
+    let text = text.trim_start_matches('\u{FEFF}').trim_end_matches(char::from(CTRL_Z));
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
@@ -78,14 +74,10 @@ fn unmarked_utf16(bytes: &[u8]) -> Option<fn([u8; 2]) -> u16> {
     let evidence = |unit: fn([u8; 2]) -> u16| {
         let units = || pairs.iter().copied().map(unit);
         let line_ends = units().filter(|unit| matches!(unit, 0x0A | 0x0D)).count();
-        (
-            line_ends,
-            units().filter(|unit| matches!(unit, 0x09..=0x7E)).count(),
-        )
+        (line_ends, units().filter(|unit| matches!(unit, 0x09..=0x7E)).count())
     };
-    let unit = [u16::from_le_bytes, u16::from_be_bytes]
-        .into_iter()
-        .max_by_key(|&unit| evidence(unit))?;
+    let unit =
+        [u16::from_le_bytes, u16::from_be_bytes].into_iter().max_by_key(|&unit| evidence(unit))?;
     // Code is mostly ASCII. Long comments in another script lower that share, so a smaller one
     // will do where there is too much of it to come from a few stray NULs.
     let (_, ascii) = evidence(unit);
@@ -97,9 +89,7 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
     let (units, [] | [CTRL_Z]) = bytes.as_chunks() else {
         return Err(damaged());
     };
-    char::decode_utf16(units.iter().copied().map(unit))
-        .map(|c| c.map_err(|_| damaged()))
-        .collect()
+    char::decode_utf16(units.iter().copied().map(unit)).map(|c| c.map_err(|_| damaged())).collect()
 }
 
 fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Result<String, String> {
@@ -107,10 +97,7 @@ fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Result<String, String> {
     let (units, [] | [CTRL_Z]) = bytes.as_chunks() else {
         return Err(damaged());
     };
-    units
-        .iter()
-        .map(|&quad| char::from_u32(unit(quad)).ok_or_else(damaged))
-        .collect()
+    units.iter().map(|&quad| char::from_u32(unit(quad)).ok_or_else(damaged)).collect()
 }
 
 #[cfg(test)]
@@ -120,14 +107,8 @@ mod tests {
     fn unicode_forms(text: &str) -> Vec<Vec<u8>> {
         let marked = format!("\u{FEFF}{text}");
         let mut forms = vec![
-            marked
-                .chars()
-                .flat_map(|c| u32::from(c).to_le_bytes())
-                .collect(),
-            marked
-                .chars()
-                .flat_map(|c| u32::from(c).to_be_bytes())
-                .collect(),
+            marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
+            marked.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
         ];
         for text in [text, &marked] {
             forms.push(text.as_bytes().to_vec());
@@ -153,10 +134,7 @@ mod tests {
 
     #[test]
     fn only_the_bytes_that_are_not_utf8_are_windows_1252() {
-        assert_eq!(
-            decode(b"caf\xE9 \x80\x9F caf\xC3\xA9").unwrap(),
-            "café €Ÿ café"
-        );
+        assert_eq!(decode(b"caf\xE9 \x80\x9F caf\xC3\xA9").unwrap(), "café €Ÿ café");
     }
 
     #[test]
@@ -170,10 +148,7 @@ mod tests {
             b"\xFF\xFE\0\0\xFF\xFF\xFF\xFF",
         ];
         for bytes in files {
-            assert!(
-                decode(bytes).unwrap_err().starts_with("not a text file"),
-                "{bytes:?}"
-            );
+            assert!(decode(bytes).unwrap_err().starts_with("not a text file"), "{bytes:?}");
         }
     }
 
@@ -182,12 +157,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "12345").unwrap();
         assert_eq!(read(file.path(), 5).unwrap(), "12345");
-        assert!(
-            read(file.path(), 4)
-                .unwrap_err()
-                .to_string()
-                .contains("limit of 4 bytes")
-        );
+        assert!(read(file.path(), 4).unwrap_err().to_string().contains("limit of 4 bytes"));
     }
 
     #[cfg(unix)]

@@ -18,11 +18,7 @@ pub(super) type Fallible<T> = Result<T, Box<ExprError>>;
 /// An error with no place yet: operators and functions see values, and their caller knows the text.
 #[cold]
 pub(super) fn error(message: impl Into<String>) -> Box<ExprError> {
-    Box::new(ExprError {
-        span: 0..0,
-        message: message.into(),
-        hint: None,
-    })
+    Box::new(ExprError { span: 0..0, message: message.into(), hint: None })
 }
 
 impl ExprError {

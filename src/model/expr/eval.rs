@@ -71,11 +71,11 @@ impl<'a> Evaluator<'a> {
     #[inline]
     fn plain_int(&self, node: &Node) -> Option<i64> {
         match &node.kind {
-            Kind::Binary(first, rest) => rest
-                .iter()
-                .try_fold(self.leaf_int(first)?, |left, (operator, right)| {
+            Kind::Binary(first, rest) => {
+                rest.iter().try_fold(self.leaf_int(first)?, |left, (operator, right)| {
                     operator.int_result(left, self.leaf_int(right)?)
-                }),
+                })
+            }
             _ => self.leaf_int(node),
         }
     }
@@ -87,11 +87,7 @@ impl<'a> Evaluator<'a> {
             Kind::Slot(slot) => self.slots.get(*slot)?,
             _ => return None,
         };
-        if let Value::Int(n) = value {
-            Some(*n)
-        } else {
-            None
-        }
+        if let Value::Int(n) = value { Some(*n) } else { None }
     }
 
     fn unary(
@@ -206,9 +202,7 @@ impl<'a> Evaluator<'a> {
             operators::items(&source, self.budget).map_err(|e| e.at(&parts.source.span))?;
         let mut elements = Vec::new();
         'turns: for value in source.iter() {
-            self.budget
-                .spend(parts.cost)
-                .map_err(|e| e.at(&node.span))?;
+            self.budget.spend(parts.cost).map_err(|e| e.at(&node.span))?;
             let scope = Some(&Local { value, outer });
             for condition in &parts.conditions {
                 if !self.eval(condition, scope)?.is_true() {
@@ -245,10 +239,9 @@ impl<'a> Evaluator<'a> {
             [first, rest @ ..] if matches!(function, Function::Min | Function::Max) => {
                 return self.extreme(node, function, first, rest, scope);
             }
-            [first, second] => function.apply(
-                &[self.eval(first, scope)?, self.eval(second, scope)?],
-                self.budget,
-            ),
+            [first, second] => {
+                function.apply(&[self.eval(first, scope)?, self.eval(second, scope)?], self.budget)
+            }
             _ => function.apply(&self.values(arguments, scope)?, self.budget),
         };
         result.map_err(|e| e.at(&node.span))
@@ -266,9 +259,7 @@ impl<'a> Evaluator<'a> {
         let mut best = self.eval(first, scope)?;
         for argument in rest {
             let pair = [best, self.eval(argument, scope)?];
-            best = function
-                .apply(&pair, self.budget)
-                .map_err(|e| e.at(&node.span))?;
+            best = function.apply(&pair, self.budget).map_err(|e| e.at(&node.span))?;
         }
         Ok(best)
     }
@@ -276,9 +267,7 @@ impl<'a> Evaluator<'a> {
 
 fn local(node: &Node, outwards: usize, scope: Scope) -> Fallible<Value> {
     let local = std::iter::successors(scope, |local| local.outer).nth(outwards);
-    local
-        .map(|local| local.value.clone())
-        .ok_or_else(|| unbound(node))
+    local.map(|local| local.value.clone()).ok_or_else(|| unbound(node))
 }
 
 #[cold]

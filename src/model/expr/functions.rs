@@ -50,9 +50,7 @@ impl Function {
     ];
 
     pub(super) fn from_name(name: &str) -> Option<Function> {
-        Self::ALL
-            .into_iter()
-            .find(|function| function.name() == name)
+        Self::ALL.into_iter().find(|function| function.name() == name)
     }
 
     pub(super) fn name(self) -> &'static str {
@@ -87,17 +85,11 @@ impl Function {
         if allowed.contains(&count) {
             return Ok(());
         }
-        Err(error(format!(
-            "`{}` takes {wanted}, not {count}",
-            self.name()
-        )))
+        Err(error(format!("`{}` takes {wanted}, not {count}", self.name())))
     }
 
     pub(super) fn takes_generator(self) -> bool {
-        matches!(
-            self,
-            Self::All | Self::Any | Self::List | Self::Max | Self::Min | Self::Sum
-        )
+        matches!(self, Self::All | Self::Any | Self::List | Self::Max | Self::Min | Self::Sum)
     }
 
     /// The truth of an item that makes the items after it irrelevant.
@@ -137,11 +129,7 @@ impl Function {
             }
             Self::Float => match first {
                 Value::Str(text) => finite(parse_number(text, "a float", budget)?),
-                _ => finite(
-                    first
-                        .as_float()
-                        .ok_or_else(|| self.needs("a number", first))?,
-                ),
+                _ => finite(first.as_float().ok_or_else(|| self.needs("a number", first))?),
             },
             Self::Int => match first {
                 Value::Str(text) => parse_number(text, "a 64-bit integer", budget).map(Value::Int),
@@ -157,12 +145,9 @@ impl Function {
             Self::Min => self.extreme(Ordering::Less, arguments, budget),
             Self::Range => range(arguments, budget),
             Self::RoundUp => round_up(self.whole(first)?, self.whole(&arguments[1])?),
-            Self::Sizeof => sizeof(
-                first
-                    .as_str()
-                    .ok_or_else(|| self.needs("an element type", first))?,
-                budget,
-            ),
+            Self::Sizeof => {
+                sizeof(first.as_str().ok_or_else(|| self.needs("an element type", first))?, budget)
+            }
             Self::Sum => sum(first, arguments.get(1).unwrap_or(&Value::Int(0)), budget),
         }
     }
@@ -179,11 +164,7 @@ impl Function {
     }
 
     fn needs(self, wanted: &str, found: &Value) -> Box<ExprError> {
-        error(format!(
-            "`{}` needs {wanted}, not {}",
-            self.name(),
-            found.kind()
-        ))
+        error(format!("`{}` needs {wanted}, not {}", self.name(), found.kind()))
     }
 
     /// The first of equals wins, which shows in `max(1, 1.0)`.
@@ -222,28 +203,16 @@ fn ceil_div(a: i64, b: i64) -> Fallible<i128> {
 
 fn round_up(a: i64, multiple: i64) -> Fallible<Value> {
     if multiple < 1 {
-        return Err(error(format!(
-            "`round_up` needs a positive multiple, not {multiple}"
-        )));
+        return Err(error(format!("`round_up` needs a positive multiple, not {multiple}")));
     }
-    checked(
-        (ceil_div(a, multiple)? * i128::from(multiple))
-            .try_into()
-            .ok(),
-    )
+    checked((ceil_div(a, multiple)? * i128::from(multiple)).try_into().ok())
 }
 
 fn ceil_log(x: i64, base: i64) -> Fallible<Value> {
     if base < 2 {
-        return Err(error(format!(
-            "`ceil_log` needs a base of at least 2, not {base}"
-        )));
+        return Err(error(format!("`ceil_log` needs a base of at least 2, not {base}")));
     }
-    Ok(Value::Int(if x <= 1 {
-        0
-    } else {
-        i64::from((x - 1).ilog(base)) + 1
-    }))
+    Ok(Value::Int(if x <= 1 { 0 } else { i64::from((x - 1).ilog(base)) + 1 }))
 }
 
 fn range(arguments: &[Value], budget: &mut Budget) -> Fallible<Value> {
@@ -259,11 +228,7 @@ fn range(arguments: &[Value], budget: &mut Budget) -> Fallible<Value> {
     let count = ((stop - start + step - step.signum()) / step).max(0);
     let count = usize::try_from(count).unwrap_or(usize::MAX);
     budget.reserve(count)?;
-    Ok(Value::List(
-        (0..count)
-            .map(|k| Value::Int((start + k as i128 * step) as i64))
-            .collect(),
-    ))
+    Ok(Value::List((0..count).map(|k| Value::Int((start + k as i128 * step) as i64)).collect()))
 }
 
 fn sum(terms: &Value, start: &Value, budget: &mut Budget) -> Fallible<Value> {
@@ -272,9 +237,7 @@ fn sum(terms: &Value, start: &Value, budget: &mut Budget) -> Fallible<Value> {
     }
     let terms = items(terms, budget)?;
     budget.spend(terms.len())?;
-    terms.iter().try_fold(start.clone(), |total, term| {
-        Binary::Add.apply(&total, term, budget)
-    })
+    terms.iter().try_fold(start.clone(), |total, term| Binary::Add.apply(&total, term, budget))
 }
 
 fn sizeof(name: &str, budget: &mut Budget) -> Fallible<Value> {

@@ -23,9 +23,7 @@ pub(super) struct Lexeme<'a> {
     pub span: Range<usize>,
 }
 
-const KEYWORDS: [&str; 9] = [
-    "and", "or", "not", "in", "if", "else", "for", "True", "False",
-];
+const KEYWORDS: [&str; 9] = ["and", "or", "not", "in", "if", "else", "for", "True", "False"];
 
 /// Longest first, so that `**` is not read as two `*`.
 const SYMBOLS: [&str; 25] = [
@@ -40,10 +38,7 @@ const HABITS: [(&str, &str); 6] = [
     ("!", "write `not x`"),
     ("?", "write `b if a else c` for `a ? b : c`"),
     (":", "there are no slices or lambdas; write a comprehension"),
-    (
-        "{",
-        "there are no sets or dictionaries; write a list, such as `[1, 2]`",
-    ),
+    ("{", "there are no sets or dictionaries; write a list, such as `[1, 2]`"),
 ];
 
 /// The tokens of `text`. The last is always [`Token::End`].
@@ -128,11 +123,7 @@ impl<'a> Lexer<'a> {
     fn name(&mut self) -> Fallible<Token<'a>> {
         let start = self.position;
         self.skip_while(continues_name);
-        while self
-            .rest()
-            .strip_prefix('.')
-            .is_some_and(|after| after.starts_with(starts_name))
-        {
+        while self.rest().strip_prefix('.').is_some_and(|after| after.starts_with(starts_name)) {
             self.position += 1;
             self.skip_while(continues_name);
         }
@@ -185,18 +176,15 @@ impl<'a> Lexer<'a> {
             'u' => 4,
             _ => return None,
         };
-        let code = (0..digits).try_fold(0, |code, _| {
-            Some(code * 16 + self.next_char()?.to_digit(16)?)
-        })?;
+        let code =
+            (0..digits).try_fold(0, |code, _| Some(code * 16 + self.next_char()?.to_digit(16)?))?;
         char::from_u32(code)
     }
 
     fn symbol(&mut self) -> Fallible<Token<'a>> {
         let rest = self.rest();
         let symbol = SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol));
-        let habit = HABITS
-            .into_iter()
-            .find(|(habit, _)| rest.starts_with(habit));
+        let habit = HABITS.into_iter().find(|(habit, _)| rest.starts_with(habit));
         match (symbol, habit) {
             (None | Some("&" | "|"), Some((habit, hint))) => {
                 self.position += habit.len();

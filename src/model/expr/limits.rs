@@ -86,14 +86,10 @@ impl Budget {
 
 #[cold]
 fn too_long() -> Box<ExprError> {
-    error(format!(
-        "the evaluation takes more than the limit of {MAX_STEPS} steps"
-    ))
+    error(format!("the evaluation takes more than the limit of {MAX_STEPS} steps"))
 }
 
 #[cold]
 fn too_large() -> Box<ExprError> {
-    error(format!(
-        "the result is larger than the limit of {MAX_VALUE_SIZE} items"
-    ))
+    error(format!("the result is larger than the limit of {MAX_VALUE_SIZE} items"))
 }

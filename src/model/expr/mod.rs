@@ -37,10 +37,7 @@ impl Expr {
 
     /// An expression that always gives `value`.
     pub(crate) fn constant(value: Value) -> Expr {
-        Expr::new(Node {
-            kind: Kind::Constant(value),
-            span: 0..0,
-        })
+        Expr::new(Node { kind: Kind::Constant(value), span: 0..0 })
     }
 
     fn new(root: Node) -> Expr {
@@ -65,9 +62,7 @@ impl Expr {
     /// The value of the expression, given the value of each slot.
     #[inline]
     pub(crate) fn eval(&self, slots: &[Value]) -> Result<Value, ExprError> {
-        Evaluator::new(slots, &mut Budget::new(MAX_STEPS))
-            .eval(&self.root, None)
-            .map_err(|e| *e)
+        Evaluator::new(slots, &mut Budget::new(MAX_STEPS)).eval(&self.root, None).map_err(|e| *e)
     }
 
     /// The operands of a top-level `and`, in order, or else the expression itself.

@@ -28,10 +28,7 @@ impl Unary {
             (Unary::Invert, ..) => {
                 Err(error(format!("`~` needs an integer, not {}", value.kind())))
             }
-            _ => Err(error(format!(
-                "a sign needs a number, not {}",
-                value.kind()
-            ))),
+            _ => Err(error(format!("a sign needs a number, not {}", value.kind()))),
         }
     }
 }
@@ -69,9 +66,7 @@ impl Binary {
     ];
 
     pub(super) fn from_symbol(symbol: &str) -> Option<Binary> {
-        Binary::ALL
-            .into_iter()
-            .find(|operator| operator.symbol() == symbol)
+        Binary::ALL.into_iter().find(|operator| operator.symbol() == symbol)
     }
 
     fn symbol(self) -> &'static str {
@@ -112,11 +107,7 @@ impl Binary {
             }
             Binary::Modulo => {
                 let r = (b != 0).then(|| a.wrapping_rem(b))?;
-                Some(if r != 0 && (r < 0) != (b < 0) {
-                    r + b
-                } else {
-                    r
-                })
+                Some(if r != 0 && (r < 0) != (b < 0) { r + b } else { r })
             }
             Binary::Power | Binary::ShiftLeft | Binary::ShiftRight if b < 0 => None,
             // Beyond 64 only 0, 1 and -1 do not overflow, and for them only the parity matters.
@@ -179,14 +170,7 @@ impl Binary {
                 let count = repeat_count(count)?;
                 let size = budget.measure(items)?;
                 budget.reserve(size.saturating_mul(count))?;
-                Ok(Value::List(
-                    items
-                        .iter()
-                        .cycle()
-                        .take(items.len() * count)
-                        .cloned()
-                        .collect(),
-                ))
+                Ok(Value::List(items.iter().cycle().take(items.len() * count).cloned().collect()))
             }
             _ => Err(error(format!(
                 "`{}` does not apply to {} and {}",
@@ -210,10 +194,9 @@ impl Binary {
             Binary::Modulo => finite(float_modulo(a, b)),
             Binary::Power if a == 0.0 && b < 0.0 => Err(division_by_zero()),
             Binary::Power => finite(a.powf(b)),
-            _ => Err(not_an_integer(
-                &format!("an operand of `{}`", self.symbol()),
-                &Value::Float(a),
-            )),
+            _ => {
+                Err(not_an_integer(&format!("an operand of `{}`", self.symbol()), &Value::Float(a)))
+            }
         }
     }
 }
@@ -229,21 +212,13 @@ fn nearest_quotient(a: i64, b: i64) -> f64 {
     // The quotient has at least 64 bits, so its last one is free to break a false tie.
     let quotient = (top / bottom) | u128::from(top % bottom != 0);
     let magnitude = quotient as f64 / (1_u128 << shift) as f64;
-    if (a < 0) == (b < 0) {
-        magnitude
-    } else {
-        -magnitude
-    }
+    if (a < 0) == (b < 0) { magnitude } else { -magnitude }
 }
 
 /// The remainder with the sign of the divisor.
 fn float_modulo(a: f64, b: f64) -> f64 {
     let r = a % b;
-    if r != 0.0 && (r < 0.0) != (b < 0.0) {
-        r + b
-    } else {
-        r.copysign(b)
-    }
+    if r != 0.0 && (r < 0.0) != (b < 0.0) { r + b } else { r.copysign(b) }
 }
 
 /// Derived from the exact remainder, since `floor(a / b)` would make `1 // 0.1` 10 and not 9.
@@ -352,11 +327,7 @@ fn order_numbers(left: &Value, right: &Value) -> Option<Ordering> {
 
 /// Exact, though `n` may have no float of its own: only a tie needs a second look.
 fn order_int_and_float(n: i64, x: f64) -> Option<Ordering> {
-    let tie = if x >= INT_BOUND {
-        Ordering::Less
-    } else {
-        n.cmp(&(x as i64))
-    };
+    let tie = if x >= INT_BOUND { Ordering::Less } else { n.cmp(&(x as i64)) };
     Some((n as f64).partial_cmp(&x)?.then(tie))
 }
 
@@ -371,14 +342,10 @@ fn contains(container: &Value, wanted: &Value, budget: &mut Budget) -> Fallible<
             }
             Ok(false)
         }
-        (Value::Str(text), Value::Str(part)) => budget
-            .spend(text.len() + part.len())
-            .map(|()| text.contains(&**part)),
-        _ => Err(error(format!(
-            "cannot look for {} in {}",
-            wanted.kind(),
-            container.kind()
-        ))),
+        (Value::Str(text), Value::Str(part)) => {
+            budget.spend(text.len() + part.len()).map(|()| text.contains(&**part))
+        }
+        _ => Err(error(format!("cannot look for {} in {}", wanted.kind(), container.kind()))),
     }
 }
 
@@ -388,29 +355,17 @@ pub(super) fn items<'a>(value: &'a Value, budget: &mut Budget) -> Fallible<Cow<'
         Value::List(items) => Ok(Cow::Borrowed(items)),
         Value::Str(text) => {
             budget.reserve(text.len())?;
-            Ok(text
-                .chars()
-                .map(|c| Value::from(&*c.encode_utf8(&mut [0; 4])))
-                .collect())
+            Ok(text.chars().map(|c| Value::from(&*c.encode_utf8(&mut [0; 4]))).collect())
         }
-        _ => Err(error(format!(
-            "expected a list or a string, found {}",
-            value.kind()
-        ))),
+        _ => Err(error(format!("expected a list or a string, found {}", value.kind()))),
     }
 }
 
 pub(super) fn index(target: &Value, index: &Value, budget: &mut Budget) -> Fallible<Value> {
     let items = items(target, budget)?;
     let index = strict_int("an index", index)?;
-    let from_start = if index < 0 {
-        index + items.len() as i64
-    } else {
-        index
-    };
-    let item = usize::try_from(from_start)
-        .ok()
-        .and_then(|at| items.get(at));
+    let from_start = if index < 0 { index + items.len() as i64 } else { index };
+    let item = usize::try_from(from_start).ok().and_then(|at| items.get(at));
     item.cloned().ok_or_else(|| {
         error(format!(
             "index {index} is out of range for {} of length {}",
@@ -422,9 +377,7 @@ pub(super) fn index(target: &Value, index: &Value, budget: &mut Budget) -> Falli
 
 /// The integer that `role` calls for.
 pub(super) fn strict_int(role: &str, value: &Value) -> Fallible<i64> {
-    value
-        .as_strict_int()
-        .ok_or_else(|| not_an_integer(role, value))
+    value.as_strict_int().ok_or_else(|| not_an_integer(role, value))
 }
 
 fn not_an_integer(role: &str, value: &Value) -> Box<ExprError> {

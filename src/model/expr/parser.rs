@@ -77,9 +77,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn peek(&self, ahead: usize) -> &Token<'a> {
-        self.lexemes
-            .get(self.position + ahead)
-            .map_or(&Token::End, |lexeme| &lexeme.token)
+        self.lexemes.get(self.position + ahead).map_or(&Token::End, |lexeme| &lexeme.token)
     }
 
     /// The span of the next token. There always is one, since `End` is never consumed.
@@ -98,11 +96,7 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, symbol: &'static str) -> Fallible<()> {
-        if self.eat(symbol) {
-            Ok(())
-        } else {
-            Err(self.expected(&format!("`{symbol}`")))
-        }
+        if self.eat(symbol) { Ok(()) } else { Err(self.expected(&format!("`{symbol}`"))) }
     }
 
     fn expected(&self, wanted: &str) -> Box<ExprError> {
@@ -124,10 +118,7 @@ impl<'a> Parser<'a> {
 
     /// A node that ends with the last token read, folded if its operands are constants.
     fn node(&mut self, kind: Kind, start: usize) -> Node {
-        let mut node = Node {
-            kind,
-            span: self.span_from(start),
-        };
+        let mut node = Node { kind, span: self.span_from(start) };
         let is_constant = |child: &&Node| matches!(child.kind, Kind::Constant(_));
         let folds = matches!(
             node.kind,
@@ -311,9 +302,9 @@ impl<'a> Parser<'a> {
     fn atom(&mut self) -> Fallible<Node> {
         let span = self.span();
         let kind = match self.peek(0) {
-            Token::Int(n) => Kind::Constant(Value::Int(
-                i64::try_from(*n).map_err(|_| overflow().at(&span))?,
-            )),
+            Token::Int(n) => {
+                Kind::Constant(Value::Int(i64::try_from(*n).map_err(|_| overflow().at(&span))?))
+            }
             Token::Float(x) => Kind::Constant(Value::Float(*x)),
             Token::Str(text) => Kind::Constant(text.as_str().into()),
             Token::Symbol("True") => Kind::Constant(Value::Bool(true)),
@@ -327,20 +318,13 @@ impl<'a> Parser<'a> {
 
     fn resolve(&self, name: &str) -> Option<Kind> {
         let local = self.locals.iter().rev().position(|local| *local == name);
-        local.map(Kind::Local).or_else(|| {
-            self.names
-                .iter()
-                .position(|known| known == name)
-                .map(Kind::Slot)
-        })
+        local
+            .map(Kind::Local)
+            .or_else(|| self.names.iter().position(|known| known == name).map(Kind::Slot))
     }
 
     fn unknown_name(&self, name: &str) -> Box<ExprError> {
-        let known = self
-            .names
-            .iter()
-            .map(String::as_str)
-            .chain(self.locals.iter().copied());
+        let known = self.names.iter().map(String::as_str).chain(self.locals.iter().copied());
         let mut failure = error(format!("unknown name `{name}`")).at(&self.span());
         failure.hint = match name {
             "true" => Some("write `True`".to_owned()),
@@ -449,9 +433,7 @@ impl<'a> Parser<'a> {
             None => self.arguments(function)?,
         };
         self.expect(")")?;
-        function
-            .check_count(arguments.len())
-            .map_err(|e| e.at(&self.span_from(start)))?;
+        function.check_count(arguments.len()).map_err(|e| e.at(&self.span_from(start)))?;
         Ok(self.node(Kind::Call(function, arguments), start))
     }
 
@@ -460,9 +442,7 @@ impl<'a> Parser<'a> {
         let kind = self.comprehension(ahead, true)?;
         if !function.takes_generator() {
             let failure = error(format!("`{}` does not take a generator", function.name()));
-            return Err(failure
-                .at(&self.span_from(start))
-                .with_hint("put it in square brackets"));
+            return Err(failure.at(&self.span_from(start)).with_hint("put it in square brackets"));
         }
         Ok(self.node(kind, start))
     }
@@ -511,10 +491,7 @@ impl<'a> Parser<'a> {
         }
         let span = self.span();
         self.position += 1;
-        Ok(Node {
-            kind: Kind::Constant(name.into()),
-            span,
-        })
+        Ok(Node { kind: Kind::Constant(name.into()), span })
     }
 }
 

@@ -29,19 +29,11 @@ fn assert_gives(text: &str, shown: &str) {
 
 #[track_caller]
 fn assert_names_limit(failure: &ExprError, limit: usize) {
-    assert!(
-        failure.message.contains(&format!("limit of {limit} ")),
-        "{failure}"
-    );
+    assert!(failure.message.contains(&format!("limit of {limit} ")), "{failure}");
 }
 
 fn on_small_stack(test: fn()) {
-    std::thread::Builder::new()
-        .stack_size(2 << 20)
-        .spawn(test)
-        .unwrap()
-        .join()
-        .unwrap();
+    std::thread::Builder::new().stack_size(2 << 20).spawn(test).unwrap().join().unwrap();
 }
 
 #[test]
@@ -88,50 +80,28 @@ fn a_variable_may_share_the_name_of_a_function() {
 
 #[test]
 fn integer_helpers_take_whole_floats_only() {
-    assert_gives(
-        "ceil_div(1e3, 3), round_up(A / 2, 2.0), ceil_log(1e3, 1e1)",
-        "[334, 4, 3]",
-    );
-    assert!(
-        eval("ceil_div(1.5, 2)")
-            .unwrap_err()
-            .message
-            .contains("not 1.5")
-    );
+    assert_gives("ceil_div(1e3, 3), round_up(A / 2, 2.0), ceil_log(1e3, 1e1)", "[334, 4, 3]");
+    assert!(eval("ceil_div(1.5, 2)").unwrap_err().message.contains("not 1.5"));
 }
 
 #[test]
 fn sizeof_takes_a_string_a_variable_or_a_bare_type() {
     assert_gives("sizeof('f64'), sizeof(f32), sizeof(float)", "[8, 4, 4]");
     assert_eq!(eval_with("sizeof(A)", &["f16".into()]), Ok(Value::Int(2)));
-    assert_eq!(
-        eval("sizeof('wide')").unwrap_err().message,
-        "`wide` is not an element type"
-    );
+    assert_eq!(eval("sizeof('wide')").unwrap_err().message, "`wide` is not an element type");
 }
 
 #[test]
 fn slots_are_sorted_distinct_and_leave_out_shadowed_names() {
     assert_eq!(parse("TILE + A * TILE").unwrap().slots(), [0, 2]);
-    assert_eq!(
-        parse("[A for A in range(B) if A < min]").unwrap().slots(),
-        [1, 4]
-    );
-    assert_eq!(
-        parse("[1][A] if -B else (TILE or min,)").unwrap().slots(),
-        [0, 1, 2, 4]
-    );
+    assert_eq!(parse("[A for A in range(B) if A < min]").unwrap().slots(), [1, 4]);
+    assert_eq!(parse("[1][A] if -B else (TILE or min,)").unwrap().slots(), [0, 1, 2, 4]);
 }
 
 #[test]
 fn conjuncts_split_only_a_top_level_and() {
     let slots = |text| -> Vec<_> {
-        parse(text)
-            .unwrap()
-            .conjuncts()
-            .iter()
-            .map(|part| part.slots().to_vec())
-            .collect()
+        parse(text).unwrap().conjuncts().iter().map(|part| part.slots().to_vec()).collect()
     };
     assert_eq!(
         slots("TILE and (A > 1 and B) and (A or B)"),
@@ -180,11 +150,7 @@ fn threads_can_share_an_expression() {
 fn an_error_points_at_its_cause() {
     for (text, culprit, message) in [
         ("1 + (A + 1) // B + 2", "(A + 1) // B", "division by zero"),
-        (
-            "0 < A < 'é'",
-            "A < 'é'",
-            "cannot order an integer and a string",
-        ),
+        ("0 < A < 'é'", "A < 'é'", "cannot order an integer and a string"),
         ("[1, 2][A]", "A", "index 6 is out of range"),
         ("2 * ceil_div(A)", "ceil_div(A)", "takes 2 arguments, not 1"),
         ("'é' + €", "€", "unexpected character"),
@@ -215,11 +181,7 @@ fn a_hint_says_what_to_write() {
         ("010", "010", "`0o`"),
         ("TILES + 1", "TILES", "`TILE`"),
         ("sizeof(TILES)", "TILES", "`TILE`"),
-        (
-            "device.compute_unit",
-            "device.compute_unit",
-            "`device.compute_units`",
-        ),
+        ("device.compute_unit", "device.compute_unit", "`device.compute_units`"),
         ("ceildiv(A, 2)", "ceildiv", "`ceil_div`"),
         ("range(A / 2)", "range(A / 2)", "`//`"),
         ("(k for k in [1])", "for", "`[2**k for"),
@@ -227,10 +189,7 @@ fn a_hint_says_what_to_write() {
     ] {
         let failure = eval(text).unwrap_err();
         assert_eq!(&text[failure.span.clone()], culprit, "{text}");
-        assert!(
-            failure.hint.as_ref().is_some_and(|h| h.contains(hint)),
-            "{text}: {failure:?}"
-        );
+        assert!(failure.hint.as_ref().is_some_and(|h| h.contains(hint)), "{text}: {failure:?}");
     }
 }
 
@@ -243,15 +202,9 @@ fn a_refusal_names_its_limit() {
         ("[[[0] * 999] * 999] * 999", MAX_VALUE_SIZE),
         ("9**9**9", 64),
         ("1 << 10**12", 64),
-        (
-            "[[0 for j in range(10**5) if False] for k in range(10**5)]",
-            MAX_STEPS,
-        ),
+        ("[[0 for j in range(10**5) if False] for k in range(10**5)]", MAX_STEPS),
         ("sum([[1]] * 10**5, [])", MAX_STEPS),
-        (
-            "[[t in s for t in ['b'] * 999] for s in ['a' * 10**5]]",
-            MAX_STEPS,
-        ),
+        ("[[t in s for t in ['b'] * 999] for s in ['a' * 10**5]]", MAX_STEPS),
         (&"x".repeat(MAX_WORD_BYTES + 1), MAX_WORD_BYTES),
         (&" ".repeat(MAX_TEXT_BYTES + 1), MAX_TEXT_BYTES),
     ] {
@@ -290,22 +243,14 @@ fn the_deepest_tree_allowed_fits_the_stack() {
         for (open, close) in [
             ("[", "][0] * 1 == 1 and 1 or 0 if A else 0"),
             ("[", " for k in [1]][0] * 1 == 1 and 1 or 0 if A else 0"),
-            (
-                "max([",
-                "] for k in [1])[0] * 1 == 1 and 1 or 0 if A else 0",
-            ),
+            ("max([", "] for k in [1])[0] * 1 == 1 and 1 or 0 if A else 0"),
             ("sum(", " for k in [1]) * 1 == 1 and 1 or 0 if A else 0"),
         ] {
             let nest = |levels| format!("{}A / 6{}", open.repeat(levels), close.repeat(levels));
-            let deepest = (1..=MAX_NESTING)
-                .rev()
-                .find_map(|levels| parse(&nest(levels)).ok())
-                .unwrap();
+            let deepest =
+                (1..=MAX_NESTING).rev().find_map(|levels| parse(&nest(levels)).ok()).unwrap();
             assert!(format!("{deepest:?}").len() > 10_000);
-            assert_eq!(
-                deepest.conjuncts()[0].eval(&[Value::Int(6)]),
-                Ok(Value::Int(1))
-            );
+            assert_eq!(deepest.conjuncts()[0].eval(&[Value::Int(6)]), Ok(Value::Int(1)));
         }
     });
 }
@@ -337,10 +282,7 @@ fn values_are_keys_by_structure() {
         (-0.0).into(),
         Value::Float(f64::NAN),
     ];
-    assert_eq!(
-        values.iter().chain(&values).collect::<HashSet<_>>().len(),
-        values.len()
-    );
+    assert_eq!(values.iter().chain(&values).collect::<HashSet<_>>().len(), values.len());
     assert_ne!(values[0], values[1]);
 }
 
@@ -361,9 +303,7 @@ fn json_that_is_no_value_is_refused() {
 fn values() -> impl Strategy<Value = Value> {
     let scalar = prop_oneof![
         any::<i64>().prop_map(Value::Int),
-        any::<f64>()
-            .prop_filter("finite", |x| x.is_finite())
-            .prop_map(Value::Float),
+        any::<f64>().prop_filter("finite", |x| x.is_finite()).prop_map(Value::Float),
         any::<i16>().prop_map(|n| Value::Float(n.into())),
         any::<bool>().prop_map(Value::Bool),
         prop::collection::vec(any::<char>(), 0..6)

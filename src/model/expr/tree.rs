@@ -53,12 +53,12 @@ impl Node {
         match &self.kind {
             Kind::Constant(_) | Kind::Slot(_) | Kind::Local(_) => Vec::new(),
             Kind::Unary(_, operand) => vec![operand],
-            Kind::Binary(first, rest) => once(&**first)
-                .chain(rest.iter().map(|link| &link.1))
-                .collect(),
-            Kind::Compare(first, rest) => once(&**first)
-                .chain(rest.iter().map(|link| &link.1))
-                .collect(),
+            Kind::Binary(first, rest) => {
+                once(&**first).chain(rest.iter().map(|link| &link.1)).collect()
+            }
+            Kind::Compare(first, rest) => {
+                once(&**first).chain(rest.iter().map(|link| &link.1)).collect()
+            }
             Kind::And(nodes) | Kind::Or(nodes) | Kind::List(nodes) | Kind::Call(_, nodes) => {
                 nodes.iter().collect()
             }
@@ -68,10 +68,9 @@ impl Node {
                 .chain(once(&**otherwise))
                 .collect(),
             Kind::Index(target, indices) => once(&**target).chain(indices).collect(),
-            Kind::Comprehension(parts) => [&parts.element, &parts.source]
-                .into_iter()
-                .chain(&parts.conditions)
-                .collect(),
+            Kind::Comprehension(parts) => {
+                [&parts.element, &parts.source].into_iter().chain(&parts.conditions).collect()
+            }
         }
     }
 }

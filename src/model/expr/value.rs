@@ -215,19 +215,11 @@ fn shortest_digits(x: f64) -> String {
         Some(places) => format!("{x:.places$e}"),
         None => format!("{x:.*}", fraction.len()),
     };
-    if !fraction.is_empty() && even.parse() == Ok(x) {
-        even
-    } else {
-        text
-    }
+    if !fraction.is_empty() && even.parse() == Ok(x) { even } else { text }
 }
 
 fn write_quoted(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
-    let quote = if text.contains('\'') && !text.contains('"') {
-        '"'
-    } else {
-        '\''
-    };
+    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     f.write_char(quote)?;
     for c in text.chars() {
         match c {

@@ -61,10 +61,7 @@ impl Outline {
         while let Some(end) = next_logical_line(&mut lexer, &mut tokens) {
             if end.kind == Kind::OpenComment {
                 let span = original(end.start..end.start + 2);
-                return Err(Unbalanced {
-                    span,
-                    message: "this comment is never closed",
-                });
+                return Err(Unbalanced { span, message: "this comment is never closed" });
             }
             let line = original(start..end.span().end);
             start = end.span().end;
@@ -95,11 +92,7 @@ impl Outline {
                 message: "this conditional has no `#endif` in its file",
             });
         }
-        let guard = if code_outside {
-            None
-        } else {
-            guard(&directives)
-        };
+        let guard = if code_outside { None } else { guard(&directives) };
         Ok(Self { directives, guard })
     }
 }
@@ -134,9 +127,7 @@ fn action(tokens: &[Token<'_>]) -> Option<Action> {
         ["pragma", "once"] => Action::Once,
         ["ifndef", name]
         | ["if", "!", "defined", name]
-        | ["if", "!", "defined", "(", name, ")"] => Action::If {
-            unless: Some(name.to_owned()),
-        },
+        | ["if", "!", "defined", "(", name, ")"] => Action::If { unless: Some(name.to_owned()) },
         ["if" | "ifdef" | "ifndef", ..] => Action::If { unless: None },
         ["else" | "elif" | "elifdef" | "elifndef", ..] => Action::Else,
         ["endif", ..] => Action::Endif,
@@ -150,14 +141,9 @@ fn action(tokens: &[Token<'_>]) -> Option<Action> {
 }
 
 fn guard(directives: &[Directive]) -> Option<String> {
-    let mut actions = directives
-        .iter()
-        .map(|d| &d.action)
-        .filter(|action| **action != Action::Once);
-    let Action::If {
-        unless: Some(guard),
-    } = actions.next()?
-    else {
+    let mut actions =
+        directives.iter().map(|d| &d.action).filter(|action| **action != Action::Once);
+    let Action::If { unless: Some(guard) } = actions.next()? else {
         return None;
     };
     let mut depth = 1_usize;
@@ -167,13 +153,7 @@ fn guard(directives: &[Directive]) -> Option<String> {
             (_, 0) | (Action::Else, 1) => return None,
             (Action::If { .. }, _) => depth += 1,
             (Action::Endif, _) => depth -= 1,
-            (
-                Action::Define {
-                    name,
-                    tunable: false,
-                },
-                1,
-            ) => defined |= name == guard,
+            (Action::Define { name, tunable: false }, 1) => defined |= name == guard,
             _ => {}
         }
     }

@@ -79,10 +79,7 @@ impl Inliner<'_> {
         let outline = match &file.outline {
             Ok(outline) => outline,
             Err(fault) => {
-                let obstacle = Obstacle {
-                    message: fault.message.to_owned(),
-                    hint: None,
-                };
+                let obstacle = Obstacle { message: fault.message.to_owned(), hint: None };
                 return self.give_up(file, &fault.span, obstacle, conditional);
             }
         };
@@ -109,10 +106,8 @@ impl Inliner<'_> {
         self.state_line(file, 0);
         for directive in &outline.directives {
             let Directive { action, line, span } = directive;
-            let replace = matches!(
-                action,
-                Action::Include(_) | Action::IncludeUnknown | Action::Once
-            );
+            let replace =
+                matches!(action, Action::Include(_) | Action::IncludeUnknown | Action::Once);
             self.out += &file.text[copied..if replace { line.start } else { line.end }];
             copied = line.end;
             replaced += usize::from(replace);
@@ -138,11 +133,7 @@ impl Inliner<'_> {
                 }
                 Action::If { .. } => {
                     let guard = outline.guard.as_deref().filter(|_| open.is_empty());
-                    open.push(Conditional {
-                        start: self.known.mark(),
-                        guard,
-                        replaced,
-                    });
+                    open.push(Conditional { start: self.known.mark(), guard, replaced });
                 }
                 Action::Else | Action::Endif => {
                     let Some(ended) = open.pop() else { continue };
@@ -194,10 +185,8 @@ impl Inliner<'_> {
     /// The file to inline, or `None` when the compiler would skip all of it.
     fn resolve(&mut self, from: &File, name: &str) -> Result<Option<Rc<File>>, Obstacle> {
         let paths = self.search.candidates(from, name);
-        let found = self.search.first(&paths).map_err(|message| Obstacle {
-            message,
-            hint: None,
-        })?;
+        let found =
+            self.search.first(&paths).map_err(|message| Obstacle { message, hint: None })?;
         let file = found.ok_or_else(|| Obstacle {
             message: format!("cannot find the included file `{name}`"),
             hint: Some(format!(
@@ -212,11 +201,8 @@ impl Inliner<'_> {
             // One guard anywhere on the cycle ends it the next time round.
             let cycle = &self.stack[start..];
             if !cycle.iter().any(|open| self.is_shut(open)) {
-                let names: Vec<&str> = cycle
-                    .iter()
-                    .chain([&file])
-                    .map(|f| f.name.as_str())
-                    .collect();
+                let names: Vec<&str> =
+                    cycle.iter().chain([&file]).map(|f| f.name.as_str()).collect();
                 return Err(Obstacle {
                     message: format!("include cycle: {}", names.join(" -> ")),
                     hint: Some("start one of these files with `#pragma once`".into()),
@@ -270,17 +256,9 @@ impl Inliner<'_> {
         span: &Range<usize>,
         Obstacle { message, hint }: Obstacle,
     ) -> SourceError {
-        let at = Some(Place {
-            file: file.name.clone(),
-            text: file.text.clone(),
-            span: span.clone(),
-        });
-        SourceError {
-            root: self.root,
-            at,
-            message,
-            hint,
-        }
+        let at =
+            Some(Place { file: file.name.clone(), text: file.text.clone(), span: span.clone() });
+        SourceError { root: self.root, at, message, hint }
     }
 }
 

@@ -25,10 +25,7 @@ impl Known {
     }
 
     pub fn define(&mut self, name: &str, file: usize) {
-        self.definer
-            .entry(name.to_owned())
-            .or_insert(Some(file))
-            .take_if(|first| *first != file);
+        self.definer.entry(name.to_owned()).or_insert(Some(file)).take_if(|first| *first != file);
         self.learn(name.to_owned());
     }
 

@@ -16,10 +16,7 @@ impl<'a> Spliced<'a> {
         let mut cuts = Vec::new();
         let mut copied = 0;
         for (at, _) in original.match_indices('\\') {
-            if let Some(rest) = original[at + 1..]
-                .trim_start_matches(is_blank)
-                .strip_prefix('\n')
-            {
+            if let Some(rest) = original[at + 1..].trim_start_matches(is_blank).strip_prefix('\n') {
                 text.push_str(&original[copied..at]);
                 copied = original.len() - rest.len();
                 cuts.push((text.len(), copied - text.len()));
@@ -35,17 +32,13 @@ impl<'a> Spliced<'a> {
     /// Where `offset` lies in the original text, before any splice at that very place.
     pub fn original(&self, offset: usize) -> usize {
         let before = self.cuts.partition_point(|&(at, _)| at < offset);
-        offset
-            + self.cuts[..before]
-                .last()
-                .map_or(0, |&(_, removed)| removed)
+        offset + self.cuts[..before].last().map_or(0, |&(_, removed)| removed)
     }
 }
 
 /// Whether the last line of `text` would swallow a line written after it.
 pub(super) fn ends_in_splice(text: &str) -> bool {
-    text.strip_suffix('\n')
-        .is_some_and(|text| text.trim_end_matches(is_blank).ends_with('\\'))
+    text.strip_suffix('\n').is_some_and(|text| text.trim_end_matches(is_blank).ends_with('\\'))
 }
 
 /// Compilers accept these between a backslash and its newline.
@@ -91,10 +84,7 @@ pub(super) struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(spliced: &'a Spliced<'_>) -> Self {
-        Self {
-            text: &spliced.text,
-            at: 0,
-        }
+        Self { text: &spliced.text, at: 0 }
     }
 
     /// The next token, or a whole `"name"` or `<name>`, in which `\` and `//` mean nothing.
@@ -111,21 +101,14 @@ impl<'a> Lexer<'a> {
                 self.at = token.start;
                 Some(self.take_token(Kind::Literal, len + 2))
             }
-            _ => Some(Token {
-                kind: Kind::Mark,
-                ..token
-            }),
+            _ => Some(Token { kind: Kind::Mark, ..token }),
         }
     }
 
     fn take_token(&mut self, kind: Kind, len: usize) -> Token<'a> {
         let start = self.at;
         self.at += len;
-        Token {
-            kind,
-            text: &self.text[start..self.at],
-            start,
-        }
+        Token { kind, text: &self.text[start..self.at], start }
     }
 }
 

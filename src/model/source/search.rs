@@ -29,20 +29,10 @@ impl File {
             text.push('\n');
         }
         let outline = Outline::of(&text);
-        let once = outline
-            .iter()
-            .flat_map(|o| &o.directives)
-            .any(|d| d.action == Action::Once);
+        let once = outline.iter().flat_map(|o| &o.directives).any(|d| d.action == Action::Once);
         let once = once.then(|| format!("CLTUNE_ONCE_{id}"));
         let newlines = text.match_indices('\n').map(|(at, _)| at).collect();
-        Self {
-            id,
-            name,
-            text,
-            outline,
-            once,
-            newlines,
-        }
+        Self { id, name, text, outline, once, newlines }
     }
 
     pub fn line_at(&self, offset: usize) -> usize {
@@ -51,10 +41,7 @@ impl File {
 
     /// The macros of which any one, once defined, makes including this file do nothing.
     pub fn guards(&self) -> impl Iterator<Item = &String> {
-        self.outline
-            .iter()
-            .flat_map(|outline| &outline.guard)
-            .chain(&self.once)
+        self.outline.iter().flat_map(|outline| &outline.guard).chain(&self.once)
     }
 }
 
@@ -66,24 +53,16 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(files: &'a dyn Files, include_dirs: &'a [String]) -> Self {
-        Self {
-            files,
-            include_dirs,
-            loaded: HashMap::new(),
-        }
+        Self { files, include_dirs, loaded: HashMap::new() }
     }
 
     pub fn root(&mut self, path: &str) -> Result<Rc<File>, String> {
-        self.load(&join("", path))
-            .map_err(|error| format!("cannot read `{path}`: {error}"))
+        self.load(&join("", path)).map_err(|error| format!("cannot read `{path}`: {error}"))
     }
 
     /// The paths that `name` may mean in the file `from`, in the order in which they are tried.
     pub fn candidates(&self, from: &File, name: &str) -> Vec<String> {
-        let beside = from
-            .name
-            .rfind('/')
-            .map_or("", |slash| &from.name[..=slash]);
+        let beside = from.name.rfind('/').map_or("", |slash| &from.name[..=slash]);
         let folders = self.include_dirs.iter().map(String::as_str);
         let mut paths = Vec::new();
         for folder in [beside].into_iter().chain(folders).chain([""]) {

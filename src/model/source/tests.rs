@@ -8,18 +8,12 @@ struct Memory(Vec<(String, String)>);
 impl Files for Memory {
     fn read(&self, path: &Path) -> io::Result<String> {
         let file = self.0.iter().find(|(name, _)| Path::new(name) == path);
-        file.map(|(_, text)| text.clone())
-            .ok_or(io::ErrorKind::NotFound.into())
+        file.map(|(_, text)| text.clone()).ok_or(io::ErrorKind::NotFound.into())
     }
 }
 
 fn memory(files: &[(&str, &str)]) -> Memory {
-    Memory(
-        files
-            .iter()
-            .map(|&(name, text)| (name.into(), text.into()))
-            .collect(),
-    )
+    Memory(files.iter().map(|&(name, text)| (name.into(), text.into())).collect())
 }
 
 /// Flattens with the first file as the root.
@@ -34,12 +28,7 @@ fn chain(
     last: &str,
 ) -> Result<String, SourceError> {
     let mut files: Vec<_> = (0..levels)
-        .map(|i| {
-            (
-                format!("{i}.h"),
-                header(i, &format!("#include \"{}.h\"\n", i + 1)),
-            )
-        })
+        .map(|i| (format!("{i}.h"), header(i, &format!("#include \"{}.h\"\n", i + 1))))
         .collect();
     files.push((format!("{levels}.h"), last.into()));
     flatten(&Memory(files), &["0.h".into()], &[])
@@ -52,10 +41,7 @@ fn guarded(guard: &str, body: &str) -> String {
 #[test]
 fn every_line_keeps_its_file_and_number() {
     let out = flat(&[("k.cl", "one\n#include \"a.h\"\nthree"), ("a.h", "a")]).unwrap();
-    assert_eq!(
-        out,
-        "#line 1 \"k.cl\"\none\n#line 1 \"a.h\"\na\n#line 3 \"k.cl\"\nthree\n"
-    );
+    assert_eq!(out, "#line 1 \"k.cl\"\none\n#line 1 \"a.h\"\na\n#line 3 \"k.cl\"\nthree\n");
 }
 
 #[test]
@@ -77,10 +63,7 @@ fn a_directive_may_be_spaced_spliced_and_commented() {
     ] {
         let out = flat(&[("k.cl", include), ("a.h", "a\n")]).unwrap();
         let next = include.lines().count() + 1;
-        assert_eq!(
-            out,
-            format!("#line 1 \"k.cl\"\n#line 1 \"a.h\"\na\n#line {next} \"k.cl\"\n")
-        );
+        assert_eq!(out, format!("#line 1 \"k.cl\"\n#line 1 \"a.h\"\na\n#line {next} \"k.cl\"\n"));
     }
 }
 
@@ -93,10 +76,7 @@ fn comments_strings_and_continued_lines_hold_no_directive() {
         "x /*\n*/ #include <a.h>\n",
         "s = \"/*\";\n",
     ] {
-        assert_eq!(
-            flat(&[("k.cl", text)]).unwrap(),
-            format!("#line 1 \"k.cl\"\n{text}")
-        );
+        assert_eq!(flat(&[("k.cl", text)]).unwrap(), format!("#line 1 \"k.cl\"\n{text}"));
     }
 }
 
@@ -118,19 +98,13 @@ fn the_search_goes_from_beside_the_file_to_the_include_folders_to_the_spec() {
     for first in 1..files.len() {
         let present = memory(&[&files[..1], &files[first..]].concat());
         let out = flatten(&present, &["src\\k.cl".into()], &["a/../../inc/".into()]).unwrap();
-        assert!(
-            out.contains(&format!("#line 1 \"{}\"", files[first].0)),
-            "{out}"
-        );
+        assert!(out.contains(&format!("#line 1 \"{}\"", files[first].0)), "{out}");
     }
 }
 
 #[test]
 fn file_names_are_escaped() {
-    assert_eq!(
-        flat(&[("é \"?\n.cl", "")]).unwrap(),
-        "#line 1 \"\\303\\251 \\\"\\?\\012.cl\"\n\n"
-    );
+    assert_eq!(flat(&[("é \"?\n.cl", "")]).unwrap(), "#line 1 \"\\303\\251 \\\"\\?\\012.cl\"\n\n");
 }
 
 #[test]
@@ -139,23 +113,14 @@ fn the_folder_and_the_encoding_leave_no_trace() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("k.cl"), "\u{FEFF}#include \"a.h\"\r\n").unwrap();
     std::fs::write(folder.path().join("a.h"), b"// \xE9").unwrap();
-    assert_eq!(
-        flatten(&Folder(folder.path().into()), &["k.cl".into()], &[]).unwrap(),
-        clean
-    );
-    assert_eq!(
-        flat(&[("k.cl", "#include \"a.h\"\r"), ("a.h", "// é\r\n")]).unwrap(),
-        clean
-    );
+    assert_eq!(flatten(&Folder(folder.path().into()), &["k.cl".into()], &[]).unwrap(), clean);
+    assert_eq!(flat(&[("k.cl", "#include \"a.h\"\r"), ("a.h", "// é\r\n")]).unwrap(), clean);
 }
 
 #[test]
 fn an_unreadable_header_is_not_passed_over() {
     let error = flat(&[("s/k.cl", "#include <a.h>"), ("s/a.h", "\0"), ("a.h", "")]).unwrap_err();
-    assert!(
-        error.message.contains("`s/a.h`: not a text file"),
-        "{error}"
-    );
+    assert!(error.message.contains("`s/a.h`: not a text file"), "{error}");
 }
 
 #[test]
@@ -181,17 +146,11 @@ fn a_fault_is_an_error_only_where_the_compiler_must_reach_it() {
         let place = error.at.unwrap();
         assert_eq!((place.file.as_str(), &place.text[place.span]), ("a.h", at));
 
-        let out = flat(&[
-            ("k.cl", "#ifndef HOST\n#include \"a.h\"\n#endif"),
-            ("a.h", header),
-        ])
-        .unwrap();
+        let out =
+            flat(&[("k.cl", "#ifndef HOST\n#include \"a.h\"\n#endif"), ("a.h", header)]).unwrap();
         let line = header.lines().count();
         assert!(
-            out.contains(&format!(
-                "#line {line} \"a.h\"\n#error \"{}\"\n",
-                error.message
-            )),
+            out.contains(&format!("#line {line} \"a.h\"\n#error \"{}\"\n", error.message)),
             "{out}"
         );
     }
@@ -203,10 +162,7 @@ fn pragma_once_under_a_conditional_is_left_to_a_guard_macro() {
         "#if A\n#include <a.h>\n#else\n#include <a.h>\n#endif\n#include <a.h>\n#include <x/../a.h>";
     let out = flat(&[("k.cl", root), ("a.h", "#pragma once\nbody")]).unwrap();
     let copy = "#ifndef CLTUNE_ONCE_1\n#line 1 \"a.h\"\n#define CLTUNE_ONCE_1\n#line 2 \"a.h\"\nbody\n#endif\n";
-    assert_eq!(
-        (out.matches(copy).count(), out.matches("body").count()),
-        (3, 3)
-    );
+    assert_eq!((out.matches(copy).count(), out.matches("body").count()), (3, 3));
 }
 
 #[test]
@@ -229,13 +185,7 @@ fn diamonds_are_inlined_once_even_under_a_conditional() {
     for (open, close) in [("", ""), ("#if A\n", "#endif\n")] {
         let header =
             |i, next: &str| guarded(&format!("G{i}"), &format!("{open}{next}{next}{close}"));
-        assert_eq!(
-            chain(40, header, &guarded("LAST", "body"))
-                .unwrap()
-                .matches("body")
-                .count(),
-            1
-        );
+        assert_eq!(chain(40, header, &guarded("LAST", "body")).unwrap().matches("body").count(), 1);
     }
 }
 
@@ -248,25 +198,14 @@ fn a_header_is_inlined_again_whenever_it_may_have_an_effect() {
         ("#if X\n#define OUTER\n#endif\n#include <outer.h>", &a),
         ("#include <default.h>", &a),
         ("#include <a.h>", "#ifndef A\n#define A\n#endif\nbody"),
-        (
-            "#include <a.h>",
-            "#ifndef A\n#define A\n#else\nbody\n#endif",
-        ),
-        (
-            "#include <a.h>",
-            "#ifndef A\n#if X\n#define A\n#endif\nbody\n#endif",
-        ),
+        ("#include <a.h>", "#ifndef A\n#define A\n#else\nbody\n#endif"),
+        ("#include <a.h>", "#ifndef A\n#if X\n#define A\n#endif\nbody\n#endif"),
         ("#include <a.h>", "#if X\n#pragma once\n#endif\nbody"),
     ] {
         let root = format!("{before}\n#include <a.h>");
         let default = "#ifndef TILE\n#define TILE 16\n#include <a.h>\n#endif";
-        let out = flat(&[
-            ("k.cl", &root),
-            ("a.h", a),
-            ("outer.h", &outer),
-            ("default.h", default),
-        ])
-        .unwrap();
+        let out = flat(&[("k.cl", &root), ("a.h", a), ("outer.h", &outer), ("default.h", default)])
+            .unwrap();
         assert_eq!(out.matches("body").count(), 2, "{out}");
     }
 }

@@ -73,11 +73,7 @@ impl Words {
             |piece: &str| self.words.contains(piece) || piece.bytes().all(|b| b.is_ascii_digit());
         let mut joints = vec![0];
         for end in 1..=name.len() {
-            if joints
-                .iter()
-                .rev()
-                .any(|&start| is_piece(&name[start..end]))
-            {
+            if joints.iter().rev().any(|&start| is_piece(&name[start..end])) {
                 joints.push(end);
             }
         }
@@ -113,10 +109,7 @@ mod tests {
     fn a_name_that_can_be_pasted_is_named() {
         for paste in ["##", "#\\\n#", "%:%:"] {
             let words = Words::of(&format!("#define T(x) TILE_ {paste} x\nT(M) TILE"));
-            assert!(
-                words.may_name("TILE_M") && words.may_name("TILE_37M"),
-                "{paste}"
-            );
+            assert!(words.may_name("TILE_M") && words.may_name("TILE_37M"), "{paste}");
             assert!(!words.may_name("TILE_N"), "{paste}");
         }
     }

@@ -1,0 +1,169 @@
+//! Finds the winners that might serve a problem, best first.
+
+use super::choice::{Fit, Obstacle};
+use crate::model::device::Device;
+use crate::model::element::ElementType;
+use crate::model::problem::Problem;
+use crate::model::profile::Contents;
+use crate::model::spec::Spec;
+use crate::model::winner::Winner;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// How far a problem may be from a tuned one, on each size.
+pub(super) const SIZE_RATIO: u64 = 4;
+
+/// Sorted by device.
+pub(crate) struct Index(Vec<Shelf>);
+
+/// The winners that differ in their sizes alone.
+struct Shelf {
+    /// An index into the profile's devices.
+    device: usize,
+    types: Vec<ElementType>,
+    cold_cache: bool,
+    /// Sorted by sizes, which are in the spec's order.
+    winners: Vec<(Vec<u64>, Arc<Winner>)>,
+}
+
+pub(super) struct Candidate<'a> {
+    pub winner: &'a Arc<Winner>,
+    pub fit: Fit,
+    distance: f64,
+}
+
+impl Index {
+    pub fn new(spec: &Spec, devices: &[Device], winners: &[Arc<Winner>]) -> Index {
+        let mut shelves: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for winner in winners {
+            let key = (&winner.device, &winner.driver);
+            if let Ok(device) =
+                devices.binary_search_by(|device| (&device.id, &device.driver).cmp(&key))
+            {
+                let types: Vec<_> = types(spec, &winner.problem).collect();
+                let shelf = shelves.entry((device, types, winner.problem.cold_cache)).or_default();
+                shelf.push((sizes(spec, &winner.problem), winner.clone()));
+            }
+        }
+        let shelves = shelves.into_iter().map(|((device, types, cold_cache), mut winners)| {
+            winners.sort_by(|a, b| a.0.cmp(&b.0));
+            Shelf { device, types, cold_cache, winners }
+        });
+        Index(shelves.collect())
+    }
+
+    /// The candidates, strongest match first, then nearest, then latest. Each tier is only
+    /// gathered once the one before it is used up.
+    pub(super) fn candidates<'a>(
+        &'a self,
+        contents: &'a Contents,
+        device: &'a Device,
+        problem: &'a Problem,
+        similar_devices: bool,
+    ) -> impl Iterator<Item = Candidate<'a>> {
+        let wanted = sizes(&contents.spec, problem);
+        let own = self.shelves_of(contents, device);
+        let mut tiers = [
+            (own, true, 1),
+            (own, true, SIZE_RATIO),
+            (if similar_devices { &self.0[..] } else { &[] }, false, SIZE_RATIO),
+        ]
+        .into_iter();
+        let mut found: Vec<Candidate<'a>> = Vec::new();
+        std::iter::from_fn(move || {
+            while found.is_empty() {
+                let (shelves, same_device, ratio) = tiers.next()?;
+                for shelf in shelves.iter().filter(|shelf| shelf.holds(&contents.spec, problem)) {
+                    let tuned_on = &contents.devices[shelf.device];
+                    if same_device || (tuned_on.id != device.id && tuned_on.is_similar_to(device)) {
+                        let same_driver = tuned_on.driver == device.driver;
+                        let near = shelf.within(&wanted, ratio).map(|(sizes, winner)| {
+                            let fit = Fit { same_device, same_driver, same_size: *sizes == wanted };
+                            Candidate { winner, fit, distance: distance(sizes, &wanted) }
+                        });
+                        found.extend(near.filter(|candidate| {
+                            ratio == 1 || !same_device || !candidate.fit.same_size
+                        }));
+                    }
+                }
+            }
+            let best = (0..found.len()).min_by(|&a, &b| {
+                let (a, b) = (&found[a], &found[b]);
+                (a.distance.total_cmp(&b.distance))
+                    .then(b.fit.same_driver.cmp(&a.fit.same_driver))
+                    .then_with(|| b.winner.evidence.measured_at.cmp(&a.winner.evidence.measured_at))
+            })?;
+            Some(found.swap_remove(best))
+        })
+    }
+
+    /// Why there is no candidate.
+    pub(super) fn absence(
+        &self,
+        contents: &Contents,
+        device: &Device,
+        problem: &Problem,
+    ) -> Obstacle {
+        let own = self.shelves_of(contents, device);
+        let wanted = sizes(&contents.spec, problem);
+        let neighbours =
+            own.iter().filter(|shelf| shelf.holds(&contents.spec, problem)).flat_map(|shelf| {
+                let above = shelf.winners.partition_point(|(sizes, _)| *sizes < wanted);
+                shelf.winners[above.saturating_sub(1)..].iter().take(2)
+            });
+        match neighbours.min_by(|a, b| distance(&a.0, &wanted).total_cmp(&distance(&b.0, &wanted)))
+        {
+            Some((_, winner)) => Obstacle::TooFar(winner.clone()),
+            None if !own.is_empty() => Obstacle::OtherTypes,
+            None if !self.0.is_empty() => Obstacle::OtherDevices,
+            None => Obstacle::NeverTuned,
+        }
+    }
+
+    fn shelves_of(&self, contents: &Contents, device: &Device) -> &[Shelf] {
+        let id = |shelf: &Shelf| &contents.devices[shelf.device].id;
+        let from_first = &self.0[self.0.partition_point(|shelf| *id(shelf) < device.id)..];
+        &from_first[..from_first.iter().take_while(|shelf| *id(shelf) == device.id).count()]
+    }
+}
+
+impl Shelf {
+    fn holds(&self, spec: &Spec, problem: &Problem) -> bool {
+        self.cold_cache == problem.cold_cache && types(spec, problem).eq(self.types.iter().copied())
+    }
+
+    fn within<'a>(
+        &'a self,
+        wanted: &[u64],
+        ratio: u64,
+    ) -> impl Iterator<Item = &'a (Vec<u64>, Arc<Winner>)> {
+        let reaches = move |from: &u64, to: &u64| from.saturating_mul(ratio) >= *to;
+        let on_first = |test: &dyn Fn(&u64, &u64) -> bool| {
+            self.winners.partition_point(|(sizes, _)| {
+                sizes.first().zip(wanted.first()).is_some_and(|(a, b)| test(a, b))
+            })
+        };
+        let start = on_first(&|tuned, wanted| !reaches(tuned, wanted));
+        let end = if wanted.is_empty() {
+            self.winners.len()
+        } else {
+            on_first(&|tuned, wanted| reaches(wanted, tuned))
+        };
+        self.winners[start..end].iter().filter(move |(sizes, _)| {
+            sizes.iter().zip(wanted).all(|(a, b)| reaches(a, b) && reaches(b, a))
+        })
+    }
+}
+
+fn sizes(spec: &Spec, problem: &Problem) -> Vec<u64> {
+    spec.sizes.iter().map(|size| size.value_in(problem)).collect()
+}
+
+fn types(spec: &Spec, problem: &Problem) -> impl Iterator<Item = ElementType> {
+    spec.types.iter().map(|choice| choice.value_in(problem).0)
+}
+
+/// The product, over the sizes, of the larger divided by the smaller.
+fn distance(a: &[u64], b: &[u64]) -> f64 {
+    a.iter().zip(b).map(|(&a, &b)| a.max(b).max(1) as f64 / a.min(b).max(1) as f64).product()
+}

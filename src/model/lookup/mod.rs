@@ -1,0 +1,96 @@
+//! Picks the config for a device and a problem.
+
+mod choice;
+mod index;
+#[cfg(test)]
+mod tests;
+
+pub use choice::{Accept, Choice, Match};
+pub(crate) use index::Index;
+
+use super::device::Device;
+use super::error::Result;
+use super::problem::Problem;
+use super::profile::Profile;
+use super::scope::Scope;
+use choice::Obstacle;
+use index::Candidate;
+
+impl Profile {
+    /// The best config that is safe for this device and problem: a winner, or else the baseline.
+    ///
+    /// It takes winners from another driver version or a nearby size, but not from another device.
+    ///
+    /// # Errors
+    /// If the problem names a size or type that the spec lacks, or the spec has no plan for it.
+    pub fn lookup(&self, device: &Device, problem: &Problem) -> Result<Choice> {
+        self.lookup_accepting(device, problem, Accept::default())
+    }
+
+    /// Like [`lookup`](Profile::lookup), but `accept` sets the weakest match for which a winner
+    /// is served.
+    ///
+    /// # Errors
+    /// As for [`lookup`](Profile::lookup).
+    pub fn lookup_accepting(
+        &self,
+        device: &Device,
+        problem: &Problem,
+        accept: Accept,
+    ) -> Result<Choice> {
+        let contents = &*self.0;
+        let mut scope = Scope::new(&contents.spec, problem, Some(device))?;
+        let mut obstacle = None;
+        for candidate in
+            contents.index.candidates(contents, device, problem, accept == Accept::SimilarDevice)
+        {
+            match serve(&mut scope, device, &candidate, accept) {
+                Ok(choice) => return Ok(choice),
+                Err(found) => obstacle = obstacle.or(Some(found)),
+            }
+        }
+        let obstacle =
+            obstacle.unwrap_or_else(|| contents.index.absence(contents, device, problem));
+        Choice::baseline(&mut scope, obstacle)
+    }
+
+    /// The baseline, in place of a choice that the driver refused.
+    pub(crate) fn fall_back(
+        &self,
+        device: &Device,
+        problem: &Problem,
+        refusal: String,
+    ) -> Result<Choice> {
+        Choice::baseline(
+            &mut Scope::new(&self.0.spec, problem, Some(device))?,
+            Obstacle::Refused(refusal),
+        )
+    }
+}
+
+fn serve(
+    scope: &mut Scope<'_>,
+    device: &Device,
+    candidate: &Candidate<'_>,
+    accept: Accept,
+) -> Result<Choice, Obstacle> {
+    let winner = candidate.winner;
+    let unfit = |why: String| Obstacle::Unfit(winner.clone(), why);
+    if !accept.allows(candidate.fit.kind()) {
+        return Err(Obstacle::TooWeak(candidate.fit.kind()));
+    }
+    if !candidate.fit.same_size && !winner.any_size {
+        return Err(Obstacle::OwnSizeOnly(winner.clone()));
+    }
+    let plan = scope.plan(&winner.config);
+    // The baseline stands outside the constraints, also when it is the winner.
+    let broken = scope
+        .broken_constraint()
+        .filter(|_| !scope.baseline().is_ok_and(|baseline| baseline == winner.config));
+    if let Some(constraint) = broken {
+        return Err(unfit(format!("it breaks the constraint `{}`", constraint.text)));
+    }
+    let plan = plan.map_err(|fault| unfit(fault.message))?;
+    plan.check_limits(device).map_err(unfit)?;
+    Ok(Choice::tuned(plan, winner.clone(), candidate.fit))
+}

@@ -1,0 +1,55 @@
+//! One kernel and its winners.
+
+use super::device::Device;
+use super::lookup::Index;
+use super::spec::Spec;
+use super::winner::Winner;
+use std::fmt;
+use std::sync::Arc;
+
+/// One kernel's spec and source, with its winners on any number of devices and problems.
+///
+/// It never changes, is cheap to clone, and can be shared between threads.
+#[derive(Clone)]
+pub struct Profile(pub(crate) Arc<Contents>);
+
+pub(crate) struct Contents {
+    pub spec: Arc<Spec>,
+    /// One for each ID and driver, sorted by them.
+    pub devices: Vec<Device>,
+    /// One for each device, driver and problem, sorted by them.
+    pub winners: Vec<Arc<Winner>>,
+    pub index: Index,
+}
+
+impl Profile {
+    /// Where several winners have one key, the latest is kept.
+    pub(crate) fn new(
+        spec: Arc<Spec>,
+        mut devices: Vec<Device>,
+        mut winners: Vec<Arc<Winner>>,
+    ) -> Profile {
+        devices.sort_by(|a, b| (&a.id, &a.driver).cmp(&(&b.id, &b.driver)));
+        devices.dedup_by(|a, b| (&a.id, &a.driver) == (&b.id, &b.driver));
+        winners.sort_by(|a, b| {
+            a.key().cmp(&b.key()).then_with(|| b.evidence.measured_at.cmp(&a.evidence.measured_at))
+        });
+        winners.dedup_by(|a, b| a.key() == b.key());
+        let index = Index::new(&spec, &devices, &winners);
+        Profile(Arc::new(Contents { spec, devices, winners, index }))
+    }
+
+    /// The kernel's name, from its spec.
+    pub fn name(&self) -> &str {
+        &self.0.spec.name
+    }
+}
+
+impl fmt::Debug for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Profile")
+            .field("name", &self.name())
+            .field("winners", &self.0.winners.len())
+            .finish()
+    }
+}

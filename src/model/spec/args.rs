@@ -1,0 +1,172 @@
+//! Reads `[args]`.
+
+use super::names::Sees;
+use super::node::{Entry, Node, Read, Table};
+use super::read::Reader;
+use super::{BufferSpec, Init, ScalarSpec, TypeRef};
+use crate::model::diagnostic::Diagnostic;
+use crate::model::element::ElementType;
+use crate::model::plan::Role;
+use crate::model::suggest;
+use std::ops::Range;
+
+pub(super) const SAME_DATA: &str = "every config must start from the same data";
+const MOST_ARGS: usize = 128;
+const ROLES: [(&str, Role); 4] =
+    [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut), ("scratch", Role::Scratch)];
+
+#[derive(Default)]
+pub(super) struct Args {
+    pub buffers: Vec<BufferSpec>,
+    pub scalars: Vec<ScalarSpec>,
+}
+
+impl Reader<'_> {
+    pub fn args(&mut self, table: &Table<'_>) -> Read<Args> {
+        if let Some(excess) = table.entries.get(MOST_ARGS) {
+            return Err(
+                excess.fault(format!("this spec is beyond the limit of {MOST_ARGS} arguments"))
+            );
+        }
+        let mut args = Args::default();
+        for entry in &table.entries {
+            let fields = entry.node.table()?;
+            fields
+                .allow_only(&["type", "len", "value", "role", "init", "rtol", "atol", "expect"])?;
+            let element = fields.require("type", "\"f32\"")?;
+            let element = self.type_ref(element.string()?, element.span())?;
+            match (fields.get("len"), fields.get("value")) {
+                (Some(len), None) => args.buffers.push(self.buffer(entry, element, len, &fields)?),
+                (None, Some(value)) => {
+                    fields.allow_only(&["type", "value"])?;
+                    let value = self.formula(value, Sees::Config)?;
+                    args.scalars.push(ScalarSpec {
+                        name: entry.identifier()?.into(),
+                        element,
+                        value,
+                    });
+                }
+                _ => {
+                    let fault =
+                        entry.fault(format!("`{}` needs either `len` or `value`", entry.key));
+                    return Err(fault.hint("a buffer has a `len`, and a scalar has a `value`"));
+                }
+            }
+        }
+        if !args.buffers.iter().any(|buffer| buffer.role.is_output()) {
+            let fault = Diagnostic::new(
+                table.span.clone(),
+                "no buffer is an output, so no result could be checked",
+            );
+            return Err(fault.hint("give a buffer in [args] the role \"out\" or \"inout\""));
+        }
+        Ok(args)
+    }
+
+    pub fn type_ref(&self, text: &str, span: Range<usize>) -> Read<TypeRef> {
+        let chosen = &self.names.all[self.names.types.clone()];
+        let found = chosen.iter().position(|name| name == text).map(TypeRef::Chosen);
+        found.or_else(|| ElementType::parse(text).map(TypeRef::Fixed)).ok_or_else(|| {
+            let base = text.trim_end_matches(|c: char| c.is_ascii_digit());
+            let hint = match ElementType::parse(base) {
+                Some(element) => {
+                    format!("for a vector type, use `{element}` and count its components in `len`")
+                }
+                None => suggest::hint(
+                    text,
+                    chosen
+                        .iter()
+                        .map(String::as_str)
+                        .chain(ElementType::names().map(|name| -> &str { name })),
+                ),
+            };
+            Diagnostic::new(span, format!("unknown type `{text}`")).hint(hint)
+        })
+    }
+
+    fn buffer(
+        &mut self,
+        entry: &Entry<'_>,
+        element: TypeRef,
+        len: Node<'_>,
+        fields: &Table<'_>,
+    ) -> Read<BufferSpec> {
+        let role = role(fields.require("role", "\"in\", \"out\", \"inout\" or \"scratch\"")?)?;
+        let len_sees = match role {
+            Role::Scratch => Sees::Config,
+            _ => Sees::Problem(
+                "the application owns this buffer; only a \"scratch\" buffer's length may vary by config",
+            ),
+        };
+        let mut buffer = BufferSpec {
+            name: entry.identifier()?.into(),
+            element,
+            len: self.formula(len, len_sees)?,
+            role,
+            init: Init::Random,
+            rtol: fields.get("rtol").map(tolerance).transpose()?,
+            atol: fields.get("atol").map(tolerance).transpose()?,
+            expect: fields.get("expect").map(|node| self.data_file(node)).transpose()?,
+        };
+        match fields.get("init") {
+            Some(node) if role.is_input() => buffer.init = self.init(node)?,
+            Some(node) => {
+                let fault = node
+                    .fault(format!("`init` has no effect: `{}` is undefined on entry", entry.key));
+                self.warnings
+                    .push(fault.hint("make it \"inout\", or clear it with a `fill` launch"));
+            }
+            None => {}
+        }
+        if let Some(node) = fields.get("expect").filter(|_| !role.is_output()) {
+            return Err(node.fault("only an \"out\" or \"inout\" buffer has an expected result"));
+        }
+        Ok(buffer)
+    }
+
+    fn init(&mut self, node: Node<'_>) -> Read<Init> {
+        const FORMS: &str = "write \"random\", \"zeros\", { uniform = [lo, hi] }, { expr = \"i % 7\" } or { file = \"x.npy\" }";
+        let unknown = || node.fault("unknown kind of `init`").hint(FORMS);
+        match node.as_str() {
+            Some("random") => return Ok(Init::Random),
+            Some("zeros") => return Ok(Init::Zeros),
+            _ => {}
+        }
+        let table = node.table().map_err(|_| unknown())?;
+        table.allow_only(&["uniform", "expr", "file"])?;
+        let [entry] = &table.entries[..] else { return Err(unknown()) };
+        match (entry.key, &entry.node.items()[..]) {
+            ("expr", _) => Ok(Init::Expr(Box::new(self.formula(entry.node, Sees::Element)?))),
+            ("file", _) => Ok(Init::File(self.data_file(entry.node)?)),
+            (_, &[low, high]) => {
+                let sees = Sees::Problem(SAME_DATA);
+                Ok(Init::Uniform(Box::new([self.formula(low, sees)?, self.formula(high, sees)?])))
+            }
+            _ => Err(entry.node.fault("`uniform` takes two bounds, such as [0, 1]")),
+        }
+    }
+
+    fn data_file(&mut self, node: Node<'_>) -> Read<String> {
+        let path = node.string()?;
+        self.data.insert(
+            path.into(),
+            self.origin.data_hash(path).map_err(|message| node.fault(message))?,
+        );
+        Ok(path.into())
+    }
+}
+
+fn role(node: Node<'_>) -> Read<Role> {
+    let text = node.string()?;
+    let spelt = text.to_ascii_lowercase().replace("put", "").replace(['_', '-'], "");
+    let found = ROLES.iter().find(|(name, _)| *name == spelt).map(|(_, role)| *role);
+    found.ok_or_else(|| {
+        node.fault(format!("unknown role `{text}`"))
+            .hint(suggest::hint(text, ROLES.map(|(name, _)| name)))
+    })
+}
+
+fn tolerance(node: Node<'_>) -> Read<f64> {
+    let number = node.literal()?.as_float().filter(|number| number.is_finite() && *number >= 0.0);
+    number.ok_or_else(|| node.fault("a tolerance is a number, 0 or more"))
+}

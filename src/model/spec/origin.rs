@@ -1,0 +1,108 @@
+//! Where a spec and the files that it names come from: a folder, the binary, or a bundle.
+
+use super::Spec;
+use super::node::Node;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::digest::Digest;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::source::{self, Files, Folder};
+use crate::model::text;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+const LARGEST_SPEC: u64 = 1 << 20;
+
+/// A spec that needs no other file. Stores, profiles and workers get it in this form.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Bundle {
+    /// The name that messages give the spec.
+    pub file: String,
+    pub text: String,
+    /// With its includes flattened.
+    pub source: String,
+    /// The hash of each `.npy` file that the spec names.
+    pub data: BTreeMap<String, String>,
+}
+
+pub(super) enum Origin<'a> {
+    Files { files: &'a dyn Files, folder: Option<&'a Path> },
+    Bundle(&'a Bundle),
+}
+
+/// A fault in the spec's own text, or one in another file, already shown against that file.
+pub(super) enum Fault {
+    Here(Diagnostic),
+    Elsewhere(Error),
+}
+
+impl From<Diagnostic> for Fault {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Fault::Here(diagnostic)
+    }
+}
+
+impl Spec {
+    pub fn from_path(path: &Path) -> Result<Spec> {
+        let file = path.display().to_string();
+        let text = text::read(path, LARGEST_SPEC)
+            .map_err(|error| ErrorKind::Spec.error(format!("cannot read {file}: {error}")))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        let spec = Spec::read(
+            &file,
+            &text,
+            &Origin::Files { files: &Folder(folder.into()), folder: Some(folder) },
+        )?;
+        Ok(Spec { folder: Some(folder.into()), ..spec })
+    }
+
+    pub fn from_files(file: &str, text: &str, files: &dyn Files) -> Result<Spec> {
+        Spec::read(file, text, &Origin::Files { files, folder: None })
+    }
+
+    pub fn from_bundle(bundle: &Bundle) -> Result<Spec> {
+        Spec::read(&bundle.file, &bundle.text, &Origin::Bundle(bundle))
+    }
+}
+
+impl Origin<'_> {
+    pub fn source(&self, roots: Node<'_>, include_dirs: &[String]) -> Result<String, Fault> {
+        let files = match self {
+            Origin::Bundle(bundle) => return Ok(bundle.source.clone()),
+            Origin::Files { files, .. } => *files,
+        };
+        let nodes = roots.items();
+        if nodes.is_empty() {
+            return Err(roots.fault("`source` names no file").into());
+        }
+        let paths: Vec<String> =
+            nodes.iter().map(|node| node.string().map(String::from)).collect::<Result<_, _>>()?;
+        source::flatten(files, &paths, include_dirs).map_err(|error| {
+            let (message, hint) = (error.message, error.hint);
+            match error.at {
+                Some(place) => Fault::Elsewhere(
+                    Diagnostic { span: place.span, message, hint }.show(&place.file, &place.text),
+                ),
+                None => Fault::Here(Diagnostic { span: nodes[error.root].span(), message, hint }),
+            }
+        })
+    }
+
+    pub fn data_hash(&self, path: &str) -> Result<String, String> {
+        match self {
+            Origin::Files { folder: Some(folder), .. } => {
+                let path = folder.join(path);
+                let hash = path.metadata().and_then(|metadata| match metadata.is_file() {
+                    true => Digest::of_stream(File::open(&path)?),
+                    false => Err(std::io::Error::other("it is not a regular file")),
+                });
+                hash.map_err(|error| format!("cannot read {}: {error}", path.display()))
+            }
+            Origin::Bundle(bundle) if bundle.data.contains_key(path) => {
+                Ok(bundle.data[path].clone())
+            }
+            _ => Err(format!("{path} did not come with this spec")),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! A config that won a race, with the evidence for it.
+
+use super::config::Config;
+use super::problem::Problem;
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Winner {
+    /// The device's ID.
+    pub device: String,
+    pub driver: String,
+    /// With every size and type stated.
+    pub problem: Problem,
+    pub config: Config,
+    /// Whether it also passed at awkward sizes. If not, it is served at its own size alone.
+    pub any_size: bool,
+    pub evidence: Evidence,
+}
+
+/// What the race measured for a winner, at the size and on the device where it was tuned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub(crate) verdict: Verdict,
+    pub(crate) confidence: f64,
+    pub(crate) tolerance: f64,
+    /// The smallest tolerance at which the verdict would have been `confident`.
+    pub(crate) margin: Option<f64>,
+    pub(crate) time_ns: u64,
+    pub(crate) time_ci_ns: Option<[u64; 2]>,
+    pub(crate) speedup: Option<f64>,
+    pub(crate) speedup_ci: Option<[f64; 2]>,
+    pub(crate) tried: u64,
+    pub(crate) valid_configs: u64,
+    pub(crate) valid_configs_estimated: bool,
+    pub(crate) clock: Clock,
+    /// In UTC and RFC 3339, so that later times sort later.
+    pub(crate) measured_at: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Verdict {
+    Confident,
+    Inconclusive,
+}
+
+/// The clock that timed a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Clock {
+    /// The device's profiling events.
+    Device,
+    /// The host's clock, for a driver whose events cannot be believed.
+    Host,
+}
+
+impl Winner {
+    pub fn key(&self) -> (&str, &str, &Problem) {
+        (&self.device, &self.driver, &self.problem)
+    }
+}
+
+impl Evidence {
+    /// The median time of the whole plan.
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.time_ns)
+    }
+
+    /// The baseline's time divided by the winner's, or `None` if the baseline did not work.
+    pub fn speedup(&self) -> Option<f64> {
+        self.speedup
+    }
+
+    /// Whether the race showed that no finalist is faster by more than the sweep's tolerance.
+    pub fn is_confident(&self) -> bool {
+        self.verdict == Verdict::Confident
+    }
+}
