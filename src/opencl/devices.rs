@@ -1,0 +1,93 @@
+//! Finds devices, and opens one.
+
+use super::handle::{Context, DeviceHandle, Raw};
+use super::status::{Call, Called};
+use crate::model::device::{Device, integer};
+use crate::model::error::{ErrorKind, Result};
+use opencl3::context::context::{create_context, retain_context};
+use opencl3::device::{self as cl, get_device_data, get_device_ids};
+use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
+use opencl3::platform::platform::{get_platform_data, get_platform_ids};
+use std::ptr;
+
+const INSTALL: &str = "install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (Debian and Ubuntu: `sudo apt install pocl-opencl-icd`)";
+
+/// Every device that answers. A broken platform is passed over, so that it hides no other.
+pub(crate) fn all() -> Result<Vec<(DeviceHandle, Device)>> {
+    let platforms = match get_platform_ids() {
+        Err(DLOPEN_RUNTIME_LOAD_FAILED) => {
+            return Err(ErrorKind::Device.error(format!("no OpenCL library was found; {INSTALL}")));
+        }
+        other => other.unwrap_or_default(),
+    };
+    let mut found: Vec<(DeviceHandle, Device)> = Vec::new();
+    for raw in platforms
+        .into_iter()
+        .flat_map(|platform| get_device_ids(platform, cl::CL_DEVICE_TYPE_ALL).unwrap_or_default())
+    {
+        let handle = DeviceHandle(raw);
+        // ocl-icd lists a platform twice when two of its files name one library.
+        if found.iter().all(|(known, _)| *known != handle) {
+            found.extend(handle.describe().map(|device| (handle, device)));
+        }
+    }
+    if found.is_empty() {
+        return Err(ErrorKind::Device.error(format!("no OpenCL device was found; {INSTALL}")));
+    }
+    Ok(found)
+}
+
+impl Device {
+    /// Describes the device behind a `cl_device_id`.
+    ///
+    /// # Errors
+    /// If the handle is null, or the driver does not answer.
+    ///
+    /// # Safety
+    /// `device` must be null or a valid `cl_device_id`.
+    pub unsafe fn from_handle(device: *mut std::ffi::c_void) -> Result<Device> {
+        if device.is_null() {
+            return Err(ErrorKind::Argument.error("the device is null"));
+        }
+        DeviceHandle(device).describe()
+    }
+}
+
+impl DeviceHandle {
+    fn describe(self) -> Result<Device> {
+        let platform = get_device_data(self.0, cl::CL_DEVICE_PLATFORM).called("clGetDeviceInfo")?;
+        let platform = integer(&platform).unwrap_or(0) as usize as Raw;
+        Device::from_queries(
+            |code| get_device_data(self.0, code).ok(),
+            |code| get_platform_data(platform, code).ok(),
+        )
+    }
+
+    fn number(self, code: u32) -> Option<u64> {
+        integer(&get_device_data(self.0, code).ok()?)
+    }
+
+    pub fn timer_resolution_ns(self) -> u64 {
+        self.number(cl::CL_DEVICE_PROFILING_TIMER_RESOLUTION).unwrap_or(0)
+    }
+
+    /// Tells two cards of one model apart, where the driver can.
+    pub fn uuid(self) -> Option<Vec<u8>> {
+        get_device_data(self.0, cl::CL_DEVICE_UUID_KHR).ok()
+    }
+}
+
+impl Context {
+    pub fn new(device: DeviceHandle) -> Called<Context> {
+        create_context(&[device.0], ptr::null(), None, ptr::null_mut())
+            .map(Context::own)
+            .called("clCreateContext")
+    }
+
+    /// # Safety
+    /// `raw` must be a valid `cl_context`.
+    pub unsafe fn retain(raw: Raw) -> Called<Context> {
+        // SAFETY: the caller's promise.
+        unsafe { retain_context(raw) }.map(|()| Context::own(raw)).called("clRetainContext")
+    }
+}

@@ -1,0 +1,256 @@
+//! A tuned kernel, built and ready for the application's buffers.
+
+use super::{Loader, Run};
+use crate::model::device::integer;
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::lookup::{Choice, Match};
+use crate::model::plan::Role;
+use crate::model::problem::Problem;
+use crate::model::scalar::Scalar;
+use crate::model::suggest;
+use crate::opencl::handle::{Event, Memory, Raw};
+use crate::opencl::runner::Runner;
+use crate::opencl::status::Call;
+use opencl3::command_queue::{
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROPERTIES, flush, get_command_queue_data,
+};
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::fmt;
+
+/// A plan that is built, and owns its scratch buffers. Arguments stay set between runs.
+///
+/// Each run waits for the one before, on whatever queue, because they share the scratch buffers.
+/// To overlap runs, prepare a second `Kernel`.
+pub struct Kernel {
+    loader: Loader,
+    problem: Problem,
+    choice: Choice,
+    runner: Runner,
+    /// Kept so that they can be set again on the baseline.
+    scalars: BTreeMap<usize, Scalar>,
+    /// The latest step that was enqueued. Its event keeps its queue alive.
+    previous: Option<(Event, usize)>,
+    events: Vec<Event>,
+}
+
+fn bad_argument<T>(message: String) -> Result<T> {
+    Err(ErrorKind::Argument.error(message))
+}
+
+impl Kernel {
+    pub(super) fn new(loader: Loader, problem: Problem, choice: Choice) -> Result<Kernel> {
+        let (runner, choice) = match loader.runner(choice.plan()) {
+            Ok(runner) => (runner, choice),
+            Err(refusal) => baseline(&loader, &problem, &choice, refusal)?,
+        };
+        Ok(Kernel {
+            loader,
+            problem,
+            choice,
+            runner,
+            scalars: BTreeMap::new(),
+            previous: None,
+            events: Vec::new(),
+        })
+    }
+
+    /// The config in use, and why. It turns to the baseline if the driver refuses a tuned one.
+    pub fn choice(&self) -> &Choice {
+        &self.choice
+    }
+
+    /// Binds one of your buffers to a name in the spec's `[args]`, and keeps a reference to it.
+    ///
+    /// # Errors
+    /// If the name is unknown, or the buffer is too small, of another context, or closed to a
+    /// kind of access that its role needs.
+    ///
+    /// # Safety
+    /// `buffer` must be null or a valid `cl_mem`.
+    pub unsafe fn set_buffer(&mut self, name: &str, buffer: *mut c_void) -> Result<()> {
+        let buffers = self.runner.plan().buffers();
+        let Some(index) =
+            buffers.iter().position(|known| known.name() == name && known.role() != Role::Scratch)
+        else {
+            let bindable = buffers
+                .iter()
+                .filter(|known| known.role() != Role::Scratch)
+                .map(|known| known.name());
+            return bad_argument(format!(
+                "there is no buffer `{name}` to bind; {}",
+                suggest::hint(name, bindable)
+            ));
+        };
+        if buffer.is_null() {
+            return bad_argument(format!("the buffer for `{name}` is null"));
+        }
+        if self.runner.buffer(index).is_some_and(|bound| bound.raw() == buffer) {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise.
+        let memory = unsafe { Memory::retain(buffer) }?;
+        let (wanted, bytes, (readable, writable)) =
+            (&buffers[index], memory.bytes()?, memory.access()?);
+        if bytes < wanted.bytes() as u64 {
+            let (needed, elements, element) = (wanted.bytes(), wanted.elements(), wanted.element());
+            return bad_argument(format!(
+                "`{name}` needs {needed} bytes ({elements} of {element}), but the buffer has {bytes}"
+            ));
+        }
+        if !memory.belongs_to(&self.loader.target.context)? {
+            return bad_argument(format!("the buffer for `{name}` belongs to another context"));
+        }
+        if (wanted.role().is_input() && !readable) || (wanted.role().is_output() && !writable) {
+            let access = if readable { "read-only" } else { "write-only" };
+            return bad_argument(format!(
+                "`{name}` has the role \"{}\", but the buffer is {access}",
+                wanted.role().name()
+            ));
+        }
+        Ok(self.runner.set_buffer(index, memory)?)
+    }
+
+    /// Replaces the value of a scalar in the spec's `[args]`.
+    ///
+    /// # Errors
+    /// If the name is unknown, or the value is not of the scalar's own type.
+    pub fn set_scalar(&mut self, name: &str, value: impl Into<Scalar>) -> Result<()> {
+        let (index, element) = self.runner.plan().spec.scalar(name, &self.problem)?;
+        let value = value.into();
+        if value.element() != element {
+            return bad_argument(format!(
+                "`{name}` is {element}, but the value is {}",
+                value.element()
+            ));
+        }
+        self.runner.set_scalar(name, value)?;
+        self.scalars.insert(index, value);
+        Ok(())
+    }
+
+    /// Enqueues the whole plan on `queue`, after the events in `wait`, and returns at once.
+    /// The queue may be out of order.
+    ///
+    /// # Errors
+    /// If a buffer is not set, or the driver refuses a step and the baseline cannot stand in.
+    ///
+    /// # Safety
+    /// `queue` must be a valid `cl_command_queue` of the loader's context and device, and `wait`
+    /// must hold valid `cl_event`s. The profile's kernels run unchecked, like any other OpenCL code.
+    pub unsafe fn enqueue(&mut self, queue: *mut c_void, wait: &[*mut c_void]) -> Result<Run> {
+        let buffers = self.runner.plan().buffers();
+        if let Some(unset) = (0..buffers.len()).find(|&index| self.runner.buffer(index).is_none()) {
+            return bad_argument(format!(
+                "the buffer `{}` has not been set",
+                buffers[unset].name()
+            ));
+        }
+        if queue.is_null() || wait.iter().any(|event| event.is_null()) {
+            return bad_argument("the queue, or an event to wait for, is null".into());
+        }
+        // SAFETY: the caller's promise; every buffer is set.
+        let Err(refusal) = (unsafe { self.submit(queue, wait) }) else { return self.take_run() };
+        // Steps that were enqueued will run, and an in-place one cannot be run twice.
+        let is_repeatable = self.events.is_empty()
+            || self.runner.plan().buffers().iter().all(|buffer| buffer.role() != Role::InOut);
+        let Refusal::Config(error) = refusal else { return Err(refusal.into_error()) };
+        if !is_repeatable {
+            return Err(error);
+        }
+        self.turn_to_baseline(error)?;
+        // SAFETY: as above.
+        unsafe { self.submit(queue, wait) }.map_err(Refusal::into_error)?;
+        self.take_run()
+    }
+
+    unsafe fn submit(&mut self, queue: Raw, wait: &[Raw]) -> Result<(), Refusal> {
+        let properties =
+            get_command_queue_data(queue, CL_QUEUE_PROPERTIES).called("clGetCommandQueueInfo");
+        let properties = properties.map_err(|status| Refusal::Caller(status.into()))?;
+        let in_order = integer(&properties)
+            .is_some_and(|flags| flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0);
+        let mut extended = Vec::new();
+        if let Some((event, its_queue)) = &self.previous {
+            if *its_queue != queue as usize {
+                // An event of another queue may never complete unless that queue is flushed.
+                flush(*its_queue as Raw)
+                    .called("clFlush")
+                    .map_err(|status| Refusal::Caller(status.into()))?;
+            }
+            if *its_queue != queue as usize || !in_order {
+                extended = [wait, &[event.raw()]].concat();
+            }
+        }
+        let wait = if extended.is_empty() { wait } else { &extended };
+        // SAFETY: the promise of `enqueue`'s caller.
+        let result = unsafe { self.runner.enqueue(queue, in_order, wait, &mut self.events) };
+        if let Some(last) = self.events.last().and_then(|last| last.share().ok()) {
+            self.previous = Some((last, queue as usize));
+        }
+        result.map_err(|status| {
+            if status.is_over_limit() {
+                Refusal::Config(status.into())
+            } else {
+                Refusal::Caller(status.into())
+            }
+        })
+    }
+
+    fn take_run(&mut self) -> Result<Run> {
+        let last =
+            self.events.pop().ok_or_else(|| ErrorKind::Spec.error("the plan has no steps"))?;
+        Ok(Run { first: self.events.drain(..).next(), last })
+    }
+
+    fn turn_to_baseline(&mut self, refusal: Error) -> Result<()> {
+        let (mut runner, choice) = baseline(&self.loader, &self.problem, &self.choice, refusal)?;
+        for (index, buffer) in choice.plan().buffers().iter().enumerate() {
+            if let Some(memory) =
+                self.runner.buffer(index).filter(|_| buffer.role() != Role::Scratch)
+            {
+                runner.set_buffer(index, memory.share()?)?;
+            }
+        }
+        for (&index, &value) in &self.scalars {
+            runner.set_scalar(&choice.plan().spec.scalars[index].name, value)?;
+        }
+        (self.runner, self.choice) = (runner, choice);
+        Ok(())
+    }
+}
+
+/// Who is at fault for a failed enqueue. Only a config's fault is a reason to try another.
+enum Refusal {
+    Config(Error),
+    Caller(Error),
+}
+
+impl Refusal {
+    fn into_error(self) -> Error {
+        let (Refusal::Config(error) | Refusal::Caller(error)) = self;
+        error
+    }
+}
+
+fn baseline(
+    loader: &Loader,
+    problem: &Problem,
+    refused: &Choice,
+    refusal: Error,
+) -> Result<(Runner, Choice)> {
+    if refused.kind() == Match::Baseline {
+        return Err(refusal);
+    }
+    let choice = loader.profile.fall_back(&loader.target.device, problem, refusal.to_string())?;
+    Ok((loader.runner(choice.plan())?, choice))
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Kernel")
+            .field("problem", &self.problem)
+            .field("choice", &self.choice)
+            .finish()
+    }
+}

@@ -1,0 +1,62 @@
+//! Buffers on a device.
+
+use super::handle::{Context, Memory, Raw};
+use super::status::{Call, Called};
+use crate::model::device::integer;
+use opencl3::memory as cl;
+
+impl Memory {
+    pub fn new(context: &Context, bytes: usize) -> Called<Memory> {
+        // SAFETY: there is no host pointer.
+        let raw = unsafe {
+            cl::create_buffer(context.raw(), cl::CL_MEM_READ_WRITE, bytes, std::ptr::null_mut())
+        };
+        raw.map(Memory::own).called("clCreateBuffer")
+    }
+
+    /// # Safety
+    /// `raw` must be a valid `cl_mem`.
+    pub unsafe fn retain(raw: Raw) -> Called<Memory> {
+        // SAFETY: the caller's promise.
+        unsafe { cl::retain_mem_object(raw) }.map(|()| Memory::own(raw)).called("clRetainMemObject")
+    }
+
+    pub fn share(&self) -> Called<Memory> {
+        // SAFETY: `self` keeps the buffer alive.
+        unsafe { Memory::retain(self.raw()) }
+    }
+
+    /// A sub-buffer.
+    pub fn part(&self, origin: usize, size: usize) -> Called<Memory> {
+        let region = [origin, size];
+        // SAFETY: two `size_t` in a row are a `cl_buffer_region`, which the driver checks.
+        let raw = unsafe {
+            cl::create_sub_buffer(
+                self.raw(),
+                0,
+                cl::CL_BUFFER_CREATE_TYPE_REGION,
+                region.as_ptr().cast(),
+            )
+        };
+        raw.map(Memory::own).called("clCreateSubBuffer")
+    }
+
+    pub fn bytes(&self) -> Called<u64> {
+        self.number(cl::CL_MEM_SIZE)
+    }
+
+    pub fn belongs_to(&self, context: &Context) -> Called<bool> {
+        Ok(self.number(cl::CL_MEM_CONTEXT)? == context.raw() as u64)
+    }
+
+    /// Whether kernels may read it, and whether they may write it.
+    pub fn access(&self) -> Called<(bool, bool)> {
+        let flags = self.number(cl::CL_MEM_FLAGS)?;
+        Ok((flags & cl::CL_MEM_WRITE_ONLY == 0, flags & cl::CL_MEM_READ_ONLY == 0))
+    }
+
+    fn number(&self, code: u32) -> Called<u64> {
+        Ok(integer(&cl::get_mem_object_data(self.raw(), code).called("clGetMemObjectInfo")?)
+            .unwrap_or(0))
+    }
+}

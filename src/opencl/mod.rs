@@ -1,0 +1,14 @@
+//! Every driver call: devices, building, and running a plan.
+//!
+//! It uses opencl3's plain functions and not its wrapper types, which panic when a release fails
+//! and release handles that they did not retain.
+
+pub(crate) mod devices;
+pub(crate) mod event;
+pub(crate) mod handle;
+pub(crate) mod loader;
+pub(crate) mod memory;
+pub(crate) mod program;
+pub(crate) mod queue;
+pub(crate) mod runner;
+pub(crate) mod status;

@@ -1,0 +1,123 @@
+//! Building programs, and the kernel functions in them.
+
+use super::handle::{Context, DeviceHandle, Function, Memory, Program, Raw};
+use super::status::{Call, Called};
+use crate::model::device::{integer, string};
+use crate::model::error::{ErrorKind, Result};
+use opencl3::kernel as cl;
+use opencl3::program as program_cl;
+use std::ffi::CString;
+use std::ptr::{null, null_mut};
+
+/// Keeps the names and types of arguments, so that a spec can be checked against its kernels.
+const ARG_INFO: &str = "-cl-kernel-arg-info";
+
+/// One parameter in a kernel's signature.
+pub(crate) struct Formal {
+    pub name: String,
+    pub type_name: String,
+    pub space: Space,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Space {
+    /// `global` or `constant`.
+    Buffer,
+    Local,
+    Scalar,
+}
+
+impl Program {
+    pub fn build(
+        context: &Context,
+        device: DeviceHandle,
+        source: &str,
+        options: &str,
+    ) -> Result<Program> {
+        let raw = program_cl::create_program_with_source(context.raw(), &[source]);
+        raw.map(Program::own).called("clCreateProgramWithSource")?.compile(device, options)
+    }
+
+    fn compile(self, device: DeviceHandle, options: &str) -> Result<Program> {
+        let options = CString::new(format!("{ARG_INFO} {options}"))
+            .map_err(|_| ErrorKind::Build.error("a build option holds a NUL"))?;
+        let Err(status) =
+            program_cl::build_program(self.raw(), &[device.0], &options, None, null_mut())
+                .called("clBuildProgram")
+        else {
+            return Ok(self);
+        };
+        let log = program_cl::get_program_build_data(
+            self.raw(),
+            device.0,
+            program_cl::CL_PROGRAM_BUILD_LOG,
+        );
+        let log = string(&log.unwrap_or_default());
+        Err(ErrorKind::Build.error(if log.is_empty() { status.to_string() } else { log }))
+    }
+
+    pub fn kernel_names(&self) -> Vec<String> {
+        let names = program_cl::get_program_data(self.raw(), program_cl::CL_PROGRAM_KERNEL_NAMES)
+            .unwrap_or_default();
+        string(&names).split_terminator(';').map(String::from).collect()
+    }
+
+    pub fn function(&self, name: &str) -> Called<Function> {
+        cl::create_kernel(self.raw(), &CString::new(name).unwrap_or_default())
+            .map(Function::own)
+            .called("clCreateKernel")
+    }
+}
+
+impl Function {
+    /// # Safety
+    /// The kernel must take a scalar there: a driver may follow the bytes as a handle.
+    pub unsafe fn set_scalar(&mut self, index: usize, bytes: &[u8]) -> Called<()> {
+        // SAFETY: the caller's promise; the driver copies the bytes.
+        unsafe { cl::set_kernel_arg(self.raw(), index as u32, bytes.len(), bytes.as_ptr().cast()) }
+            .called("clSetKernelArg")
+    }
+
+    pub fn set_buffer(&mut self, index: usize, memory: &Memory) -> Called<()> {
+        let raw = memory.raw();
+        // SAFETY: the driver copies one live handle.
+        unsafe {
+            cl::set_kernel_arg(self.raw(), index as u32, size_of::<Raw>(), (&raw const raw).cast())
+        }
+        .called("clSetKernelArg")
+    }
+
+    pub fn set_local(&mut self, index: usize, bytes: usize) -> Called<()> {
+        // SAFETY: a local argument has a size and no value.
+        unsafe { cl::set_kernel_arg(self.raw(), index as u32, bytes, null()) }
+            .called("clSetKernelArg")
+    }
+
+    pub fn arity(&self) -> Called<usize> {
+        let count =
+            cl::get_kernel_data(self.raw(), cl::CL_KERNEL_NUM_ARGS).called("clGetKernelInfo")?;
+        Ok(integer(&count).unwrap_or(0) as usize)
+    }
+
+    /// `None` where the driver keeps no such record, as for a program loaded from a binary.
+    pub fn formal(&self, index: usize) -> Option<Formal> {
+        let info = |code| cl::get_kernel_arg_data(self.raw(), index as u32, code).ok();
+        let space = match integer(&info(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?)? as u32 {
+            cl::CL_KERNEL_ARG_ADDRESS_LOCAL => Space::Local,
+            cl::CL_KERNEL_ARG_ADDRESS_PRIVATE => Space::Scalar,
+            _ => Space::Buffer,
+        };
+        Some(Formal {
+            name: string(&info(cl::CL_KERNEL_ARG_NAME)?),
+            type_name: string(&info(cl::CL_KERNEL_ARG_TYPE_NAME)?),
+            space,
+        })
+    }
+
+    /// Its own arrays and the local arguments that are set.
+    pub fn local_memory(&self, device: DeviceHandle) -> Called<u64> {
+        let bytes =
+            cl::get_kernel_work_group_data(self.raw(), device.0, cl::CL_KERNEL_LOCAL_MEM_SIZE);
+        Ok(integer(&bytes.called("clGetKernelWorkGroupInfo")?).unwrap_or(0))
+    }
+}

@@ -1,0 +1,72 @@
+//! The key under which trials and races are stored: a spec's hash, a device and a problem.
+
+use super::{Store, from_json, specs, stamp_after, to_json};
+use crate::model::device::Device;
+use crate::model::error::Result;
+use crate::model::problem::Problem;
+use crate::model::spec::Spec;
+use rusqlite::{Connection, params};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct SweepKey(pub(super) i64);
+
+pub(crate) struct Sweep {
+    pub key: SweepKey,
+    pub device: Device,
+    pub problem: Problem,
+}
+
+impl SweepKey {
+    /// The time stamp for a new row about this config: after its trials, and after every race.
+    pub(super) fn stamp(
+        self,
+        connection: &Connection,
+        config_json: &str,
+    ) -> rusqlite::Result<String> {
+        let sql = "SELECT max(measured_at) FROM (
+                       SELECT measured_at FROM trials WHERE sweep = ?1 AND config = ?2
+                       UNION ALL SELECT measured_at FROM races WHERE sweep = ?1)";
+        connection
+            .prepare_cached(sql)?
+            .query_row(params![self.0, config_json], |row| row.get(0).map(stamp_after))
+    }
+}
+
+impl Store {
+    /// `problem` must state every size and type.
+    pub fn begin_sweep(&self, spec: &Spec, device: &Device, problem: &Problem) -> Result<SweepKey> {
+        self.write(|connection| {
+            specs::put_latest(connection, spec)?;
+            put(connection, &spec.hash, device, problem)
+        })
+    }
+
+    /// Every sweep of this version of a kernel.
+    pub fn sweeps(&self, spec: &Spec) -> Result<Vec<Sweep>> {
+        let sql = "SELECT sweeps.key, fields, problem FROM sweeps JOIN devices ON devices.key = device WHERE hash = ?1 ORDER BY sweeps.key";
+        self.query(sql, [&spec.hash], |row| {
+            Ok(Sweep {
+                key: SweepKey(row.get(0)?),
+                device: from_json(row, 1)?,
+                problem: from_json(row, 2)?,
+            })
+        })
+    }
+}
+
+pub(super) fn put(
+    connection: &Connection,
+    hash: &str,
+    device: &Device,
+    problem: &Problem,
+) -> rusqlite::Result<SweepKey> {
+    // The updates change nothing. They make RETURNING answer for a row that exists.
+    let sql = "INSERT INTO devices (id, driver, fields) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET id = id RETURNING key";
+    let device: i64 = connection
+        .prepare_cached(sql)?
+        .query_row(params![device.id, device.driver, to_json(device)?], |row| row.get(0))?;
+    let sql = "INSERT INTO sweeps (hash, device, problem) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET hash = hash RETURNING key";
+    connection
+        .prepare_cached(sql)?
+        .query_row(params![hash, device, to_json(problem)?], |row| row.get(0).map(SweepKey))
+}

@@ -1,0 +1,69 @@
+//! Trials, each committed as it ends.
+
+use super::{Store, SweepKey, from_json, to_json, unreadable};
+use crate::model::error::Result;
+use crate::model::trial::{Deadline, Failure, FailureKind, Timing, Trial};
+use crate::model::winner::Clock;
+use rusqlite::{Row, params};
+use std::time::Duration;
+
+impl Store {
+    /// Supersedes any earlier trial of its config, and deletes nothing.
+    pub fn add_trial(&self, sweep: SweepKey, trial: &Trial, clock: Option<Clock>) -> Result<()> {
+        let (timing, failure) = (trial.result.as_ref().ok(), trial.result.as_ref().err());
+        let limit = failure.and_then(|failure| failure.limit);
+        let integer = |nanoseconds: u128| i64::try_from(nanoseconds).unwrap_or(i64::MAX);
+        self.write(|connection| {
+            let config = to_json(&trial.config)?;
+            let mut insert = connection.prepare_cached(
+                "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+            )?;
+            let added = insert.execute(params![
+                sweep.0,
+                config,
+                sweep.stamp(connection, &config)?,
+                trial.outcome(),
+                failure.map(|failure| &failure.detail),
+                timing.map(|timing| to_json(&timing.samples_ns)).transpose()?,
+                timing.map(|timing| integer(timing.estimate_ns.into())),
+                timing.and(clock).map(|clock| if clock == Clock::Host { "host" } else { "device" }),
+                limit.map(|(deadline, _)| deadline.option()),
+                limit.map(|(_, limit)| integer(limit.as_nanos())),
+            ]);
+            added.map(drop)
+        })
+    }
+
+    /// The latest trial of each config, oldest first.
+    pub fn trials(&self, sweep: SweepKey) -> Result<Vec<Trial>> {
+        // With max(), SQLite takes the other columns from the row that has the maximum.
+        let sql = "SELECT config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, max(measured_at) AS latest
+                   FROM trials WHERE sweep = ?1 GROUP BY config ORDER BY latest";
+        self.query(sql, [sweep.0], read)
+    }
+}
+
+fn read(row: &Row<'_>) -> rusqlite::Result<Trial> {
+    let config = from_json(row, 0)?;
+    let outcome = row.get_ref(1)?.as_str()?;
+    if outcome == "ok" {
+        let timing = Timing {
+            samples_ns: from_json(row, 3)?,
+            estimate_ns: row.get::<_, i64>(4)?.unsigned_abs(),
+        };
+        return Ok(Trial { config, result: Ok(timing) });
+    }
+    let kind = FailureKind::ALL.into_iter().find(|kind| kind.name() == outcome);
+    let kind = kind.ok_or_else(|| unreadable(1, format!("unknown outcome `{outcome}`")))?;
+    let option: Option<String> = row.get(5)?;
+    let deadline = [Deadline::Launch, Deadline::Build]
+        .into_iter()
+        .find(|deadline| Some(deadline.option()) == option.as_deref());
+    let limit = row
+        .get::<_, Option<i64>>(6)?
+        .map(|nanoseconds| Duration::from_nanos(nanoseconds.unsigned_abs()));
+    Ok(Trial {
+        config,
+        result: Err(Failure { kind, detail: row.get(2)?, limit: deadline.zip(limit) }),
+    })
+}
