@@ -39,14 +39,8 @@ pub(crate) enum Noise {
 }
 
 impl Noise {
-    pub(crate) const ALL: [Self; 6] = [
-        Self::LogNormal,
-        Self::Spikes,
-        Self::Drift,
-        Self::Step,
-        Self::Streaks,
-        Self::CoarseTimer,
-    ];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::LogNormal, Self::Spikes, Self::Drift, Self::Step, Self::Streaks, Self::CoarseTimer];
 
     pub(crate) fn name(self) -> &'static str {
         match self {

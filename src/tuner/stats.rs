@@ -41,9 +41,7 @@ pub(crate) fn block_interval(samples: &[u64], confidence: f64) -> Option<[u64; 2
 pub(crate) fn rank_interval(sorted: &[f64], risk: f64) -> Option<[f64; 2]> {
     let last = sorted.len().checked_sub(1)?;
     let below = Binomial::new(0.5, sorted.len() as u64).ok()?;
-    let trimmed = (0..=last / 2)
-        .rfind(|&rank| below.cdf(rank as u64) <= risk / 2.0)
-        .unwrap_or(0);
+    let trimmed = (0..=last / 2).rfind(|&rank| below.cdf(rank as u64) <= risk / 2.0).unwrap_or(0);
     Some([sorted[trimmed], sorted[last - trimmed]])
 }
 
@@ -79,10 +77,7 @@ mod tests {
             (0..80).map(|i| if slow(i) { 20 } else { 10 }).collect()
         };
         assert_eq!(block_interval(&slow_when(|i| i < 10), 0.95), Some([10, 20]));
-        assert_eq!(
-            block_interval(&slow_when(|i| i % 8 == 0), 0.95),
-            Some([10, 10])
-        );
+        assert_eq!(block_interval(&slow_when(|i| i % 8 == 0), 0.95), Some([10, 10]));
     }
 
     #[test]

@@ -155,9 +155,7 @@ def expression(rng: random.Random, depth: int) -> str:
 def cases() -> list[str]:
     rng = random.Random(SEED)
     texts = [text for line in CHOSEN.strip().splitlines() for text in line.split(" ; ")]
-    texts += [
-        f"{p} {op} {q}" for op in [*ARITHMETIC, "<"] for p in EDGES for q in EDGES
-    ]
+    texts += [f"{p} {op} {q}" for op in [*ARITHMETIC, "<"] for p in EDGES for q in EDGES]
     texts += [f"29 {p} 3 {q} 2" for p in ARITHMETIC for q in ARITHMETIC]
     for _ in range(100):
         top, bottom = rng.getrandbits(63), rng.getrandbits(rng.randint(8, 63))

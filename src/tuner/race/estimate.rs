@@ -8,10 +8,7 @@ pub(super) fn time(samples: &[u64], confidence: f64) -> Option<Estimate> {
     let value = median(samples)?;
     let interval = block_interval(samples, confidence)
         .map(|[low, high]| [low.min(value) as f64, high.max(value) as f64]);
-    Some(Estimate {
-        value: value as f64,
-        interval,
-    })
+    Some(Estimate { value: value as f64, interval })
 }
 
 /// The median of the ratios within rounds, from which a change in the device's speed cancels.
@@ -23,10 +20,7 @@ pub(super) fn speedup(
 ) -> Option<Estimate> {
     let baseline = standings.baseline()?;
     if baseline == winner {
-        return Some(Estimate {
-            value: 1.0,
-            interval: Some([1.0, 1.0]),
-        });
+        return Some(Estimate { value: 1.0, interval: Some([1.0, 1.0]) });
     }
     let mut ratios: Vec<f64> = standings
         .paired(winner, baseline)

@@ -14,26 +14,11 @@ struct Bet {
 
 /// Bold stakes prove a wide gap in few rounds, and timid ones survive the losses of a narrow gap.
 const BETS: [Bet; 5] = [
-    Bet {
-        share: 0.25,
-        stake: 1.0,
-    },
-    Bet {
-        share: 0.20,
-        stake: 0.6,
-    },
-    Bet {
-        share: 0.20,
-        stake: 0.33,
-    },
-    Bet {
-        share: 0.17,
-        stake: 0.16,
-    },
-    Bet {
-        share: 0.08,
-        stake: 0.07,
-    },
+    Bet { share: 0.25, stake: 1.0 },
+    Bet { share: 0.20, stake: 0.6 },
+    Bet { share: 0.20, stake: 0.33 },
+    Bet { share: 0.17, stake: 0.16 },
+    Bet { share: 0.08, stake: 0.07 },
 ];
 
 /// A part of the wealth that bets on winning by `factor`, which noise alone is assumed to bring
@@ -47,16 +32,8 @@ struct LongShot {
 /// Even odds need nine rounds or so, too many for a baseline that takes seconds; these need three
 /// and two. The first factor is out of reach of a slow streak, and the second of a 10x spike in one.
 const LONG_SHOTS: [LongShot; 2] = [
-    LongShot {
-        share: 0.05,
-        factor: 4.0,
-        chance: 0.05,
-    },
-    LongShot {
-        share: 0.05,
-        factor: 25.0,
-        chance: 0.01,
-    },
+    LongShot { share: 0.05, factor: 4.0, chance: 0.05 },
+    LongShot { share: 0.05, factor: 25.0, chance: 0.01 },
 ];
 
 /// Less than everything, so that a spike in the faster entrant's lap is not ruin.
@@ -139,9 +116,7 @@ mod tests {
 
     #[test]
     fn the_gambler_starts_with_one() {
-        let Evidence {
-            bets, long_shots, ..
-        } = Evidence::new(0.0, RISK);
+        let Evidence { bets, long_shots, .. } = Evidence::new(0.0, RISK);
         assert!((bets.iter().chain(&long_shots).sum::<f64>() - 1.0).abs() < 1e-12);
     }
 

@@ -23,6 +23,8 @@ const BASELINE_SHARE: f64 = 0.25;
 const ENOUGH_SAMPLES: usize = 20;
 /// The winner's samples, where they are cheap: a few quick laps can all fall in one streak.
 const AMPLE_SAMPLES: usize = 160;
+/// A beaten baseline's samples, where they are cheap: the fewest give a very wide interval.
+const AMPLE_PAIRS: usize = 40;
 /// Samples are cheap while they come to less than this share of the budget.
 const CHEAP_SHARE: f64 = 0.05;
 
@@ -105,18 +107,9 @@ impl Schedule {
 
     /// A round that is still of use and takes less than `left`.
     fn within(&self, left: Duration, standings: &Standings, order: &Order) -> Option<Vec<usize>> {
-        let open = standings
-            .threats(order)
-            .any(|rival| standings.can_be_timed(rival));
-        let mut roster = if open {
-            contest(standings, order)
-        } else {
-            vec![order.winner]
-        };
-        let cost: Duration = roster
-            .iter()
-            .map(|&entrant| self.costs[entrant].per_lap())
-            .sum();
+        let open = standings.threats(order).any(|rival| standings.can_be_timed(rival));
+        let mut roster = if open { contest(standings, order) } else { vec![order.winner] };
+        let cost: Duration = roster.iter().map(|&entrant| self.costs[entrant].per_lap()).sum();
         if cost >= left {
             return None;
         }
@@ -131,7 +124,7 @@ impl Schedule {
         Some(roster)
     }
 
-    /// Whether the speed-up lacks an interval, and all the laps that it needs are affordable.
+    /// Whether the speed-up lacks a good interval, and all the laps that it needs are affordable.
     fn baseline_is_wanted(
         &self,
         standings: &Standings,
@@ -143,7 +136,8 @@ impl Schedule {
         let missing = self.interval_pairs.saturating_sub(pairs);
         let cost = &self.costs[baseline];
         let price = cost.per_lap().saturating_mul(missing as u32);
-        missing > 0
+        let cheap = cost.total + cost.per_lap() < self.budget.mul_f64(CHEAP_SHARE);
+        (missing > 0 || (cheap && pairs < AMPLE_PAIRS && cost.per_lap() < left))
             && standings.can_be_timed(baseline)
             && price < left
             && cost.total.saturating_add(price) <= self.budget.mul_f64(BASELINE_SHARE)

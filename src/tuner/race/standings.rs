@@ -94,14 +94,8 @@ impl Standings {
         let leader = self.best(&contenders)?;
         let mut entitled = survivors;
         entitled.retain(|&entrant| self.obstacles(entrant).next().is_none());
-        let winner = self
-            .best(&self.unbeaten(&entitled))
-            .or_else(|| self.incumbent())?;
-        Some(Order {
-            contenders,
-            leader,
-            winner,
-        })
+        let winner = self.best(&self.unbeaten(&entitled)).or_else(|| self.incumbent())?;
+        Some(Order { contenders, leader, winner })
     }
 
     /// The baseline and the holder, as far as this entrant has still to be shown faster than them.
@@ -115,18 +109,14 @@ impl Standings {
     /// The contenders that may still be faster than the winner by more than the tolerance.
     pub(super) fn threats(&self, order: &Order) -> impl Iterator<Item = usize> {
         let duels = &self.duels[order.winner];
-        order
-            .rivals()
-            .filter(|&rival| !duels[rival].within_tolerance.is_proven())
+        order.rivals().filter(|&rival| !duels[rival].within_tolerance.is_proven())
     }
 
     /// The smallest tolerance at which these same laps would leave no threat.
     pub(super) fn margin(&self, order: &Order) -> Option<f64> {
         let duels = &self.duels[order.winner];
         let holds = |tolerance| {
-            order
-                .rivals()
-                .all(|rival| duels[rival].proves(Evidence::new(tolerance, self.risk)))
+            order.rivals().all(|rival| duels[rival].proves(Evidence::new(tolerance, self.risk)))
         };
         if holds(0.0) {
             return Some(0.0);
@@ -152,8 +142,7 @@ impl Standings {
 
     /// The baseline, while it works.
     pub(super) fn baseline(&self) -> Option<usize> {
-        self.baseline
-            .filter(|&entrant| !self.records[entrant].failed)
+        self.baseline.filter(|&entrant| !self.records[entrant].failed)
     }
 
     pub(super) fn samples(&self, entrant: usize) -> &[u64] {
@@ -171,10 +160,7 @@ impl Standings {
     }
 
     pub(super) fn into_samples(self) -> Vec<Vec<u64>> {
-        self.records
-            .into_iter()
-            .map(|record| record.samples)
-            .collect()
+        self.records.into_iter().map(|record| record.samples).collect()
     }
 
     fn holder(&self) -> Option<usize> {
@@ -201,20 +187,14 @@ impl Standings {
     fn unbeaten(&self, group: &[usize]) -> Vec<usize> {
         let mut unbeaten = group.to_vec();
         unbeaten.retain(|&entrant| !group.iter().any(|&rival| self.beats(rival, entrant)));
-        if unbeaten.is_empty() {
-            group.to_vec()
-        } else {
-            unbeaten
-        }
+        if unbeaten.is_empty() { group.to_vec() } else { unbeaten }
     }
 
     /// Who has won most rounds against the rest of the group. Unlike a median of times, that does
     /// not favour an entrant that happened to run while the device was fast.
     fn best(&self, group: &[usize]) -> Option<usize> {
         group.iter().copied().max_by_key(|&entrant| {
-            let wins = group
-                .iter()
-                .map(|&rival| self.duels[entrant][rival].net_wins);
+            let wins = group.iter().map(|&rival| self.duels[entrant][rival].net_wins);
             (!self.samples(entrant).is_empty(), wins.sum::<i32>())
         })
     }
@@ -222,10 +202,7 @@ impl Standings {
 
 impl Order {
     fn rivals(&self) -> impl Iterator<Item = usize> {
-        self.contenders
-            .iter()
-            .copied()
-            .filter(|&rival| rival != self.winner)
+        self.contenders.iter().copied().filter(|&rival| rival != self.winner)
     }
 }
 

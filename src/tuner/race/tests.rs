@@ -4,15 +4,8 @@ use super::*;
 use crate::tuner::noise::{Noise, NoiseSource};
 
 const MS: u64 = 1_000_000;
-const RULES: Rules = Rules {
-    confidence: 0.95,
-    tolerance: 0.02,
-    budget: Duration::from_secs(8),
-};
-const NO_BUDGET: Rules = Rules {
-    budget: Duration::ZERO,
-    ..RULES
-};
+const RULES: Rules = Rules { confidence: 0.95, tolerance: 0.02, budget: Duration::from_secs(8) };
+const NO_BUDGET: Rules = Rules { budget: Duration::ZERO, ..RULES };
 /// A time that is just beyond the tolerance from 1.
 const PAST: f64 = 1.0205;
 
@@ -49,22 +42,13 @@ struct Run {
 
 /// Entrant 0 is the baseline.
 fn field(entrants: usize) -> Field {
-    Field {
-        entrants,
-        baseline: Some(0),
-        holder: None,
-    }
+    Field { entrants, baseline: Some(0), holder: None }
 }
 
 fn run(field: Field, rules: Rules, seed: u64, next: impl FnMut(usize, usize) -> Lap) -> Run {
     let origin = Duration::from_secs(1000);
     let laps = vec![0; field.entrants];
-    let mut track = Script {
-        next,
-        order: Vec::new(),
-        laps,
-        clock: origin,
-    };
+    let mut track = Script { next, order: Vec::new(), laps, clock: origin };
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
     Run {
         finish: race(&mut track, &field, &rules, &mut rng).unwrap(),
@@ -96,11 +80,7 @@ struct Tally {
 fn tally(noise: Noise, ms: &[f64], races: u64) -> Tally {
     let best = ms.iter().copied().fold(f64::INFINITY, f64::min);
     let covers = |estimate: Estimate, truth: f64| {
-        u64::from(
-            estimate
-                .interval
-                .is_some_and(|[low, high]| (low..=high).contains(&truth)),
-        )
+        u64::from(estimate.interval.is_some_and(|[low, high]| (low..=high).contains(&truth)))
     };
     let mut tally = Tally::default();
     for seed in 0..races {
@@ -108,9 +88,7 @@ fn tally(noise: Noise, ms: &[f64], races: u64) -> Tally {
         let next = |entrant: usize, _| Lap::Time(source.sample(ms[entrant] * MS as f64));
         let finish = run(field(ms.len()), RULES, seed, next).finish.unwrap();
         let won = ms[finish.winner];
-        let within = finish
-            .margin
-            .is_some_and(|margin| margin <= RULES.tolerance);
+        let within = finish.margin.is_some_and(|margin| margin <= RULES.tolerance);
         assert_eq!(finish.confident, within, "{finish:?}");
         tally.confident += u64::from(finish.confident);
         tally.confident_and_wrong +=
@@ -149,11 +127,7 @@ fn a_config_ten_percent_faster_wins_and_its_intervals_cover() {
         let tally = tally(noise, &[1.1, 1.1, 1.0, 1.1], 100);
         let covered = tally.time_covered.min(tally.speedup_covered);
         assert!(tally.best_won >= 99, "{}: {tally:?}", noise.name());
-        assert!(
-            covered >= 93 || !noise.is_stationary(),
-            "{}: {tally:?}",
-            noise.name()
-        );
+        assert!(covered >= 93 || !noise.is_stationary(), "{}: {tally:?}", noise.name());
     }
 }
 
@@ -161,28 +135,13 @@ fn a_config_ten_percent_faster_wins_and_its_intervals_cover() {
 fn a_single_entrant_is_confident() {
     let finish = steady(field(1), RULES, &[1.0]).finish.unwrap();
     assert_eq!((finish.confident, finish.margin), (true, Some(0.0)));
-    assert_eq!(
-        finish.time_ns,
-        Estimate {
-            value: 1e6,
-            interval: Some([1e6, 1e6])
-        }
-    );
-    assert_eq!(
-        finish.speedup,
-        Some(Estimate {
-            value: 1.0,
-            interval: Some([1.0, 1.0])
-        })
-    );
+    assert_eq!(finish.time_ns, Estimate { value: 1e6, interval: Some([1e6, 1e6]) });
+    assert_eq!(finish.speedup, Some(Estimate { value: 1.0, interval: Some([1.0, 1.0]) }));
 }
 
 #[test]
 fn the_holder_yields_only_to_one_shown_faster() {
-    let held = Field {
-        holder: Some(1),
-        ..field(3)
-    };
+    let held = Field { holder: Some(1), ..field(3) };
     let winner = |ms: [f64; 3]| steady(held, RULES, &ms).finish.unwrap().winner;
     assert_eq!(winner([1.0, 1.0, 1.0]), 1);
     assert_eq!(winner([2.0, 1.0, 1.0]), 1);
@@ -192,10 +151,7 @@ fn the_holder_yields_only_to_one_shown_faster() {
 
 #[test]
 fn without_a_baseline_the_fastest_wins_and_has_no_speedup() {
-    let open = Field {
-        baseline: None,
-        ..field(3)
-    };
+    let open = Field { baseline: None, ..field(3) };
     let finish = steady(open, NO_BUDGET, &[1.02, 1.0, 1.01]).finish.unwrap();
     assert_eq!((finish.winner, finish.speedup), (1, None));
 }
@@ -205,10 +161,7 @@ fn a_cheap_beaten_baseline_runs_until_the_speedup_has_an_interval() {
     let run = steady(field(3), RULES, &[50.0, 1.0, 1.5]);
     assert_eq!(run.laps[0], 6);
     assert_eq!(run.laps[2], least_rounds(3, RULES.confidence) as usize);
-    let speedup = Estimate {
-        value: 50.0,
-        interval: Some([50.0, 50.0]),
-    };
+    let speedup = Estimate { value: 50.0, interval: Some([50.0, 50.0]) };
     assert_eq!(run.finish.unwrap().speedup, Some(speedup));
 }
 
@@ -230,10 +183,7 @@ fn no_budget_still_proves_a_plain_lead_through_a_spike() {
         (1, _) => time(1.0),
         _ => time(1.5),
     };
-    assert_eq!(
-        run(field(8), NO_BUDGET, 0, spiked).finish.unwrap().winner,
-        1
-    );
+    assert_eq!(run(field(8), NO_BUDGET, 0, spiked).finish.unwrap().winner, 1);
 }
 
 #[test]
@@ -262,11 +212,7 @@ fn an_inconclusive_race_keeps_to_the_budget_and_gives_its_margin() {
 
 #[test]
 fn an_endless_budget_ends_at_the_cap_with_rounds_shuffled() {
-    let rules = Rules {
-        budget: Duration::MAX,
-        tolerance: 0.0,
-        ..RULES
-    };
+    let rules = Rules { budget: Duration::MAX, tolerance: 0.0, ..RULES };
     let run = run(field(2), rules, 0, seesaw);
     assert_eq!(run.laps, [MAX_ROUNDS as usize; 2]);
     let baseline_first = run.order.chunks(2).filter(|round| round[0] == 0).count();
@@ -281,37 +227,24 @@ fn a_late_failure_brings_back_those_it_had_beaten() {
     };
     let run = run(field(3), RULES, 0, next);
     let finish = run.finish.unwrap();
-    assert_eq!(
-        (finish.winner, finish.confident, run.laps[2]),
-        (1, true, 16)
-    );
+    assert_eq!((finish.winner, finish.confident, run.laps[2]), (1, true, 16));
 }
 
 #[test]
 fn a_failed_baseline_needs_no_beating() {
     let next = |entrant, _| [Lap::Failed, time(1.0)][entrant];
     let finish = run(field(2), RULES, 0, next).finish.unwrap();
-    assert_eq!(
-        (finish.winner, finish.confident, finish.speedup),
-        (1, true, None)
-    );
+    assert_eq!((finish.winner, finish.confident, finish.speedup), (1, true, None));
 }
 
 #[test]
 fn an_entrant_that_cannot_be_timed_neither_wins_nor_loses() {
-    let challenger = run(field(2), RULES, 0, |entrant, _| {
-        [time(1.0), Lap::Unusable][entrant]
-    });
+    let challenger = run(field(2), RULES, 0, |entrant, _| [time(1.0), Lap::Unusable][entrant]);
     let finish = challenger.finish.unwrap();
-    assert_eq!(
-        (finish.winner, finish.confident, finish.margin),
-        (0, false, None)
-    );
+    assert_eq!((finish.winner, finish.confident, finish.margin), (0, false, None));
     assert!(challenger.laps[1] <= 20);
 
-    let baseline = run(field(2), RULES, 0, |entrant, _| {
-        [Lap::Unusable, time(1.0)][entrant]
-    });
+    let baseline = run(field(2), RULES, 0, |entrant, _| [Lap::Unusable, time(1.0)][entrant]);
     assert_eq!(baseline.finish, None);
 }
 

@@ -1,0 +1,108 @@
+//! The `cltune` command: one file a subcommand, and the only code that prints.
+
+mod best;
+mod check;
+mod devices;
+mod kernels;
+mod options;
+mod output;
+mod select;
+mod sweep;
+mod trials;
+
+use crate::model::error::{ErrorKind, Result};
+use crate::tuner::bench::Stop;
+use crate::tuner::worker;
+use clap::{Parser, Subcommand};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Finds the fastest correct way to run an OpenCL kernel on a device, says how sure it is, and
+/// remembers it for your application.
+#[derive(Parser)]
+#[command(version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  cltune sweep sum --size n=16M     tune a built-in kernel
+  cltune sweep my_kernel.toml       tune your own
+  cltune best sum --size n=16M      show the winner
+
+Exit status: 0 done; 1 no valid config, nothing found, or no device; 2 bad input; 130 interrupted.";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+struct Common {
+    /// The store [default: $CLTUNE_DB, else cltune/store.db in your data folder]
+    #[arg(long, global = true, value_name = "PATH")]
+    db: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the OpenCL devices of this machine
+    Devices,
+    /// List the built-in kernels, and those in the store
+    Kernels,
+    Check(check::Args),
+    Sweep(sweep::Args),
+    Best(best::Args),
+    Trials(trials::Args),
+}
+
+/// Whether a command that ran to its end found what it was asked for.
+#[derive(Clone, Copy, PartialEq)]
+enum Found {
+    Everything,
+    NotEverything,
+}
+
+type Outcome = Result<Found, Stop>;
+
+impl Common {
+    fn store_path(&self) -> Result<PathBuf> {
+        self.db.clone().map_or_else(crate::store::default_store, Ok)
+    }
+}
+
+/// Runs the command line. It is public for the binary's sake, and no part of the library's promise.
+pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == worker::ARGUMENT) {
+        worker::serve();
+    }
+    let Cli { command, common } = Cli::parse();
+    let outcome = match command {
+        Command::Devices => devices::run(&common),
+        Command::Kernels => kernels::run(&common),
+        Command::Check(args) => check::run(&args, &common),
+        Command::Sweep(args) => sweep::run(&args, &common),
+        Command::Best(args) => best::run(&args, &common),
+        Command::Trials(args) => trials::run(&args, &common),
+    };
+    ExitCode::from(match outcome {
+        Ok(Found::Everything) => 0,
+        Ok(Found::NotEverything) => 1,
+        Err(Stop::Interrupted) => {
+            output::say(
+                "interrupted",
+                "every finished trial is saved, and the same command resumes",
+            );
+            INTERRUPTED
+        }
+        Err(Stop::Failed(error)) => {
+            output::say("error", &error);
+            if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Device) { 1 } else { 2 }
+        }
+    })
+}
+
+const INTERRUPTED: u8 = 130;

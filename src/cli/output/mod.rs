@@ -1,0 +1,63 @@
+//! Printing: results to standard output, and all else to standard error.
+
+pub(super) mod progress;
+pub(super) mod result;
+pub(super) mod units;
+
+use crate::model::config::Config;
+use crate::model::error::{ErrorKind, Result};
+use crate::model::spec::Spec;
+use comfy_table::{Table, presets};
+use std::fmt::Display;
+use std::io::Write;
+
+/// A reader that has gone away, as `head` does, is no error.
+pub(super) fn print(text: impl Display) -> Result<()> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(ErrorKind::Argument.error(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn print_json(value: &serde_json::Value) -> Result<()> {
+    print(format_args!("{value:#}"))
+}
+
+/// A labelled message on standard error.
+pub(super) fn say(label: &str, message: impl Display) {
+    // There is nowhere left to report that this failed.
+    let _ = writeln!(std::io::stderr(), "{label}: {message}");
+}
+
+pub(super) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    if !header.is_empty() {
+        table.set_header(header.iter().copied());
+    }
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
+    table.trim_fmt()
+}
+
+/// A config, with its parameters in the spec's order.
+pub(super) fn config(spec: &Spec, config: &Config) -> String {
+    let pairs = spec.parameters.iter().filter_map(|parameter| {
+        Some(format!("{}={}", parameter.name, config.get(&parameter.name)?))
+    });
+    let text = pairs.collect::<Vec<_>>().join(" ");
+    if text.is_empty() { "(no parameters)".into() } else { text }
+}
+
+/// The line of a log that says most: its first error, else its first line.
+pub(super) fn gist(detail: &str) -> &str {
+    detail
+        .lines()
+        .find(|line| line.contains("error"))
+        .or(detail.lines().next())
+        .unwrap_or("")
+        .trim()
+}

@@ -1,0 +1,114 @@
+//! A sweep's progress bar. It draws nothing unless standard error is a terminal.
+
+use super::units;
+use crate::model::spec::Spec;
+use crate::model::trial::Trial;
+use crate::tuner::space::Size;
+use crate::tuner::sweep::Observer;
+use crate::tuner::tune::{Settings, Stage};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::time::Duration;
+
+const STEPS: u64 = 1000;
+/// Drawing competes with a CPU device for its cores, so it is rare.
+const DRAWS_PER_SECOND: u8 = 4;
+
+pub(in crate::cli) struct Progress<'a> {
+    bar: ProgressBar,
+    spec: &'a Spec,
+    settings: Settings,
+    is_verbose: bool,
+    best_ns: Option<u64>,
+    tried: u64,
+    /// How many configs this run will try if the budget allows.
+    planned: u64,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(title: String, spec: &'a Spec, settings: Settings, is_verbose: bool) -> Self {
+        let bar = ProgressBar::with_draw_target(
+            Some(STEPS),
+            ProgressDrawTarget::stderr_with_hz(DRAWS_PER_SECOND),
+        )
+        .with_prefix(title);
+        if let Ok(style) = ProgressStyle::with_template("{prefix}\n{spinner} [{bar:24}] {wide_msg}")
+        {
+            bar.set_style(style.progress_chars("=> "));
+        }
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_secs(1) / DRAWS_PER_SECOND.into());
+        }
+        Progress { bar, spec, settings, is_verbose, best_ns: None, tried: 0, planned: 0 }
+    }
+
+    /// By the pace so far or by the budget, whichever ends sooner.
+    fn time_left(&self, stage: Stage, elapsed: Duration) -> Option<Duration> {
+        let by_pace = (stage == Stage::Search && self.tried > 0).then(|| {
+            let seconds = elapsed.as_secs_f64() * self.planned.saturating_sub(self.tried) as f64
+                / self.tried as f64;
+            Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
+        });
+        by_pace
+            .into_iter()
+            .chain(self.settings.budget.map(|budget| budget.saturating_sub(elapsed)))
+            .min()
+    }
+}
+
+impl Observer for Progress<'_> {
+    fn begin(&mut self, trials: &[Trial], size: Size) {
+        self.best_ns = trials.iter().filter_map(Trial::estimate_ns).min();
+        self.planned = size
+            .configs
+            .saturating_sub(trials.len() as u64)
+            .min(self.settings.evals.unwrap_or(u64::MAX));
+    }
+
+    fn trial(&mut self, trial: &Trial, is_new: bool) {
+        self.tried += u64::from(is_new);
+        self.best_ns = self.best_ns.into_iter().chain(trial.estimate_ns()).min();
+        if self.is_verbose {
+            let result = match &trial.result {
+                Ok(timing) => units::time(timing.estimate_ns),
+                Err(failure) => super::gist(&failure.detail).into(),
+            };
+            self.bar.suspend(|| {
+                super::say(
+                    "trial",
+                    format_args!(
+                        "{}: {}, {result}",
+                        super::config(self.spec, &trial.config),
+                        trial.outcome()
+                    ),
+                )
+            });
+        }
+    }
+
+    fn progress(&mut self, stage: Stage, elapsed: Duration) {
+        if self.bar.is_hidden() {
+            return;
+        }
+        let mut message = match stage {
+            Stage::Reference => "computing the right answer".into(),
+            Stage::Search => format!("{} tried", self.tried),
+            Stage::Checks => "checking the finalists".into(),
+            Stage::Race => "racing the finalists".into(),
+        };
+        message.extend(self.best_ns.map(|best| format!(", best {}", units::time(best))));
+        if let Some(left) = self.time_left(stage, elapsed) {
+            message += &format!(", {:#} left", indicatif::HumanDuration(left));
+            self.bar.set_position(
+                (STEPS as f64 * elapsed.as_secs_f64()
+                    / (elapsed.as_secs_f64() + left.as_secs_f64())) as u64,
+            );
+        }
+        self.bar.set_message(message);
+    }
+}
+
+impl Drop for Progress<'_> {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

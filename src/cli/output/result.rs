@@ -1,0 +1,146 @@
+//! A winner, as `sweep` and `best` both show it.
+
+use super::units;
+use crate::model::config::Config;
+use crate::model::device::Device;
+use crate::model::problem::Problem;
+use crate::model::scope::Scope;
+use crate::model::spec::Spec;
+use crate::model::winner::{Clock, Evidence, Verdict, Winner};
+use serde_json::{Value, json};
+use std::sync::Arc;
+
+/// The fields of the evidence, which are `null` where nothing was measured.
+const MEASURED: [&str; 13] = [
+    "verdict",
+    "confidence",
+    "tolerance",
+    "margin",
+    "time_ns",
+    "time_ci_ns",
+    "speedup",
+    "speedup_ci",
+    "tried",
+    "valid_configs",
+    "valid_configs_estimated",
+    "clock",
+    "measured_at",
+];
+
+pub(in crate::cli) struct Shown<'a> {
+    pub spec: &'a Arc<Spec>,
+    pub device: &'a Device,
+    pub problem: &'a Problem,
+    pub config: Option<&'a Config>,
+    /// Only if it was measured on this device, with this driver and for this problem.
+    pub winner: Option<&'a Winner>,
+}
+
+pub(in crate::cli) fn device_json(device: &Device) -> Value {
+    json!({ "id": device.id, "name": device.name, "driver": device.driver })
+}
+
+impl Shown<'_> {
+    pub fn json(&self) -> Value {
+        let [bytes, flops] = self.rates();
+        let mut object = json!({
+            "kernel": self.spec.name,
+            "device": device_json(self.device),
+            "size": self.problem.sizes,
+            "types": self.problem.types,
+            "cold_cache": self.problem.cold_cache,
+            "config": self.config,
+            "any_size": self.winner.map(|winner| winner.any_size),
+            "gb_per_s": bytes,
+            "gflop_per_s": flops,
+        });
+        let evidence = json!(self.winner.map(|winner| &winner.evidence));
+        MEASURED.into_iter().for_each(|field| object[field] = evidence[field].clone());
+        object
+    }
+
+    pub fn title(&self) -> String {
+        let problem = self.problem.to_string();
+        format!(
+            "{}{}{problem} on {}",
+            self.spec.name,
+            if problem.is_empty() { "" } else { " " },
+            self.device.name
+        )
+    }
+
+    /// The rows for the time, the speed-up and the verdict.
+    pub fn measured_rows(&self) -> Vec<(&'static str, String)> {
+        let Some(Winner { evidence, .. }) = self.winner else { return Vec::new() };
+        let interval = |ends: Option<[String; 2]>| match ends {
+            Some([low, high]) => {
+                format!("({} interval {low} to {high})", units::percent(evidence.confidence))
+            }
+            None => "(too few samples for an interval)".into(),
+        };
+        let mut time = format!(
+            "{} {}",
+            units::time(evidence.time_ns),
+            interval(evidence.time_ci_ns.map(|ends| ends.map(units::time)))
+        );
+        for (rate, unit) in self.rates().into_iter().zip(["GB/s", "GFLOP/s"]) {
+            time.extend(rate.map(|rate| format!(", {} {unit}", units::number(rate))));
+        }
+        if evidence.clock == Clock::Host {
+            time += ", by the host's clock, since the device's events disagree with it";
+        }
+        let times = |ratio: f64| format!("{}x", units::number(ratio));
+        let speedup = match (evidence.speedup, evidence.speedup_ci) {
+            (None, _) => "unknown, since the baseline does not work".into(),
+            (Some(1.0), Some([1.0, 1.0])) => {
+                "none: no config was shown to be faster than the baseline".into()
+            }
+            (Some(speedup), ends) => format!(
+                "{} the baseline {}",
+                times(speedup),
+                interval(ends.map(|ends| ends.map(times)))
+            ),
+        };
+        vec![("time", time), ("speed-up", speedup), ("verdict", verdict(evidence))]
+    }
+
+    /// GB/s and GFLOP/s, as far as the spec's `[work]` gives them.
+    fn rates(&self) -> [Option<f64>; 2] {
+        [&self.spec.bytes, &self.spec.flops].map(|amount| {
+            let winner = self.winner?;
+            let mut scope = Scope::new(self.spec, self.problem, Some(self.device)).ok()?;
+            scope.set_config(&winner.config).ok()?;
+            Some(scope.eval(amount.as_ref()?).ok()?.as_float()? / winner.evidence.time_ns as f64)
+        })
+    }
+}
+
+fn verdict(evidence: &Evidence) -> String {
+    let about = if evidence.valid_configs_estimated { "about " } else { "" };
+    let share = format!(
+        "tried {} of {about}{}",
+        evidence.tried,
+        units::count(evidence.valid_configs, "config")
+    );
+    match (evidence.verdict, evidence.margin) {
+        (Verdict::Confident, _) => format!(
+            "confident: no finalist is more than {} faster; {share}",
+            units::percent(evidence.tolerance)
+        ),
+        (Verdict::Inconclusive, Some(margin)) => format!(
+            "inconclusive: a finalist may be up to {} faster; {share}",
+            units::percent(margin)
+        ),
+        (Verdict::Inconclusive, None) => {
+            format!("inconclusive: too few samples to rule out a faster finalist; {share}")
+        }
+    }
+}
+
+/// A title with labelled rows under it.
+pub(in crate::cli) fn block(title: &str, rows: &[(&str, String)]) -> String {
+    let lines = rows
+        .iter()
+        .map(|(label, text)| format!("\n  {label:<9} {}", text.replace('\n', "\n            ")));
+    lines.fold(title.into(), |block, line| block + &line)
+}

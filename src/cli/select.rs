@@ -1,0 +1,82 @@
+//! Turns what a user typed into kernels and devices.
+
+use super::Common;
+use crate::model::builtin;
+use crate::model::device::Device;
+use crate::model::error::{ErrorKind, Result};
+use crate::model::spec::Spec;
+use crate::store::Store;
+use crate::tuner::bench::Stop;
+use crate::tuner::worker::{Attached, attached_devices};
+use std::path::Path;
+use std::sync::Arc;
+
+/// A path means that file as it is now. A bare name is a built-in kernel, else the latest swept.
+pub(super) fn spec(argument: &Path, common: &Common) -> Result<Arc<Spec>> {
+    let name = argument.to_string_lossy();
+    if let Some(spec) = builtin::spec(&name) {
+        return spec.map(Arc::new);
+    }
+    if argument.extension().is_some_and(|extension| extension == "cl") {
+        return Err(ErrorKind::Spec
+            .error(format!("{name} is a kernel's source; give the TOML spec that names it")));
+    }
+    let is_path =
+        argument.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    if !is_path {
+        let stored =
+            Store::open_to_read(&common.store_path()?).and_then(|store| store.spec_named(&name));
+        if stored.is_ok() || !(argument.is_file() || name.contains('/')) {
+            return stored.map(Arc::new);
+        }
+    }
+    Spec::from_path(argument).map(Arc::new)
+}
+
+/// The devices of this machine that the selectors name. Never empty.
+pub(super) fn attached(selectors: &[String]) -> Result<Vec<Attached>, Stop> {
+    let all = attached_devices()?;
+    let known: Vec<&Device> = all.iter().map(|attached| &attached.device).collect();
+    Ok(devices(selectors, &known, all.len())?.into_iter().map(|index| all[index].clone()).collect())
+}
+
+/// The places in `known` that the selectors name. With none, the first device of each ID.
+///
+/// Only the first `attached` devices are on this machine, and have an index.
+pub(super) fn devices(
+    selectors: &[String],
+    known: &[&Device],
+    attached: usize,
+) -> Result<Vec<usize>> {
+    let mut chosen: Vec<usize> =
+        if selectors.is_empty() { (0..known.len()).collect() } else { Vec::new() };
+    for selector in selectors {
+        let text = selector.trim().to_lowercase();
+        let has_part = |device: &Device| {
+            let names = [
+                Some(&device.name),
+                device.board.as_ref(),
+                Some(&device.id),
+                Some(&device.platform),
+            ];
+            names.into_iter().flatten().any(|name| name.to_lowercase().contains(&text))
+        };
+        // A short number is always an index, and a long one may be part of a name, such as 4090.
+        let is_match = |&index: &usize| match text.parse::<usize>() {
+            Ok(number) if text.len() <= 2 => number == index && index < attached,
+            _ if text == "gpu" || text == "cpu" => known[index].kind == text,
+            _ => has_part(known[index]),
+        };
+        let matching: Vec<usize> = (0..known.len()).filter(is_match).collect();
+        if matching.is_empty() {
+            let listed: Vec<String> =
+                known.iter().map(|device| format!("{} ({})", device.name, device.id)).collect();
+            return Err(ErrorKind::Device
+                .error(format!("no device matches `{selector}`; there is {}", listed.join(", "))));
+        }
+        chosen.extend(matching);
+    }
+    let mut ids = std::collections::HashSet::new();
+    chosen.retain(|&index| ids.insert(&known[index].id));
+    Ok(chosen)
+}

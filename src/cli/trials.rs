@@ -1,0 +1,115 @@
+//! `cltune trials`
+
+use super::options::ProblemOptions;
+use super::output::result::{Shown, device_json};
+use super::output::{self, units};
+use super::{Common, Found, Outcome, select};
+use crate::model::device::Device;
+use crate::model::error::{ErrorKind, Result};
+use crate::model::spec::Spec;
+use crate::model::trial::Trial;
+use crate::store::{Store, Sweep};
+use serde_json::json;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// List every config that has been tried, fastest first, with why it failed if it did
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// A kernel's name or a spec's path
+    #[arg(value_name = "KERNEL|SPEC")]
+    kernel: PathBuf,
+    /// Only this device: an index, an ID, gpu, cpu, or part of a name
+    #[arg(long = "device", value_name = "D")]
+    devices: Vec<String>,
+    #[command(flatten)]
+    problems: ProblemOptions,
+    /// Print each failure's whole log
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+pub(super) fn run(args: &Args, common: &Common) -> Outcome {
+    let spec = select::spec(&args.kernel, common)?;
+    args.problems.for_one(&spec)?;
+    let store = Store::open_to_read(&common.store_path()?)?;
+    let mut sweeps = store.sweeps(&spec)?;
+    if !args.devices.is_empty() && !sweeps.is_empty() {
+        let stored: Vec<&Device> = sweeps.iter().map(|sweep| &sweep.device).collect();
+        let ids: Vec<String> = match select::devices(&args.devices, &stored, 0) {
+            Ok(chosen) => chosen.into_iter().map(|index| stored[index].id.clone()).collect(),
+            Err(_) => select::attached(&args.devices)?
+                .into_iter()
+                .map(|attached| attached.device.id)
+                .collect(),
+        };
+        sweeps.retain(|sweep| ids.contains(&sweep.device.id));
+    }
+    let listed = sweeps.iter().filter(|sweep| args.problems.matches(&sweep.problem)).map(|sweep| {
+        let mut trials = store.trials(sweep.key)?;
+        trials.sort_by_key(|trial| {
+            trial.result.as_ref().map(|timing| timing.estimate_ns).map_err(|failure| failure.kind)
+        });
+        Ok((sweep, trials))
+    });
+    let mut listed = listed.collect::<Result<Vec<_>>>()?;
+    listed.retain(|(_, trials)| !trials.is_empty());
+
+    if common.json {
+        let trials =
+            listed.iter().flat_map(|(sweep, trials)| trials.iter().map(|trial| json(sweep, trial)));
+        output::print_json(&json!({ "kernel": spec.name, "trials": trials.collect::<Vec<_>>() }))?;
+    }
+    if listed.is_empty() {
+        return Err(ErrorKind::NotFound
+            .error(format!(
+                "this version of `{}` has no such trials; run `cltune sweep`",
+                spec.name
+            ))
+            .into());
+    }
+    if !common.json {
+        output::print(
+            listed
+                .iter()
+                .map(|(sweep, trials)| text(&spec, sweep, trials, args.verbose))
+                .collect::<Vec<_>>()
+                .join("\n\n"),
+        )?;
+    }
+    Ok(Found::Everything)
+}
+
+fn json(sweep: &Sweep, trial: &Trial) -> serde_json::Value {
+    json!({
+        "device": device_json(&sweep.device),
+        "size": sweep.problem.sizes,
+        "types": sweep.problem.types,
+        "cold_cache": sweep.problem.cold_cache,
+        "config": trial.config,
+        "outcome": trial.outcome(),
+        "detail": trial.result.as_ref().err().map(|failure| &failure.detail),
+        "time_ns": trial.estimate_ns(),
+        "samples_ns": trial.result.as_ref().ok().map(|timing| &timing.samples_ns),
+    })
+}
+
+fn text(spec: &Arc<Spec>, sweep: &Sweep, trials: &[Trial], is_verbose: bool) -> String {
+    let names = spec.parameters.iter().map(|parameter| parameter.name.as_str());
+    let rows = trials.iter().map(|trial| {
+        let values = names
+            .clone()
+            .map(|name| trial.config.get(name).map(ToString::to_string).unwrap_or_default());
+        let result = match &trial.result {
+            Ok(timing) => units::time(timing.estimate_ns),
+            Err(failure) if is_verbose => failure.detail.clone(),
+            Err(failure) => output::gist(&failure.detail).into(),
+        };
+        values.chain([trial.outcome().into(), result]).collect()
+    });
+    let title =
+        Shown { spec, device: &sweep.device, problem: &sweep.problem, config: None, winner: None }
+            .title();
+    let header: Vec<&str> = names.clone().chain(["outcome", "time, or cause"]).collect();
+    format!("{title}, driver {}\n{}", sweep.device.driver, output::table(&header, rows))
+}

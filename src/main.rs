@@ -1,0 +1,5 @@
+//! The `cltune` command.
+
+fn main() -> std::process::ExitCode {
+    cltune::cli::main()
+}

@@ -1,0 +1,171 @@
+//! The seam with a real device behind it. It replaces a worker that has died, and loads it again.
+
+use super::bench::{Bench, NoAnswer, Reading, Stop};
+use super::turn::Turn;
+use super::worker::{Attached, Limits, Notice, Request, Setback, Worker};
+use crate::model::config::Config;
+use crate::model::error::ErrorKind;
+use crate::model::problem::Problem;
+use crate::model::spec::Spec;
+use crate::model::trial::Failure;
+use crate::model::winner::Clock;
+use serde::de::DeserializeOwned;
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(crate) struct DeviceBench<'a> {
+    pub spec: Arc<Spec>,
+    pub attached: &'a Attached,
+    pub limits: Limits,
+    /// Chosen by the first worker, and kept for all that follow.
+    pub clock: Rc<Cell<Option<Clock>>>,
+    /// The preludes of the programs that have been built.
+    pub built: HashSet<String>,
+    worker: Option<Worker>,
+    /// What the caller last loaded, and what the present worker made of it, if it has it.
+    data: Option<(Problem, u32)>,
+    has_written: Option<bool>,
+    turn: Option<Turn>,
+    /// Called the first time that another sweep holds the device.
+    on_wait: Option<Box<dyn FnOnce() + 'a>>,
+    opened: Instant,
+    waited: Duration,
+}
+
+impl<'a> DeviceBench<'a> {
+    /// Starts no worker until one is needed.
+    pub fn new(
+        spec: Arc<Spec>,
+        attached: &'a Attached,
+        limits: Limits,
+        on_wait: impl FnOnce() + 'a,
+    ) -> Self {
+        DeviceBench {
+            spec,
+            attached,
+            limits,
+            clock: Rc::default(),
+            built: HashSet::new(),
+            worker: None,
+            data: None,
+            has_written: None,
+            turn: Turn::open(&attached.hardware),
+            on_wait: Some(Box::new(on_wait)),
+            opened: Instant::now(),
+            waited: Duration::ZERO,
+        }
+    }
+
+    /// Checks the launches of these configs, and the reference's, against the kernels' signatures.
+    pub fn inspect(
+        &mut self,
+        problem: &Problem,
+        configs: Vec<Config>,
+    ) -> Result<Result<(), Failure>, Stop> {
+        let reply = self.ask(&Request::Inspect { problem: problem.clone(), configs })?;
+        blame_config(reply)
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Result<T, Setback>, Stop> {
+        if let Some(turn) = &mut self.turn {
+            self.waited += turn.take(|| self.on_wait.take().into_iter().for_each(|say| say()))?;
+        }
+        let mut worker = self.worker.take().map_or_else(|| self.start_worker(), Ok)?;
+        let reply = worker.ask(request, &mut |notice| match notice {
+            Notice::Building(prelude) => drop(self.built.insert(prelude)),
+            Notice::Clock(clock) => self.clock.set(Some(clock)),
+            Notice::Alive => {}
+        })?;
+        match reply {
+            Err(Setback::Failed { is_spent: true, .. }) => self.has_written = None,
+            _ => self.worker = Some(worker),
+        }
+        Ok(reply)
+    }
+
+    fn start_worker(&self) -> Result<Worker, Stop> {
+        let mut worker = Worker::spawn()?;
+        let open = Request::Open {
+            device: Box::new(self.attached.clone()),
+            bundle: self.spec.bundle.clone(),
+            folder: self.spec.folder.clone().map(Into::into),
+            limits: self.limits,
+            clock: self.clock.get(),
+        };
+        let opened: Result<(), Setback> = worker.ask(&open, &mut drop)?;
+        let name = &self.attached.device.name;
+        opened.map_err(|setback| {
+            ErrorKind::Device.error(format!("cannot open {name}: {}", setback.into_error()))
+        })?;
+        Ok(worker)
+    }
+
+    /// Gives a new worker the data that the last one had.
+    fn reload(&mut self) -> Result<Result<(), String>, Stop> {
+        let Some((problem, seed)) = self.data.clone().filter(|_| self.has_written.is_none()) else {
+            return Ok(Ok(()));
+        };
+        Ok(self.load(&problem, seed)?.map(drop).map_err(|no_answer| no_answer.why))
+    }
+
+    fn run(&mut self, request: &Request) -> Result<Result<Reading, Failure>, Stop> {
+        self.reload()?.map_err(|why| super::tune::device_lost(&why))?;
+        blame_config(self.ask(request)?)
+    }
+}
+
+fn blame_config<T>(reply: Result<T, Setback>) -> Result<Result<T, Failure>, Stop> {
+    match reply {
+        Ok(value) => Ok(Ok(value)),
+        Err(Setback::Failed { failure, .. }) => Ok(Err(failure)),
+        Err(refusal) => Err(refusal.into_error().into()),
+    }
+}
+
+impl Bench for DeviceBench<'_> {
+    fn load(&mut self, problem: &Problem, seed: u32) -> Result<Result<bool, NoAnswer>, Stop> {
+        let data = Some((problem.clone(), seed));
+        if let Some(has_written) = self.has_written.filter(|_| self.data == data) {
+            return Ok(Ok(has_written));
+        }
+        (self.data, self.has_written) = (data, None);
+        let reference = if self.spec.reference.is_empty() {
+            "the reference, which is the baseline,"
+        } else {
+            "the reference"
+        };
+        Ok(match self.ask(&Request::Load { problem: problem.clone(), seed })? {
+            Ok(has_written) => Ok(*self.has_written.insert(has_written)),
+            Err(Setback::Failed { failure, .. }) => Err(NoAnswer {
+                why: format!("{reference} failed ({}): {}", failure.kind.name(), failure.detail),
+                is_bad_input: false,
+            }),
+            Err(Setback::Refused(ErrorKind::NotFound, why)) => {
+                Err(NoAnswer { why: format!("{reference} is suspect: {why}"), is_bad_input: false })
+            }
+            Err(Setback::Refused(_, why)) => Err(NoAnswer { why, is_bad_input: true }),
+        })
+    }
+
+    fn verify(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
+        self.run(&Request::Verify(config.clone()))
+    }
+
+    fn time(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
+        self.run(&Request::Time(config.clone()))
+    }
+
+    fn probe(&mut self) -> Result<Result<(), String>, Stop> {
+        if let Err(why) = self.reload()? {
+            return Ok(Err(why));
+        }
+        Ok(self.ask(&Request::Probe)?.map_err(|setback| setback.into_error().to_string()))
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.opened.elapsed().saturating_sub(self.waited)
+    }
+}

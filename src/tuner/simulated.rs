@@ -1,0 +1,117 @@
+//! The seam with simulated noise behind it, where every config's true time is known.
+
+use super::bench::{Bench, NoAnswer, Reading, Stop};
+use super::noise::NoiseSource;
+use super::search::Strategy;
+use super::space::Space;
+use super::tune::{Ending, History, Journal, Settings, Stage, Tuning};
+use crate::model::config::Config;
+use crate::model::device::Device;
+use crate::model::error::Result;
+use crate::model::problem::Problem;
+use crate::model::scope::Scope;
+use crate::model::source::Files;
+use crate::model::spec::Spec;
+use crate::model::trial::{Failure, Trial};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// What a run costs beyond its own time, and what a config's first costs.
+const RUN_OVERHEAD: Duration = Duration::from_micros(100);
+const BUILD_TIME: Duration = Duration::from_millis(200);
+
+/// What a config does on the given run of the whole sweep: its true time, or how it fails.
+pub(crate) type Behaviour<'a> = &'a dyn Fn(usize, u64) -> Result<f64, Failure>;
+
+/// A device for a spec whose one parameter, `K`, numbers its configs. The baseline is 0.
+pub(crate) struct Simulated<'a> {
+    pub behaviour: Behaviour<'a>,
+    pub noise: NoiseSource,
+    /// How often each config has run.
+    pub runs: Vec<u64>,
+    pub elapsed: Duration,
+}
+
+pub(crate) const SETTINGS: Settings = Settings {
+    budget: Some(super::tune::DEFAULT_BUDGET),
+    evals: None,
+    strategy: Strategy::Random,
+    confidence: 0.95,
+    tolerance: 0.02,
+    seed: 0,
+};
+
+struct OneKernel;
+
+impl Files for OneKernel {
+    fn read(&self, _: &Path) -> std::io::Result<String> {
+        Ok("kernel void run(global float *y) { y[0] = K; }".into())
+    }
+}
+
+impl Journal for Vec<Trial> {
+    fn trial(&mut self, trial: &Trial, _: bool) -> Result<()> {
+        self.push(trial.clone());
+        Ok(())
+    }
+
+    fn progress(&mut self, _: Stage, _: Duration) {}
+}
+
+pub(crate) fn number(config: &Config) -> usize {
+    config.get("K").and_then(|value| value.as_int()).unwrap_or(0) as usize
+}
+
+impl<'a> Simulated<'a> {
+    pub fn new(configs: usize, noise: NoiseSource, behaviour: Behaviour<'a>) -> Self {
+        Simulated { behaviour, noise, runs: vec![0; configs], elapsed: Duration::ZERO }
+    }
+
+    /// A whole tuning, as a sweep would run it. Its trials are added to `journal`.
+    pub fn tune(
+        &mut self,
+        settings: Settings,
+        history: &History,
+        journal: &mut Vec<Trial>,
+    ) -> Result<Ending, Stop> {
+        let text = format!(
+            "name = 'simulated'\nsource = 'run.cl'\nparameters.K = 'range({})'\nargs.y = {{ type = 'f32', len = 1, role = 'out' }}\n\
+             launch = {{ kernel = 'run', global = 1, args = 'y' }}",
+            self.runs.len()
+        );
+        let spec = Arc::new(Spec::from_files("simulated.toml", &text, &OneKernel)?);
+        let (problem, device, started) =
+            (Problem::new(), Device::simulated("simulated", "1"), self.elapsed);
+        let mut space = Space::new(Scope::new(&spec, &problem, Some(&device))?)?;
+        Tuning::new(self, journal, &mut space, &device, settings, started)?.run(history)
+    }
+}
+
+impl Bench for Simulated<'_> {
+    fn load(&mut self, _: &Problem, _: u32) -> Result<Result<bool, NoAnswer>, Stop> {
+        Ok(Ok(true))
+    }
+
+    fn verify(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
+        self.time(config)
+    }
+
+    fn time(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
+        let number = number(config);
+        let reading = (self.behaviour)(number, self.runs.iter().sum())
+            .map(|true_ns| self.noise.sample(true_ns));
+        self.elapsed += if self.runs[number] == 0 { BUILD_TIME } else { RUN_OVERHEAD };
+        self.elapsed += Duration::from_nanos(*reading.as_ref().unwrap_or(&0));
+        self.runs[number] += 1;
+        Ok(reading.map(Some))
+    }
+
+    fn probe(&mut self) -> Result<Result<(), String>, Stop> {
+        Ok(Ok(()))
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+}

@@ -1,0 +1,204 @@
+//! One kernel, device and problem: from what the store knows to what it is told.
+
+use super::bench::{Bench, Stop};
+use super::device_bench::DeviceBench;
+use super::inspect::Inspection;
+use super::race::Finish;
+use super::space::{Size, Space};
+use super::tune::{Ending, History, Journal, Settings, Stage, Tuning};
+use crate::model::error::Result;
+use crate::model::problem::Problem;
+use crate::model::trial::Trial;
+use crate::model::winner::{Clock, Evidence, Verdict, Winner};
+use crate::store::{Field, Race, Store, SweepKey};
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// Told what a sweep is doing. A trial reaches it only once it is in the store.
+pub(crate) trait Observer {
+    /// With the trials that stand from earlier runs.
+    fn begin(&mut self, trials: &[Trial], size: Size);
+    fn trial(&mut self, trial: &Trial, is_new: bool);
+    fn progress(&mut self, stage: Stage, elapsed: Duration);
+}
+
+pub(crate) struct Sweep<'a, 'b> {
+    pub store: &'a Store,
+    pub bench: &'a mut DeviceBench<'b>,
+    pub settings: Settings,
+    /// Measure again what the store already has.
+    pub is_fresh: bool,
+}
+
+pub(crate) struct Summary {
+    /// The race that stands, or why there is none.
+    pub race: Result<Race, String>,
+    pub has_raced: bool,
+    /// Of the baseline and the valid configs, from this run and earlier ones.
+    pub trials: Vec<Trial>,
+    /// How many of the valid configs have been tried.
+    pub tried: u64,
+    pub new_trials: u64,
+    pub builds: usize,
+    pub elapsed: Duration,
+    /// Set if several configs are wrong, all in the same way.
+    pub shared_complaint: Option<String>,
+}
+
+struct Recorder<'a> {
+    store: &'a Store,
+    key: SweepKey,
+    clock: Rc<Cell<Option<Clock>>>,
+    observer: &'a mut dyn Observer,
+}
+
+impl Journal for Recorder<'_> {
+    fn trial(&mut self, trial: &Trial, is_new: bool) -> Result<()> {
+        self.store.add_trial(self.key, trial, self.clock.get())?;
+        self.observer.trial(trial, is_new);
+        Ok(())
+    }
+
+    fn progress(&mut self, stage: Stage, elapsed: Duration) {
+        self.observer.progress(stage, elapsed);
+    }
+}
+
+impl Sweep<'_, '_> {
+    pub fn run(
+        &mut self,
+        space: &mut Space<'_>,
+        inspection: &Inspection,
+        observer: &mut dyn Observer,
+    ) -> Result<Summary, Stop> {
+        let (problem, device) = (space.scope().problem, &self.bench.attached.device);
+        let (started, built_before) = (self.bench.elapsed(), self.bench.built.len());
+        let key = self.store.begin_sweep(&self.bench.spec, device, problem)?;
+        let history = self.history(key, problem)?;
+        observer.begin(&history.trials, space.size());
+        if history.trials.is_empty() {
+            // A baseline that does not build is reported by its trial, or as the reference.
+            let _ = self.bench.inspect(problem, inspection.exemplars.clone())?;
+        }
+
+        let mut recorder =
+            Recorder { store: self.store, key, clock: self.bench.clock.clone(), observer };
+        let mut tuning =
+            Tuning::new(self.bench, &mut recorder, space, device, self.settings, started)?;
+        let ending = tuning.run(&history)?;
+        let mut trials: Vec<Trial> = tuning.ledger.trials().cloned().collect();
+        let (new_trials, shared_complaint) =
+            (tuning.ledger.new_trials, tuning.ledger.shared_complaint().map(String::from));
+        let tried =
+            trials.iter().filter(|trial| space.point(&trial.config).is_some()).count() as u64;
+        trials.retain(|trial| {
+            trial.config == inspection.baseline || space.point(&trial.config).is_some()
+        });
+
+        let has_raced = matches!(ending, Ending::Raced(..));
+        let race = match ending {
+            Ending::NoWinner(why) => Err(why),
+            Ending::Raced(finish, field) => Ok(self.race(problem, &finish, field)),
+            Ending::Standing => history.race.ok_or_else(String::new),
+        };
+        let race = match race {
+            Ok(mut race) => {
+                self.keep(key, &mut race, tried, space.size(), has_raced)?;
+                Ok(race)
+            }
+            none => none,
+        };
+        let (builds, elapsed) =
+            (self.bench.built.len() - built_before, self.bench.elapsed() - started);
+        Ok(Summary {
+            race,
+            has_raced,
+            trials,
+            tried,
+            new_trials,
+            builds,
+            elapsed,
+            shared_complaint,
+        })
+    }
+
+    fn history(&self, key: SweepKey, problem: &Problem) -> Result<History> {
+        let mut trials = if self.is_fresh { Vec::new() } else { self.store.trials(key)? };
+        let has_more_time = |trial: &Trial| {
+            trial
+                .result
+                .as_ref()
+                .err()
+                .and_then(|failure| failure.limit)
+                .is_some_and(|(deadline, limit)| self.bench.limits.of(deadline) > limit)
+        };
+        let mut nominees: Vec<_> =
+            trials.extract_if(.., |trial| has_more_time(trial)).map(|trial| trial.config).collect();
+        // What was fast under another driver is the best guess under this one.
+        for sweep in self.store.sweeps(&self.bench.spec)?.iter().rev() {
+            if sweep.key != key
+                && sweep.device.id == self.bench.attached.device.id
+                && sweep.problem == *problem
+            {
+                let race = self.store.standing_race(sweep.key)?;
+                nominees.extend(race.into_iter().flat_map(|race| {
+                    [race.winner.config]
+                        .into_iter()
+                        .chain(race.field.finalists.into_iter().map(|finalist| finalist.config))
+                }));
+            }
+        }
+        Ok(History { trials, race: self.store.standing_race(key)?, nominees })
+    }
+
+    /// The counts and the time stamp are left for `keep`.
+    fn race(&self, problem: &Problem, finish: &Finish, field: Field) -> Race {
+        let (device, finalist) = (&self.bench.attached.device, &field.finalists[finish.winner]);
+        let evidence = Evidence {
+            verdict: if finish.confident { Verdict::Confident } else { Verdict::Inconclusive },
+            confidence: self.settings.confidence,
+            tolerance: self.settings.tolerance,
+            margin: finish.margin,
+            time_ns: finish.time_ns.value.round() as u64,
+            time_ci_ns: finish
+                .time_ns
+                .interval
+                .map(|[low, high]| [low.floor() as u64, high.ceil() as u64]),
+            speedup: finish.speedup.map(|speedup| speedup.value),
+            speedup_ci: finish.speedup.and_then(|speedup| speedup.interval),
+            tried: 0,
+            valid_configs: 0,
+            valid_configs_estimated: false,
+            clock: self.bench.clock.get().unwrap_or(Clock::Device),
+            measured_at: String::new(),
+        };
+        let winner = Winner {
+            device: device.id.clone(),
+            driver: device.driver.clone(),
+            problem: problem.clone(),
+            config: finalist.config.clone(),
+            any_size: finalist.own_size_only.is_none(),
+            evidence,
+        };
+        Race { winner, field }
+    }
+
+    /// Stores a new race, or a standing one again if more of the space has been tried since.
+    fn keep(
+        &self,
+        key: SweepKey,
+        race: &mut Race,
+        tried: u64,
+        size: Size,
+        is_new: bool,
+    ) -> Result<()> {
+        let evidence = &mut race.winner.evidence;
+        if !is_new && (evidence.tried, evidence.valid_configs) == (tried, size.configs) {
+            return Ok(());
+        }
+        (evidence.tried, evidence.valid_configs, evidence.valid_configs_estimated) =
+            (tried, size.configs, size.is_estimate);
+        self.store.add_race(key, race)
+    }
+}

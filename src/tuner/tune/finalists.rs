@@ -1,0 +1,204 @@
+//! Picks the finalists, and checks them far harder than a trial does.
+
+use super::{Halt, Stage, TUNING_SEED, Tuning, awkward};
+use crate::model::config::Config;
+use crate::model::problem::Problem;
+use crate::model::trial::FailureKind;
+use crate::store::{Field, Finalist};
+use crate::tuner::bench::{NoAnswer, Stop};
+use crate::tuner::race::Lap;
+use crate::tuner::stats::median;
+use rand::seq::SliceRandom;
+use std::collections::BTreeMap;
+
+/// The fastest configs of the search, if within this factor of the first, go into a heat. The
+/// factor leaves room for an estimate that a 2x streak has spoilt.
+const CONTENDERS: usize = 16;
+const CONTENDING_RATIO: f64 = 2.5;
+const HEAT_ROUNDS: usize = 5;
+/// The most and the fewest that go on from the heat. A slow kernel affords fewer.
+const CHALLENGERS: [usize; 2] = [6, 2];
+/// What a finalist's checks and race cost, in laps.
+const LAPS_PER_FINALIST: u32 = 80;
+/// The most and the fewest extra verifications of a finalist, each on other data than its trial.
+const RECHECKS: [u32; 2] = [24, 3];
+/// The share of the time left that the heat may take, and then the rechecks.
+const PRELIMINARY_SHARE: f64 = 0.2;
+
+impl Tuning<'_, '_> {
+    /// The configs that the search leaves in the running, fastest first.
+    pub(super) fn contenders(&mut self) -> Vec<Config> {
+        let ranking = self.ledger.ranking().into_iter();
+        let mut listed = ranking
+            .filter(|(_, config)| *config == self.baseline || self.space.point(config).is_some())
+            .peekable();
+        let cutoff = listed.peek().map_or(0.0, |(fastest, _)| *fastest as f64 * CONTENDING_RATIO);
+        listed
+            .take(CONTENDERS)
+            .filter(|(estimate, _)| *estimate as f64 <= cutoff)
+            .map(|(_, config)| config)
+            .collect()
+    }
+
+    /// Finalists that have passed every check, with the baseline and the stored winner among them.
+    /// `None` if no config works.
+    pub(super) fn checked_field(&mut self, holder: Option<&Config>) -> Result<Option<Field>, Halt> {
+        let mut passed: Vec<Config> = Vec::new();
+        let (mut contenders, mut chosen);
+        loop {
+            let failures = self.ledger.failures();
+            contenders = self.contenders();
+            if contenders.is_empty() {
+                return Ok(None);
+            }
+            self.ensure_loaded()?;
+            self.report(Stage::Checks);
+            chosen = self.heat(&contenders)?;
+            chosen.extend(
+                holder
+                    .filter(|holder| self.ledger.works(holder) && !chosen.contains(holder))
+                    .cloned(),
+            );
+            let unchecked: Vec<Config> =
+                chosen.iter().filter(|config| !passed.contains(config)).cloned().collect();
+            self.recheck(&unchecked)?;
+            passed.extend(unchecked);
+            // Whoever was disqualified has left a place for another.
+            if self.ledger.failures() == failures {
+                break;
+            }
+        }
+        let mut finalists = self.check_awkward_sizes(&chosen)?;
+        if self.ledger.works(&self.baseline) && !chosen.contains(&self.baseline) {
+            // It is served at any size anyway, and may be very slow to check.
+            let own_size_only = Some("it was not checked at other sizes".into());
+            finalists.push(Finalist {
+                config: self.baseline.clone(),
+                samples_ns: Vec::new(),
+                own_size_only,
+            });
+        }
+        let latecomers: Vec<Config> = finalists
+            .iter()
+            .map(|finalist| finalist.config.clone())
+            .filter(|config| !contenders.contains(config))
+            .collect();
+        Ok(Some(Field { contenders: [contenders, latecomers].concat(), finalists }))
+    }
+
+    /// A few shuffled rounds, to choose among contenders that the search timed at different moments.
+    fn heat(&mut self, contenders: &[Config]) -> Result<Vec<Config>, Stop> {
+        if self.lap_cost.is_zero() {
+            self.lap_cost = std::time::Duration::from_nanos(
+                self.ledger.ranking().first().map_or(0, |(fastest, _)| *fastest),
+            );
+        }
+        let affordable =
+            self.time_left().as_nanos() / (self.lap_cost * LAPS_PER_FINALIST).as_nanos().max(1);
+        let places = affordable.clamp(CHALLENGERS[1] as u128, CHALLENGERS[0] as u128) as usize;
+        let mut scores = vec![Vec::new(); contenders.len()];
+        let deadline = self.bench.elapsed() + self.time_left().mul_f64(PRELIMINARY_SHARE);
+        for _ in 0..if contenders.len() > places { HEAT_ROUNDS } else { 0 } {
+            if self.bench.elapsed() + self.lap_cost * contenders.len() as u32 > deadline {
+                break;
+            }
+            let mut order: Vec<usize> = (0..contenders.len())
+                .filter(|&index| self.ledger.works(&contenders[index]))
+                .collect();
+            order.shuffle(&mut self.rng);
+            let mut round = Vec::new();
+            for index in order {
+                if let Lap::Time(nanoseconds) = self.lap(&contenders[index])? {
+                    round.push((index, nanoseconds));
+                }
+            }
+            // As parts per million of the round's median, so that a slow round weighs no more.
+            let typical = median(&round.iter().map(|lap| lap.1).collect::<Vec<_>>()).unwrap_or(1);
+            round.iter().for_each(|&(index, nanoseconds)| {
+                scores[index].push((nanoseconds as f64 * 1e6 / typical as f64) as u64)
+            });
+        }
+        let mut order: Vec<usize> =
+            (0..contenders.len()).filter(|&index| self.ledger.works(&contenders[index])).collect();
+        // The second-best round forgives streaks, and is not won by one lucky lap.
+        scores.iter_mut().for_each(|scores| scores.sort_unstable());
+        order.sort_by_key(|&index| {
+            scores[index].get(usize::from(scores[index].len() > 2)).copied().unwrap_or(u64::MAX)
+        });
+        Ok(order.into_iter().take(places).map(|index| contenders[index].clone()).collect())
+    }
+
+    /// Verifies each config several times on other data. One failure disqualifies.
+    fn recheck(&mut self, configs: &[Config]) -> Result<(), Halt> {
+        if configs.is_empty() {
+            return Ok(());
+        }
+        // The reference may fail on other data by chance, as when a random divisor comes out as 0.
+        match self.load(TUNING_SEED + 1) {
+            Err(Halt::NoAnswer(_)) => self.load(TUNING_SEED)?,
+            other => other?,
+        }
+        let deadline = self.bench.elapsed() + self.time_left().mul_f64(PRELIMINARY_SHARE);
+        for round in 0..RECHECKS[0] {
+            if round >= RECHECKS[1] && self.bench.elapsed() > deadline {
+                break;
+            }
+            self.report(Stage::Checks);
+            for config in configs {
+                if self.ledger.works(config)
+                    && let Err(mut failure) = self.bench.verify(config)?
+                {
+                    failure.detail =
+                        format!("passed its trial, but not as a finalist: {}", failure.detail);
+                    self.convict(config, failure)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A failure here does not disqualify. It only confines a winner to the size that it won at.
+    fn check_awkward_sizes(&mut self, configs: &[Config]) -> Result<Vec<Finalist>, Halt> {
+        let spec = self.space.scope().spec;
+        let mut finalists = Vec::new();
+        let mut by_problem: BTreeMap<Problem, Vec<usize>> = BTreeMap::new();
+        for (index, config) in configs.iter().enumerate() {
+            let problems = awkward::problems(spec, self.problem, self.device, config);
+            let own_size_only = problems.as_ref().err().cloned();
+            problems
+                .into_iter()
+                .flatten()
+                .for_each(|problem| by_problem.entry(problem).or_default().push(index));
+            finalists.push(Finalist {
+                config: config.clone(),
+                samples_ns: Vec::new(),
+                own_size_only,
+            });
+        }
+        let mut suspect = None;
+        for (problem, mut entrants) in by_problem {
+            entrants.retain(|&index| finalists[index].own_size_only.is_none());
+            if entrants.is_empty() {
+                continue;
+            }
+            self.report(Stage::Checks);
+            let loaded = self.bench.load(&problem, TUNING_SEED)?;
+            for finalist in entrants {
+                let finalist = &mut finalists[finalist];
+                let checked = match &loaded {
+                    Ok(_) => self.bench.verify(&finalist.config)?,
+                    Err(NoAnswer { why, .. }) => Err(FailureKind::LaunchFailed.because(why)),
+                };
+                if let Err(failure) = checked {
+                    finalist.own_size_only = Some(format!("at {problem}, {}", failure.detail));
+                    suspect = Some(finalist.config.clone());
+                }
+            }
+        }
+        if let Some(suspect) = suspect {
+            self.load(TUNING_SEED)?;
+            self.confirm_health(&suspect)?;
+        }
+        Ok(finalists)
+    }
+}

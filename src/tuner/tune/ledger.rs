@@ -1,0 +1,87 @@
+//! The trials of one problem, old and new.
+
+use super::Journal;
+use crate::model::config::Config;
+use crate::model::error::Result;
+use crate::model::trial::{Failure, FailureKind, Trial};
+use std::collections::BTreeMap;
+
+pub(crate) struct Ledger<'a> {
+    pub(super) journal: &'a mut dyn Journal,
+    trials: BTreeMap<Config, Trial>,
+    pub new_trials: u64,
+}
+
+impl<'a> Ledger<'a> {
+    pub(super) fn new(journal: &'a mut dyn Journal) -> Self {
+        Ledger { journal, trials: BTreeMap::new(), new_trials: 0 }
+    }
+
+    pub(super) fn remember(&mut self, trial: Trial) {
+        self.trials.insert(trial.config.clone(), trial);
+    }
+
+    pub(super) fn record(&mut self, trial: Trial) -> Result<()> {
+        let is_new = !self.trials.contains_key(&trial.config);
+        self.journal.trial(&trial, is_new)?;
+        self.new_trials += u64::from(is_new);
+        self.remember(trial);
+        Ok(())
+    }
+
+    pub fn get(&self, config: &Config) -> Option<&Trial> {
+        self.trials.get(config)
+    }
+
+    pub fn works(&self, config: &Config) -> bool {
+        self.get(config).is_some_and(|trial| trial.result.is_ok())
+    }
+
+    pub fn trials(&self) -> impl Iterator<Item = &Trial> {
+        self.trials.values()
+    }
+
+    pub(super) fn failures(&self) -> usize {
+        self.trials().filter(|trial| trial.result.is_err()).count()
+    }
+
+    /// The configs that work, with their estimates, fastest first.
+    pub(super) fn ranking(&self) -> Vec<(u64, Config)> {
+        let mut ranking: Vec<_> = self
+            .trials()
+            .filter_map(|trial| Some((trial.estimate_ns()?, trial.config.clone())))
+            .collect();
+        ranking.sort();
+        ranking
+    }
+
+    /// The one complaint that every wrong config shares, if several are wrong and they all do.
+    pub fn shared_complaint(&self) -> Option<&str> {
+        let mut wrong = self
+            .trials()
+            .filter_map(|trial| trial.result.as_ref().err())
+            .filter(|failure| failure.kind == FailureKind::Wrong);
+        let (first, second) = (wrong.next()?, wrong.next()?);
+        (first == second && wrong.all(|other| other == first)).then_some(&first.detail)
+    }
+
+    pub(super) fn why_nothing_works(&self) -> String {
+        if let Some(complaint) = self.shared_complaint() {
+            return format!(
+                "the configs agree with each other and not with the reference, so suspect the reference: {complaint}"
+            );
+        }
+        let failures: Vec<&Failure> =
+            self.trials().filter_map(|trial| trial.result.as_ref().err()).collect();
+        match failures.iter().min_by_key(|failure| failure.kind) {
+            Some(failure) if failure.kind == FailureKind::Wrong => {
+                format!(
+                    "no config gave the right answer, so suspect the reference or the tolerances; for example, {}",
+                    failure.detail
+                )
+            }
+            Some(failure) => format!("no config works; for example, {failure}"),
+            None => "no config that works meets the constraints".into(),
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! Tunes one problem through the seam: search, then finalists, then their checks, then the race.
+
+mod awkward;
+mod finalists;
+mod ledger;
+mod screen;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use ledger::Ledger;
+
+use super::Rng;
+use super::bench::{Bench, NoAnswer, Stop};
+use super::race::{self, Finish, Lap, Rules, Track};
+use super::search::{Search, Strategy};
+use super::space::Space;
+use crate::model::config::Config;
+use crate::model::device::Device;
+use crate::model::error::{ErrorKind, Result};
+use crate::model::problem::Problem;
+use crate::model::trial::Trial;
+use crate::model::winner::Verdict;
+use crate::store::{Field, Finalist, Race};
+use rand::SeedableRng;
+use screen::Screen;
+use std::time::Duration;
+
+/// For each kernel, device and problem.
+pub(crate) const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
+/// What the race may take when the sweep as a whole has no budget.
+const OPEN_RACE_BUDGET: Duration = Duration::from_secs(10);
+/// The least and the most of a budget that the search leaves for what follows it.
+const CLOSING_SHARE: [f64; 2] = [0.15, 0.45];
+/// What follows the search, in loads of a problem and in laps of a fast config.
+const CLOSING_LOADS: u32 = 5;
+const CLOSING_LAPS: u32 = 1000;
+/// Every trial runs on this data, so that a resumed sweep checks the same thing.
+const TUNING_SEED: u32 = 0;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub budget: Option<Duration>,
+    pub evals: Option<u64>,
+    pub strategy: Strategy,
+    pub confidence: f64,
+    pub tolerance: f64,
+    pub seed: u64,
+}
+
+/// What earlier sweeps left.
+#[derive(Default)]
+pub(crate) struct History {
+    /// The trials that stand. Their configs are not tried again.
+    pub trials: Vec<Trial>,
+    pub race: Option<Race>,
+    /// Configs that did well elsewhere, best first.
+    pub nominees: Vec<Config>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stage {
+    Reference,
+    Search,
+    Checks,
+    Race,
+}
+
+/// Where trials go as they end.
+pub(crate) trait Journal {
+    /// `is_new` is false when a finalist's trial is overturned.
+    fn trial(&mut self, trial: &Trial, is_new: bool) -> Result<()>;
+    fn progress(&mut self, stage: Stage, elapsed: Duration);
+}
+
+pub(crate) enum Ending {
+    Raced(Finish, Field),
+    /// The stored result is confident, and has no new rival.
+    Standing,
+    /// With the reason.
+    NoWinner(String),
+}
+
+pub(crate) struct Tuning<'a, 's> {
+    pub bench: &'a mut dyn Bench,
+    pub ledger: Ledger<'a>,
+    space: &'a mut Space<'s>,
+    device: &'a Device,
+    problem: &'s Problem,
+    baseline: Config,
+    settings: Settings,
+    rng: Rng,
+    started: Duration,
+    /// What loading the problem cost, once that has been needed.
+    load_cost: Option<Duration>,
+    /// What one sample of a fast config costs, overhead included.
+    lap_cost: Duration,
+    /// The latest configs that were verified in this run.
+    witnesses: Vec<Config>,
+}
+
+/// Ends a tuning before its race.
+enum Halt {
+    Stop(Stop),
+    NoAnswer(String),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Halt {
+        Halt::Stop(stop)
+    }
+}
+
+impl<'a, 's> Tuning<'a, 's> {
+    pub fn new(
+        bench: &'a mut dyn Bench,
+        journal: &'a mut dyn Journal,
+        space: &'a mut Space<'s>,
+        device: &'a Device,
+        settings: Settings,
+        started: Duration,
+    ) -> Result<Self> {
+        let mut scope = space.scope();
+        Ok(Tuning {
+            baseline: scope.baseline().map_err(|fault| scope.spec.show(&fault))?,
+            problem: scope.problem,
+            rng: Rng::seed_from_u64(settings.seed),
+            ledger: Ledger::new(journal),
+            bench,
+            space,
+            device,
+            settings,
+            started,
+            load_cost: None,
+            lap_cost: Duration::ZERO,
+            witnesses: Vec::new(),
+        })
+    }
+
+    pub fn run(&mut self, history: &History) -> Result<Ending, Stop> {
+        history.trials.iter().for_each(|trial| self.ledger.remember(trial.clone()));
+        match self.search_and_race(history) {
+            Ok(ending) => Ok(ending),
+            Err(Halt::NoAnswer(why)) => Ok(Ending::NoWinner(why)),
+            Err(Halt::Stop(stop)) => Err(stop),
+        }
+    }
+
+    fn search_and_race(&mut self, history: &History) -> Result<Ending, Halt> {
+        let holder = history
+            .race
+            .as_ref()
+            .map(|race| race.winner.config.clone())
+            .filter(|config| self.is_allowed(config));
+        // Under `--fresh` the stored winner has no trial that stands.
+        let is_fresh = holder.as_ref().is_some_and(|holder| self.ledger.get(holder).is_none());
+        self.search(holder.as_ref(), &history.nominees)?;
+        if !is_fresh
+            && history.race.as_ref().is_some_and(|race| self.still_stands(race, holder.as_ref()))
+        {
+            return Ok(Ending::Standing);
+        }
+        loop {
+            let Some(mut field) = self.checked_field(holder.as_ref())? else {
+                return Ok(Ending::NoWinner(self.ledger.why_nothing_works()));
+            };
+            let failures = self.ledger.failures();
+            match self.race(&mut field, holder.as_ref())? {
+                Some(finish) => return Ok(Ending::Raced(finish, field)),
+                None if self.ledger.failures() > failures => {}
+                None => {
+                    return Ok(Ending::NoWinner(
+                        "the device's timer gave no usable time in the race".into(),
+                    ));
+                }
+            }
+        }
+    }
+
+    fn search(&mut self, holder: Option<&Config>, nominees: &[Config]) -> Result<(), Halt> {
+        let mut screen = Screen::default();
+        let mut tried = 0;
+        if self.ledger.get(&self.baseline).is_none() {
+            self.try_config(&mut screen, self.baseline.clone())?;
+        }
+        if let Some(holder) = holder.filter(|holder| self.ledger.get(holder).is_none()) {
+            self.try_config(&mut screen, holder.clone())?;
+            tried += 1;
+        }
+        let mut search = Search::new(
+            self.space,
+            self.settings.strategy,
+            self.ledger.trials().map(|trial| &trial.config),
+            nominees,
+        );
+        // However short the budget, each run gets on by one config.
+        while self.settings.evals.is_none_or(|most| tried < most)
+            && (tried == 0 || self.has_time_to_search())
+        {
+            let Some(config) = search.propose(self.space, &mut self.rng) else { break };
+            self.try_config(&mut screen, config)?;
+            tried += 1;
+        }
+        Ok(())
+    }
+
+    fn still_stands(&mut self, race: &Race, holder: Option<&Config>) -> bool {
+        let evidence = &race.winner.evidence;
+        let is_strict_enough = evidence.confidence >= self.settings.confidence
+            && evidence.tolerance <= self.settings.tolerance;
+        let mut rivals = self.contenders();
+        rivals.extend(Some(self.baseline.clone()).filter(|baseline| self.ledger.works(baseline)));
+        evidence.verdict == Verdict::Confident
+            && is_strict_enough
+            && holder.is_some_and(|holder| self.ledger.works(holder))
+            && rivals.iter().all(|config| race.field.contenders.contains(config))
+    }
+
+    fn race(&mut self, field: &mut Field, holder: Option<&Config>) -> Result<Option<Finish>, Halt> {
+        self.load(TUNING_SEED)?;
+        let configs: Vec<Config> =
+            field.finalists.iter().map(|finalist| finalist.config.clone()).collect();
+        let place = |wanted: &Config| configs.iter().position(|config| config == wanted);
+        let entry = race::Field {
+            entrants: configs.len(),
+            baseline: place(&self.baseline),
+            holder: holder.and_then(place),
+        };
+        let rules = Rules {
+            confidence: self.settings.confidence,
+            tolerance: self.settings.tolerance,
+            budget: self.time_left(),
+        };
+        let mut rng = self.rng.clone();
+        let finish =
+            race::race(&mut Course { tuning: self, configs: &configs }, &entry, &rules, &mut rng)?;
+        for (finalist, samples) in
+            field.finalists.iter_mut().zip(finish.iter().flat_map(|finish| &finish.samples))
+        {
+            *finalist = Finalist { samples_ns: samples.clone(), ..finalist.clone() };
+        }
+        Ok(finish)
+    }
+
+    /// Loads the problem that is being tuned.
+    fn load(&mut self, seed: u32) -> Result<(), Halt> {
+        let before = self.bench.elapsed();
+        match self.bench.load(self.problem, seed)? {
+            Ok(true) => {}
+            Ok(false) => {
+                return Err(Halt::NoAnswer(
+                    "the reference writes nothing, so there is nothing to check configs against"
+                        .into(),
+                ));
+            }
+            Err(NoAnswer { why, is_bad_input: true }) => {
+                return Err(Stop::from(ErrorKind::Spec.error(why)).into());
+            }
+            Err(NoAnswer { why, .. }) => return Err(Halt::NoAnswer(why)),
+        }
+        self.load_cost = Some(self.bench.elapsed() - before);
+        Ok(())
+    }
+
+    fn ensure_loaded(&mut self) -> Result<(), Halt> {
+        if self.load_cost.is_none() {
+            self.report(Stage::Reference);
+            self.load(TUNING_SEED)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a config from an earlier run still meets the constraints.
+    fn is_allowed(&self, config: &Config) -> bool {
+        let mut scope = self.space.scope();
+        *config == self.baseline
+            || (scope.set_config(config).is_ok() && scope.broken_constraint().is_none())
+    }
+
+    fn time_left(&self) -> Duration {
+        self.settings.budget.map_or(OPEN_RACE_BUDGET, |budget| {
+            budget.saturating_sub(self.bench.elapsed() - self.started)
+        })
+    }
+
+    fn has_time_to_search(&self) -> bool {
+        self.settings.budget.is_none_or(|budget| {
+            let closing =
+                self.load_cost.unwrap_or_default() * CLOSING_LOADS + self.lap_cost * CLOSING_LAPS;
+            self.time_left()
+                > closing.clamp(budget.mul_f64(CLOSING_SHARE[0]), budget.mul_f64(CLOSING_SHARE[1]))
+        })
+    }
+
+    fn report(&mut self, stage: Stage) {
+        self.ledger.journal.progress(stage, self.bench.elapsed() - self.started);
+    }
+}
+
+struct Course<'t, 'a, 's> {
+    tuning: &'t mut Tuning<'a, 's>,
+    configs: &'t [Config],
+}
+
+impl Track for Course<'_, '_, '_> {
+    type Stop = Stop;
+
+    fn lap(&mut self, entrant: usize) -> Result<Lap, Stop> {
+        self.tuning.report(Stage::Race);
+        self.tuning.lap(&self.configs[entrant])
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.tuning.bench.elapsed()
+    }
+}
+
+pub(crate) fn device_lost(why: &str) -> Stop {
+    let message = format!(
+        "the device has stopped working ({why}); every finished trial is saved, and the same command resumes"
+    );
+    ErrorKind::Device.error(message).into()
+}

@@ -1,0 +1,126 @@
+//! What a buffer holds when a run begins.
+
+use super::harness::{Array, Harness, real_bits};
+use super::npy;
+use crate::model::digest::Digest;
+use crate::model::element::ElementType;
+use crate::model::error::Result;
+use crate::model::expr::Value;
+use crate::model::plan::Buffer;
+use crate::model::scalar::Scalar;
+use crate::model::scope::{Evaluated, Scope};
+use crate::model::spec::{BufferSpec, Formula, Init};
+use crate::opencl::handle::Memory;
+
+/// Positive, so that roots and logarithms are defined and sums do not cancel.
+const DEFAULT_FLOATS: [f64; 2] = [0.0, 1.0];
+/// Fits every integer type.
+const DEFAULT_INTEGERS: [u64; 2] = [0, 100];
+
+pub(super) enum Start {
+    Zeros,
+    /// Made again whenever it is needed, so that no copy is kept.
+    Uniform {
+        key: u64,
+        low: u64,
+        span: u64,
+    },
+    Copy(Memory),
+}
+
+impl Start {
+    pub fn new(
+        harness: &Harness,
+        scope: &mut Scope<'_>,
+        spec: &BufferSpec,
+        buffer: &Buffer,
+        seed: u32,
+    ) -> Result<Start> {
+        let whole = scope.spec;
+        let element = buffer.element();
+        let [low, span] = match &spec.init {
+            Init::Zeros => return Ok(Start::Zeros),
+            Init::File(path) => {
+                return upload(harness, &npy::read(whole, path, buffer)?).map(Start::Copy);
+            }
+            Init::Expr(formula) => {
+                let bytes =
+                    tabulate(scope, spec, formula, buffer).map_err(|fault| whole.show(&fault))?;
+                return upload(harness, &bytes).map(Start::Copy);
+            }
+            Init::Uniform(bounds) => {
+                range(scope, element, bounds).map_err(|fault| whole.show(&fault))?
+            }
+            Init::Random if element.is_float() => {
+                DEFAULT_FLOATS.map(|bound| real_bits(element, bound))
+            }
+            Init::Random => DEFAULT_INTEGERS,
+        };
+        let key =
+            u64::from_str_radix(&Digest::default().text(buffer.name()).text(seed).hex()[..16], 16)
+                .unwrap_or(0);
+        Ok(Start::Uniform { key, low, span })
+    }
+
+    pub fn restore(&self, harness: &mut Harness, array: Array<'_>) -> Result<()> {
+        match self {
+            Start::Zeros => harness.fill(array, Scalar::from_bits(array.element, 0)),
+            Start::Uniform { key, low, span } => harness.generate(array, *key, *low, *span),
+            Start::Copy(original) => {
+                harness.duplicate(Array { memory: original, ..array }, array.memory)
+            }
+        }
+    }
+}
+
+pub(super) fn upload(harness: &Harness, bytes: &[u8]) -> Result<Memory> {
+    let memory = Memory::new(&harness.context, bytes.len())?;
+    harness.queue.write(&memory, 0, bytes)?;
+    Ok(memory)
+}
+
+fn tabulate(
+    scope: &mut Scope<'_>,
+    spec: &BufferSpec,
+    formula: &Formula,
+    buffer: &Buffer,
+) -> Evaluated<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(buffer.bytes());
+    for index in 0..buffer.elements() {
+        scope.set_counter(scope.spec.names.index_slot(), index as u64);
+        bytes.extend_from_slice(scope.scalar(spec.element, formula)?.as_bytes());
+    }
+    Ok(bytes)
+}
+
+/// The lower bound and the width of `[low, high)`, as the harness takes them.
+fn range(
+    scope: &mut Scope<'_>,
+    element: ElementType,
+    [low, high]: &[Formula; 2],
+) -> Evaluated<[u64; 2]> {
+    let (from, to) = (scope.eval(low)?, scope.eval(high)?);
+    let fits = |value: &Value, formula: &Formula| {
+        Scalar::convert(element, value).map_err(|message| formula.fault(message))
+    };
+    let backwards = || {
+        high.fault(format!(
+            "`uniform` needs two finite numbers, the lower first, not {from} and {to}"
+        ))
+    };
+    fits(&from, low)?;
+    if element.is_float() {
+        fits(&to, high)?;
+        let width = to
+            .as_float()
+            .zip(from.as_float())
+            .map(|(to, from)| to - from)
+            .filter(|width| (0.0..f64::INFINITY).contains(width));
+        return Ok([from.as_float().unwrap_or(0.0), width.ok_or_else(backwards)?]
+            .map(|number| real_bits(element, number)));
+    }
+    let (from, to) =
+        from.as_int().zip(to.as_int()).filter(|(from, to)| from <= to).ok_or_else(backwards)?;
+    fits(&Value::Int(from.max(to.saturating_sub(1))), high)?;
+    Ok([from as u64, to.abs_diff(from)])
+}

@@ -1,0 +1,124 @@
+//! Worker processes, which make every driver call of a sweep, so that a crash or a hang costs one
+//! trial and never the store.
+//!
+//! The two sides exchange lines of JSON: one request, then any number of notices, then one reply.
+
+mod process;
+mod serve;
+mod session;
+mod watchdog;
+
+pub(crate) use process::Worker;
+pub(crate) use serve::serve;
+
+use super::bench::Stop;
+use crate::model::config::Config;
+use crate::model::device::Device;
+use crate::model::error::{Error, ErrorKind};
+use crate::model::problem::Problem;
+use crate::model::spec::Bundle;
+use crate::model::trial::{Deadline, Failure};
+use crate::model::winner::Clock;
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+use std::time::Duration;
+
+/// The first argument that makes the `cltune` binary a worker.
+pub(crate) const ARGUMENT: &str = "--internal-worker";
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Limits {
+    pub launch: Duration,
+    pub build: Duration,
+}
+
+/// A device of this machine.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Attached {
+    pub index: usize,
+    pub device: Device,
+    /// The same for devices that compete for one piece of hardware.
+    pub hardware: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Request {
+    /// Replies with `Vec<Attached>`.
+    Devices,
+    /// Replies with `()`. All of those below need it first.
+    Open {
+        device: Box<Attached>,
+        bundle: Bundle,
+        folder: Option<OsString>,
+        limits: Limits,
+        clock: Option<Clock>,
+    },
+    /// Checks the launches of these configs, and the reference's, against the kernels' signatures.
+    Inspect {
+        problem: Problem,
+        configs: Vec<Config>,
+    },
+    /// Replies as `Bench::load` does.
+    Load {
+        problem: Problem,
+        seed: u32,
+    },
+    /// These two reply with a `Reading`.
+    Verify(Config),
+    Time(Config),
+    /// Builds a program that is known to be good.
+    Probe,
+}
+
+/// What a worker says.
+#[derive(Serialize, Deserialize)]
+enum Message<T> {
+    Notice(Notice),
+    Reply(Result<T, Setback>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Notice {
+    Alive,
+    /// It is about to build the program with this prelude.
+    Building(String),
+    Clock(Clock),
+}
+
+/// Why a request has no reply.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Setback {
+    /// A run failed. A spent worker must be replaced.
+    Failed { failure: Failure, is_spent: bool },
+    /// An error that no one config is to blame for.
+    Refused(ErrorKind, String),
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { launch: Duration::from_secs(10), build: Duration::from_secs(60) }
+    }
+}
+
+impl Limits {
+    pub fn of(self, deadline: Deadline) -> Duration {
+        match deadline {
+            Deadline::Launch => self.launch,
+            Deadline::Build => self.build.max(self.launch),
+        }
+    }
+}
+
+impl Setback {
+    pub fn into_error(self) -> Error {
+        match self {
+            Setback::Failed { failure, .. } => ErrorKind::Device.error(failure.detail),
+            Setback::Refused(kind, message) => kind.error(message),
+        }
+    }
+}
+
+/// The devices of this machine. Never empty.
+pub(crate) fn attached_devices() -> Result<Vec<Attached>, Stop> {
+    Ok(Worker::spawn()?.ask(&Request::Devices, &mut drop)?.map_err(Setback::into_error)?)
+}

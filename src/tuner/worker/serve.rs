@@ -1,0 +1,95 @@
+//! A worker's main loop.
+
+use super::session::Session;
+use super::watchdog::{Watchdog, die};
+use super::{Attached, Request, Setback};
+use crate::model::digest::Digest;
+use crate::model::error::{ErrorKind, Result};
+use crate::model::spec::Spec;
+use crate::model::trial::Deadline;
+use crate::opencl::devices;
+use crate::tuner::verify::Harness;
+use std::fs::File;
+use std::os::fd::{AsFd, AsRawFd};
+
+/// Answers requests until the sweep closes the line or ends.
+pub(crate) fn serve() -> ! {
+    let Ok(line) = take_standard_output() else { die() };
+    // SAFETY: the limit is read during the call alone. A config's crash is no cause for a core file.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+    let watchdog = Watchdog::start(line);
+
+    // On a thread of its own, so that the end of the input is seen while a kernel hangs.
+    let (sender, requests) = std::sync::mpsc::channel::<Request>();
+    std::thread::spawn(move || {
+        let parsed =
+            std::io::stdin().lines().map_while(|line| serde_json::from_str(&line.ok()?).ok());
+        parsed.map_while(|request| sender.send(request).ok()).for_each(drop);
+        die()
+    });
+
+    let mut session = None;
+    for request in requests {
+        watchdog.watch(Deadline::Build, "a call to the driver");
+        match (request, &mut session) {
+            (Request::Devices, _) => watchdog.reply(attached().map_err(Setback::from)),
+            (Request::Open { device, bundle, folder, limits, clock }, _) => {
+                watchdog.set_limits(limits);
+                let spec = Spec::from_bundle(&bundle)
+                    .map(|spec| Spec { folder: folder.map(Into::into), ..spec });
+                let opened = spec.and_then(|spec| {
+                    Ok(Session::new(spec, open(&device)?, watchdog.clone(), clock))
+                });
+                watchdog.reply(opened.map(|opened| session = Some(opened)).map_err(Setback::from));
+            }
+            (Request::Inspect { problem, configs }, Some(session)) => {
+                watchdog.reply(session.inspect(&problem, &configs))
+            }
+            (Request::Load { problem, seed }, Some(session)) => {
+                watchdog.reply(session.load(problem, seed))
+            }
+            (Request::Verify(config), Some(session)) => watchdog.reply(session.verify(&config)),
+            (Request::Time(config), Some(session)) => watchdog.reply(session.time(&config)),
+            (Request::Probe, Some(session)) => watchdog.reply(session.probe()),
+            (_, None) => break,
+        }
+    }
+    die()
+}
+
+/// Keeps standard output for the replies, and points descriptor 1 at nothing, because that is
+/// where a kernel's `printf` goes.
+fn take_standard_output() -> std::io::Result<File> {
+    let line = File::from(std::io::stdout().as_fd().try_clone_to_owned()?);
+    let nowhere = File::options().write(true).open("/dev/null")?;
+    // SAFETY: both descriptors are open, and nothing else in this process has used the second yet.
+    match unsafe { libc::dup2(nowhere.as_raw_fd(), libc::STDOUT_FILENO) } {
+        -1 => Err(std::io::Error::last_os_error()),
+        _ => Ok(line),
+    }
+}
+
+fn attached() -> Result<Vec<Attached>> {
+    let listed = devices::all()?.into_iter().enumerate().map(|(index, (handle, device))| {
+        let hardware = match handle.uuid() {
+            // Every CPU device, of whatever platform, runs on the same cores.
+            _ if device.is_cpu() => "cpu".into(),
+            Some(uuid) => Digest::default().bytes(&uuid).hex(),
+            None => device.id.clone(),
+        };
+        Attached { index, device, hardware }
+    });
+    Ok(listed.collect())
+}
+
+fn open(wanted: &Attached) -> Result<Harness> {
+    let found = devices::all()?
+        .into_iter()
+        .nth(wanted.index)
+        .filter(|(_, device)| device.id == wanted.device.id);
+    let (handle, _) = found.ok_or_else(|| {
+        ErrorKind::Device.error(format!("{} is no longer there", wanted.device.name))
+    })?;
+    // The sweep's own description, so that both sides make the same plans.
+    Harness::open(handle, wanted.device.clone())
+}

@@ -1,0 +1,327 @@
+//! What a worker does for one spec on one device: build, run, verify and time.
+
+use super::watchdog::Watchdog;
+use super::{Notice, Setback};
+use crate::model::config::Config;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::error::{Error, ErrorKind};
+use crate::model::plan::{Plan, Role};
+use crate::model::problem::Problem;
+use crate::model::scope::Scope;
+use crate::model::spec::{Action, LaunchSpec, Spec};
+use crate::model::trial::{Deadline, FailureKind};
+use crate::model::winner::Clock;
+use crate::opencl::handle::{Event, Program};
+use crate::opencl::runner::{Runner, Unrunnable};
+use crate::opencl::status::Status;
+use crate::tuner::bench::Reading;
+use crate::tuner::timer::{Timed, Timer, choose_clock};
+use crate::tuner::verify::{Dataset, Harness, Offence};
+use lru::LruCache;
+use std::num::NonZero;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+/// Built programs and bound runners that are kept. More than a heat's contenders.
+const KEPT: NonZero<usize> = NonZero::new(48).unwrap();
+/// A compiler's log is cut here.
+const LONGEST_LOG: usize = 16 << 10;
+
+type Done<T> = Result<T, Setback>;
+
+pub(super) struct Session {
+    spec: Arc<Spec>,
+    harness: Harness,
+    watchdog: Watchdog,
+    timer: Option<Timer>,
+    /// By prelude.
+    programs: LruCache<String, Result<Rc<Program>, Error>>,
+    loaded: Option<Loaded>,
+}
+
+struct Loaded {
+    problem: Problem,
+    data: Dataset,
+    /// Only those that have run, and so have been compiled for good.
+    runners: LruCache<Config, Rc<Runner>>,
+    /// Whether any run has gone unchecked since the inputs were last seen to be intact.
+    has_unchecked_runs: bool,
+}
+
+impl Session {
+    pub fn new(spec: Spec, harness: Harness, watchdog: Watchdog, clock: Option<Clock>) -> Session {
+        let timer = clock.map(|clock| Timer::new(clock, harness.handle.timer_resolution_ns()));
+        Session {
+            spec: Arc::new(spec),
+            harness,
+            watchdog,
+            timer,
+            programs: LruCache::new(KEPT),
+            loaded: None,
+        }
+    }
+
+    pub fn inspect(&mut self, problem: &Problem, configs: &[Config]) -> Done<()> {
+        let spec = self.spec.clone();
+        let mut scope = Scope::new(&spec, problem, Some(&self.harness.device))?;
+        let reference = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
+        let shared = self.program(&reference)?;
+        let plans =
+            configs.iter().filter_map(|config| Some((scope.plan(config).ok()?, &spec.launches)));
+        for (plan, launches) in
+            plans.chain((!spec.reference.is_empty()).then_some((reference, &spec.reference)))
+        {
+            // A signature rarely depends on the macros, so most plans need no build of their own.
+            if self.mismatch(&shared, &plan, launches).is_some()
+                && let Ok(own) = self.program(&plan)
+                && let Some(fault) = self.mismatch(&own, &plan, launches)
+            {
+                return Err(spec.show(&fault).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn mismatch(
+        &self,
+        program: &Program,
+        plan: &Plan,
+        launches: &[LaunchSpec],
+    ) -> Option<Diagnostic> {
+        let made = Runner::new(program, plan.clone(), self.harness.handle, &self.harness.device);
+        let Err(Unrunnable::Signature { launch, arg, message, hint }) = made else { return None };
+        let span = match (&launches[launch].action, arg) {
+            (Action::Kernel { args, .. }, Some(index)) => args[index].1.clone(),
+            _ => launches[launch].span.clone(),
+        };
+        Some(Diagnostic { span, message, hint })
+    }
+
+    pub fn load(&mut self, problem: Problem, seed: u32) -> Done<bool> {
+        // The old buffers go first: a large problem does not fit twice.
+        self.loaded = None;
+        let spec = self.spec.clone();
+        let mut scope = Scope::new(&spec, &problem, Some(&self.harness.device))?;
+        let plan = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
+        self.watchdog.watch(Deadline::Build, "making the inputs");
+        let mut data = Dataset::new(&mut self.harness, &mut scope, &plan, seed)?;
+        if spec.buffers.iter().any(|buffer| buffer.role.is_output() && buffer.expect.is_none()) {
+            let mut runner = self.runner(plan.clone())?;
+            data.bind(&mut runner)?;
+            run(&self.harness, &self.watchdog, &runner, Deadline::Build, "the reference")?;
+            if let Some(offence) = data.check(&mut self.harness, &plan)? {
+                return Err(wrong(offence));
+            }
+        }
+        let has_written = data.keep_answer(&mut self.harness, &scope)?;
+        let element = plan.buffers()[0].element();
+        if self.timer.is_none() {
+            let harness = &mut self.harness;
+            // The first launch may compile.
+            harness.spin(element, 1)?.wait()?;
+            let clock = choose_clock(|rounds| {
+                timed(Instant::now(), &[harness.spin(element, rounds)?], || {})
+            })?;
+            self.timer = Some(Timer::new(clock, harness.handle.timer_resolution_ns()));
+            self.watchdog.notify(Notice::Clock(clock));
+        }
+        self.loaded =
+            Some(Loaded { problem, data, runners: LruCache::new(KEPT), has_unchecked_runs: false });
+        Ok(has_written)
+    }
+
+    pub fn verify(&mut self, config: &Config) -> Done<Reading> {
+        let (runner, is_first) = self.prepare(config)?;
+        let Session { harness, watchdog, timer: Some(timer), loaded: Some(loaded), .. } = self
+        else {
+            return Err(nothing_loaded());
+        };
+        loaded.data.poison(harness, runner.plan())?;
+        let timed = loaded.run(harness, watchdog, config, &runner, is_first)?;
+        let offence = loaded.data.check(harness, runner.plan())?;
+        let is_blame_unclear = std::mem::take(&mut loaded.has_unchecked_runs);
+        if let Some(Offence::ChangedInput(_)) = offence {
+            loaded.data.restore(harness, Role::In)?;
+            if is_blame_unclear {
+                return self.verify(config);
+            }
+        }
+        offence.map_or(Ok(timer.read(timed)), |offence| Err(wrong(offence)))
+    }
+
+    pub fn time(&mut self, config: &Config) -> Done<Reading> {
+        let (runner, is_first) = self.prepare(config)?;
+        let Session { harness, watchdog, timer: Some(timer), loaded: Some(loaded), .. } = self
+        else {
+            return Err(nothing_loaded());
+        };
+        loaded.has_unchecked_runs = true;
+        if is_first {
+            loaded.run(harness, watchdog, config, &runner, true)?;
+        }
+        if !loaded.problem.cold_cache {
+            return timer.sample(|| loaded.run(harness, watchdog, config, &runner, false));
+        }
+        // Each run costs an eviction, which would make a batch of short ones very slow.
+        loaded.run(harness, watchdog, config, &runner, false).map(|timed| timer.read(timed))
+    }
+
+    pub fn probe(&mut self) -> Done<()> {
+        Program::build(
+            &self.harness.context,
+            self.harness.handle,
+            "kernel void probe(global int *x) { x[0] = 1; }",
+            "",
+        )?;
+        Ok(self.harness.queue.finish()?)
+    }
+
+    /// A config's runner, bound to the loaded data, and whether it has yet to run.
+    fn prepare(&mut self, config: &Config) -> Done<(Rc<Runner>, bool)> {
+        let loaded = self.loaded.as_mut().ok_or_else(nothing_loaded)?;
+        if let Some(runner) = loaded.runners.get(config) {
+            return Ok((runner.clone(), false));
+        }
+        let plan =
+            Scope::new(&self.spec, &loaded.problem, Some(&self.harness.device))?.plan(config);
+        let mut runner =
+            self.runner(plan.map_err(|fault| failed(FailureKind::LaunchFailed, fault.message))?)?;
+        let loaded = self.loaded.as_mut().ok_or_else(nothing_loaded)?;
+        if !loaded.data.has_room_for(runner.plan()) {
+            loaded.runners.clear();
+            loaded.data.make_room_for(&self.harness, runner.plan())?;
+        }
+        loaded.data.bind(&mut runner)?;
+        Ok((Rc::new(runner), true))
+    }
+
+    fn runner(&mut self, plan: Plan) -> Done<Runner> {
+        plan.check_limits(&self.harness.device)
+            .map_err(|why| failed(FailureKind::ExceedsDevice, why))?;
+        let program = self.program(&plan)?;
+        Runner::new(&program, plan, self.harness.handle, &self.harness.device).map_err(|why| {
+            match why {
+                Unrunnable::OverLimit(why) => failed(FailureKind::ExceedsDevice, why),
+                other => failed(FailureKind::LaunchFailed, other.to_string()),
+            }
+        })
+    }
+
+    fn program(&mut self, plan: &Plan) -> Done<Rc<Program>> {
+        let prelude = plan.prelude();
+        let built = self.programs.get_or_insert(prelude.clone(), || {
+            self.watchdog.watch(Deadline::Build, "the build");
+            self.watchdog.notify(Notice::Building(prelude));
+            Program::build(
+                &self.harness.context,
+                self.harness.handle,
+                &plan.source(),
+                plan.options(),
+            )
+            .map(Rc::new)
+        });
+        Ok(built.clone()?)
+    }
+}
+
+impl Loaded {
+    /// One run from the original data. Restoring that is not timed.
+    fn run(
+        &mut self,
+        harness: &mut Harness,
+        watchdog: &Watchdog,
+        config: &Config,
+        runner: &Rc<Runner>,
+        is_first: bool,
+    ) -> Done<Timed> {
+        self.data.restore(harness, Role::InOut)?;
+        if self.problem.cold_cache {
+            harness.evict_caches(runner.plan().buffers()[0].element())?;
+        }
+        if !is_first {
+            return run(harness, watchdog, runner, Deadline::Launch, "a launch");
+        }
+        let timed = run(
+            harness,
+            watchdog,
+            runner,
+            Deadline::Build,
+            "the first launch, which may compile,",
+        )?;
+        self.runners.put(config.clone(), runner.clone());
+        Ok(timed)
+    }
+}
+
+/// Runs a plan on an idle device. Each launch has the deadline to itself.
+fn run(
+    harness: &Harness,
+    watchdog: &Watchdog,
+    runner: &Runner,
+    deadline: Deadline,
+    what: &'static str,
+) -> Done<Timed> {
+    harness.queue.finish()?;
+    watchdog.watch(deadline, what);
+    let (start, mut events) = (Instant::now(), Vec::new());
+    // SAFETY: every buffer is bound. A kernel that strays can harm this worker alone.
+    let enqueued = unsafe { runner.enqueue(harness.queue.raw(), true, &[], &mut events) };
+    let timed = timed(start, &events, || watchdog.watch(deadline, what));
+    watchdog.watch(Deadline::Build, "checking the result");
+    enqueued?;
+    timed
+}
+
+/// Waits for each event in turn.
+fn timed(start: Instant, events: &[Event], after_each: impl Fn()) -> Done<Timed> {
+    for event in events {
+        event.wait()?;
+        after_each();
+    }
+    let host = start.elapsed();
+    // A driver that gives no times leaves the host's clock to be used.
+    let device_ns = events
+        .first()
+        .zip(events.last())
+        .and_then(|(first, last)| first.nanoseconds_until(last).ok()?);
+    Ok(Timed { device_ns, host })
+}
+
+fn failed(kind: FailureKind, detail: String) -> Setback {
+    Setback::Failed { failure: kind.because(detail), is_spent: false }
+}
+
+fn wrong(offence: Offence) -> Setback {
+    let is_spent = matches!(offence, Offence::Trespass(_));
+    Setback::Failed { failure: FailureKind::Wrong.because(offence.into_detail()), is_spent }
+}
+
+fn nothing_loaded() -> Setback {
+    Setback::Refused(ErrorKind::Device, "no problem is loaded".into())
+}
+
+impl From<Status> for Setback {
+    fn from(status: Status) -> Setback {
+        match status.is_over_limit() {
+            true => failed(FailureKind::ExceedsDevice, status.to_string()),
+            false => Error::from(status).into(),
+        }
+    }
+}
+
+impl From<Error> for Setback {
+    fn from(error: Error) -> Setback {
+        let text = error.to_string();
+        match error.kind() {
+            ErrorKind::Build => {
+                failed(FailureKind::BuildFailed, text.chars().take(LONGEST_LOG).collect())
+            }
+            // After a failed command the context may be unusable.
+            ErrorKind::Device => {
+                Setback::Failed { failure: FailureKind::LaunchFailed.because(text), is_spent: true }
+            }
+            kind => Setback::Refused(kind, text),
+        }
+    }
+}
