@@ -144,7 +144,7 @@ impl<'a> Scope<'a> {
         let mut choices = Vec::with_capacity(parameters.len());
         for (index, parameter) in parameters.iter().enumerate() {
             choices.push(match &parameter.baseline {
-                Some(value) => vec![value.clone()],
+                Some(value) => vec![as_listed(value, &self.values(index).unwrap_or_default())],
                 None => self.values(index)?,
             });
             self.set_parameter(index, &choices[index][0]);
@@ -180,4 +180,24 @@ impl<'a> Scope<'a> {
         }
         false
     }
+}
+
+/// A stated value as its parameter's list spells it. `64.0` or `"64"` for 64 would otherwise be
+/// another config, and another macro.
+fn as_listed(stated: &Value, listed: &[Value]) -> Value {
+    let number = |value: &Value| match *value {
+        Value::Bool(truth) => Some(f64::from(truth)),
+        _ => value.as_float(),
+    };
+    let unquoted = stated
+        .as_str()
+        .filter(|_| listed.iter().all(|value| number(value).is_some()))
+        .and_then(|text| text.parse().map(Value::Int).or(text.parse().map(Value::Float)).ok())
+        // `INFINITY` parses as a float, but is meant as a token.
+        .filter(|value| macros::check(value).is_ok());
+    let stated = unquoted.as_ref().unwrap_or(stated);
+    // Beyond 2^53, unequal integers are equal as floats.
+    let exact = number(stated).filter(|number| number.abs() < 2f64.powi(53));
+    let equal = listed.iter().find(|value| exact.is_some() && number(value) == exact);
+    equal.filter(|_| !listed.contains(stated)).unwrap_or(stated).clone()
 }

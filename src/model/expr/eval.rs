@@ -64,30 +64,32 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The value of an integer constant or slot, or of one chain of them such as `A * B % 4`.
+    /// The value of an integer constant or slot, or of arithmetic on them such as `A * B + C * D`.
     ///
-    /// Constraints are mostly these, and here they stay in registers. It looks no deeper, so giving
-    /// up wastes little.
+    /// Constraints are mostly these, and here they stay in registers. It looks only a few levels
+    /// deep, so giving up wastes little.
     #[inline]
     fn plain_int(&self, node: &Node) -> Option<i64> {
-        match &node.kind {
-            Kind::Binary(first, rest) => {
-                rest.iter().try_fold(self.leaf_int(first)?, |left, (operator, right)| {
-                    operator.int_result(left, self.leaf_int(right)?)
-                })
-            }
-            _ => self.leaf_int(node),
-        }
+        self.int_within(node, 3)
     }
 
-    #[inline]
-    fn leaf_int(&self, node: &Node) -> Option<i64> {
+    #[inline(always)]
+    fn int_within(&self, node: &Node, levels: u8) -> Option<i64> {
         let value = match &node.kind {
             Kind::Constant(value) => value,
             Kind::Slot(slot) => self.slots.get(*slot)?,
+            Kind::Binary(first, rest) => {
+                return self.int_chain(first, rest, levels.checked_sub(1)?);
+            }
             _ => return None,
         };
         if let Value::Int(n) = value { Some(*n) } else { None }
+    }
+
+    fn int_chain(&self, first: &Node, rest: &[(Binary, Node)], levels: u8) -> Option<i64> {
+        rest.iter().try_fold(self.int_within(first, levels)?, |left, (operator, right)| {
+            operator.int_result(left, self.int_within(right, levels)?)
+        })
     }
 
     fn unary(

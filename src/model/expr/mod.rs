@@ -10,6 +10,7 @@ mod lexer;
 mod limits;
 mod operators;
 mod parser;
+mod parts;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -41,17 +42,11 @@ impl Expr {
     }
 
     fn new(root: Node) -> Expr {
-        let mut slots = Vec::new();
-        let mut pending = vec![&root];
-        while let Some(node) = pending.pop() {
-            if let Kind::Slot(slot) = node.kind {
-                slots.push(slot);
-            }
-            pending.extend(node.children());
-        }
-        slots.sort_unstable();
-        slots.dedup();
-        Expr { root, slots }
+        let mut expr = Expr { root, slots: Vec::new() };
+        expr.slots = expr.slots_as_written();
+        expr.slots.sort_unstable();
+        expr.slots.dedup();
+        expr
     }
 
     /// The slots that an evaluation may read, sorted and distinct.
@@ -63,21 +58,5 @@ impl Expr {
     #[inline]
     pub(crate) fn eval(&self, slots: &[Value]) -> Result<Value, ExprError> {
         Evaluator::new(slots, &mut Budget::new(MAX_STEPS)).eval(&self.root, None).map_err(|e| *e)
-    }
-
-    /// The operands of a top-level `and`, in order, or else the expression itself.
-    ///
-    /// An operand may rely on those before it, as in `B != 0 and A % B == 0`. Spans still refer
-    /// to the whole text.
-    pub(crate) fn conjuncts(&self) -> Vec<Expr> {
-        let mut conjuncts = Vec::new();
-        let mut pending = vec![&self.root];
-        while let Some(node) = pending.pop() {
-            match &node.kind {
-                Kind::And(operands) => pending.extend(operands.iter().rev()),
-                _ => conjuncts.push(Expr::new(node.clone())),
-            }
-        }
-        conjuncts
     }
 }

@@ -99,7 +99,7 @@ fn slots_are_sorted_distinct_and_leave_out_shadowed_names() {
 }
 
 #[test]
-fn conjuncts_split_only_a_top_level_and() {
+fn conjuncts_split_only_a_top_level_and_or_chain() {
     let slots = |text| -> Vec<_> {
         parse(text).unwrap().conjuncts().iter().map(|part| part.slots().to_vec()).collect()
     };
@@ -107,6 +107,7 @@ fn conjuncts_split_only_a_top_level_and() {
         slots("TILE and (A > 1 and B) and (A or B)"),
         [vec![2], vec![0], vec![1], vec![0, 1]]
     );
+    assert_eq!(slots("1 <= A < B != TILE"), [vec![0], vec![0, 1], vec![1, 2]]);
     assert_eq!(slots("A and B or TILE"), [vec![0, 1, 2]]);
     assert_eq!(slots("not (A and B)"), [vec![0, 1]]);
 }

@@ -7,6 +7,7 @@ use super::element::ElementType;
 use super::expr::Value;
 use super::macros::{self, Macro, Origin};
 use super::scalar::Scalar;
+use super::source::Words;
 use super::spec::Spec;
 use std::fmt;
 use std::sync::Arc;
@@ -148,7 +149,11 @@ impl Plan {
                 );
             }
         }
-        for (entry, tokens) in self.macros().filter(|(entry, _)| entry.is_named) {
+        // A string that an expression computed may name a macro that the spec's text does not.
+        let mut in_values = Words::default();
+        self.macros.iter().filter_map(Value::as_str).for_each(|text| in_values.add(text));
+        let is_named = |entry: &Macro| entry.is_named || in_values.may_name(&entry.name);
+        for (entry, tokens) in self.macros().filter(|(entry, _)| is_named(entry)) {
             prelude += &format!("#define {} {tokens}\n", entry.name);
         }
         prelude

@@ -19,6 +19,20 @@ pub(crate) struct Formula {
 }
 
 impl Formula {
+    /// A part of its expression, to be evaluated after these derived values. It has no text yet,
+    /// and is not linked to parameters.
+    pub fn part(&self, expr: Expr, derived: Vec<usize>) -> Formula {
+        Formula {
+            expr,
+            text: String::new(),
+            span: self.span.clone(),
+            text_start: self.text_start,
+            derived,
+            parameters: Vec::new(),
+            reads_sizes: false,
+        }
+    }
+
     pub fn fault(&self, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(self.span.clone(), message)
     }

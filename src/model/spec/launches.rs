@@ -9,6 +9,9 @@ use crate::model::plan::Role;
 use crate::model::source::Words;
 use crate::model::suggest;
 
+/// A plan holds each argument once for each repeat.
+const MOST_LAUNCH_ARGS: usize = 256;
+
 impl Reader<'_> {
     pub fn launches(
         &mut self,
@@ -84,6 +87,11 @@ impl Reader<'_> {
             }
         };
         let listed = table.require("args", "[\"y\", { u32 = \"n\" }]")?.items();
+        if let Some(excess) = listed.get(MOST_LAUNCH_ARGS) {
+            return Err(excess.fault(format!(
+                "this launch is beyond the limit of {MOST_LAUNCH_ARGS} arguments"
+            )));
+        }
         let args = listed
             .into_iter()
             .map(|node| Ok((self.arg(node, args)?, node.span())))

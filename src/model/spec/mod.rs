@@ -42,7 +42,7 @@ pub(crate) struct Spec {
     pub sizes: Vec<Size>,
     pub types: Vec<TypeChoice>,
     pub parameters: Vec<Parameter>,
-    /// One for each operand of a top-level `and`, so that each can prune on its own.
+    /// Split at a top-level `and` or chain of comparisons, so that each part can prune on its own.
     pub constraints: Vec<Formula>,
     pub macros: Vec<Macro>,
     pub buffers: Vec<BufferSpec>,

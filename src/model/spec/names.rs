@@ -107,13 +107,41 @@ impl Names {
         Ok(formula)
     }
 
-    /// The operands of a top-level `and`, each a formula of its own.
-    pub(super) fn conjuncts(&mut self, whole: &Formula) -> Read<Vec<Formula>> {
-        let parts = whole.expr.conjuncts().into_iter().map(|expr| {
-            let mut part = Formula { expr, ..whole.clone() };
+    /// Reads a constraint as the conditions that must all hold, each a formula of its own.
+    pub(super) fn conjuncts(&mut self, node: Node<'_>, file: &str) -> Read<Vec<Formula>> {
+        let whole = self.formula(node, Sees::Config, file)?;
+        let (conjuncts, Some(text)) = (whole.expr.conjuncts(), node.as_str()) else {
+            return Ok(vec![whole]);
+        };
+        let parts = conjuncts.into_iter().map(|expr| {
+            let own = expr.span();
+            let mut part = whole.part(expr, Vec::new());
+            part.text = text[own.clone()].into();
+            if let Some(start) = whole.text_start {
+                part.span = start + own.start..start + own.end;
+            }
             self.link(&mut part, Sees::Config).map(|()| part)
         });
         parts.collect()
+    }
+
+    /// The parameters that a formula reads, in the order in which it first names them.
+    pub fn parameters_as_written(&self, formula: &Formula) -> Vec<usize> {
+        let mut seen = vec![false; self.all.len()];
+        let (mut found, mut pending) = (Vec::new(), formula.expr.slots_as_written());
+        pending.reverse();
+        while let Some(slot) = pending.pop() {
+            if std::mem::replace(&mut seen[slot], true) {
+                continue;
+            }
+            if self.parameters.contains(&slot) {
+                found.push(slot - self.parameters.start);
+            } else if (self.parameters.end..self.step_slot()).contains(&slot) {
+                let derived = &self.derived[slot - self.parameters.end];
+                pending.extend(derived.expr.slots_as_written().into_iter().rev());
+            }
+        }
+        found
     }
 
     fn parse(&self, node: Node<'_>, file: &str) -> Read<Formula> {

@@ -33,6 +33,9 @@ const KEYS: [&str; 15] = [
     "work",
 ];
 
+/// Counted after splitting.
+const MOST_CONSTRAINTS: usize = 1024;
+
 /// The state that the readers of the sections share.
 pub(super) struct Reader<'a> {
     pub text: &'a str,
@@ -44,11 +47,8 @@ pub(super) struct Reader<'a> {
 
 impl Spec {
     pub(super) fn read(file: &str, text: &str, origin: &Origin<'_>) -> Result<Spec> {
-        let document = DeTable::parse(text).map_err(|error| {
-            let message = format!("this is not valid TOML: {}", error.message());
-            let fault = Diagnostic::new(error.span().unwrap_or_default(), message);
-            fault.hint("expressions and paths go in quotes, and a path with backslashes in single quotes").show(file, text)
-        })?;
+        let document =
+            DeTable::parse(text).map_err(|error| not_toml(&error, text).show(file, text))?;
         read(file, text, &Table::new(document.get_ref(), 0..0), origin).map_err(|fault| match fault
         {
             Fault::Here(diagnostic) => diagnostic.show(file, text),
@@ -71,11 +71,7 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
     let sizes = sizes(&root.section("sizes")?)?;
     let types = types(&root.section("types")?)?;
     let parameters = reader.parameters(&root.section("parameters")?, &root.section("baseline")?)?;
-    let mut constraints = Vec::new();
-    for node in root.get("constraints").map(Node::items).unwrap_or_default() {
-        let whole = reader.formula(node, Sees::Config)?;
-        constraints.extend(reader.names.conjuncts(&whole)?);
-    }
+    let constraints = reader.constraints(root.get("constraints"))?;
     let (options, include_dirs) = options(root.get("options"))?;
     let source = origin.source(root.require("source", "\"kernel.cl\"")?, &include_dirs)?;
     let mut words = Words::of(&source);
@@ -117,6 +113,22 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
         warnings: reader.warnings,
     };
     Ok(Spec { hash: super::hash::of(&spec), ..spec })
+}
+
+fn not_toml(error: &toml::de::Error, text: &str) -> Diagnostic {
+    let span = error.span().unwrap_or_default();
+    // Text that was pasted from a web page or a word processor looks right, and is not.
+    let rest = text.get(span.start..).and_then(|rest| rest.lines().next()).unwrap_or("");
+    let hint = match rest.chars().find(|c| "\u{A0}\u{200B}\u{202F}\u{FEFF}“”‘’−".contains(*c))
+    {
+        Some(c) => format!(
+            "this line has the character U+{:04X}; type plain spaces, quotes and minus signs",
+            u32::from(c)
+        ),
+        None => "expressions and paths go in quotes, and a path with backslashes in single quotes"
+            .into(),
+    };
+    Diagnostic::new(span, format!("this is not valid TOML: {}", error.message())).hint(hint)
 }
 
 fn no_launch() -> Diagnostic {
@@ -209,6 +221,19 @@ fn options(node: Option<Node<'_>>) -> Read<(String, Vec<String>)> {
 impl Reader<'_> {
     pub fn formula(&mut self, node: Node<'_>, sees: Sees) -> Read<Formula> {
         self.names.formula(node, sees, self.text)
+    }
+
+    fn constraints(&mut self, node: Option<Node<'_>>) -> Read<Vec<Formula>> {
+        let mut constraints = Vec::new();
+        for node in node.map(Node::items).unwrap_or_default() {
+            constraints.extend(self.names.conjuncts(node, self.text)?);
+            if constraints.len() > MOST_CONSTRAINTS {
+                return Err(node.fault(format!(
+                    "this spec is beyond the limit of {MOST_CONSTRAINTS} constraints"
+                )));
+            }
+        }
+        Ok(constraints)
     }
 
     fn parameters(&mut self, table: &Table<'_>, baseline: &Table<'_>) -> Read<Vec<Parameter>> {
