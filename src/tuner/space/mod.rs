@@ -1,5 +1,6 @@
 //! The configs that meet a spec's constraints, for one problem and device. Never listed whole.
 
+mod context;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -1,14 +1,14 @@
 //! Binds parameters one at a time, and prunes as soon as a constraint can be decided.
 //!
-//! Two partial configs that agree on every parameter which a later constraint still reads have the
-//! same number of completions. Remembering those numbers counts most large spaces exactly, and
-//! leads straight to the config of any rank.
+//! Two partial configs with the same [`Context`] have the same number of completions. Remembering
+//! those numbers counts most large spaces exactly, and leads straight to the config of any rank.
 
+use super::context::Context;
 use super::{Point, Size};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::expr::Value;
 use crate::model::scope::Scope;
-use crate::model::spec::Formula;
+use crate::model::spec::{Formula, Names};
 use crate::tuner::Rng;
 use rand::{RngExt, SeedableRng};
 use std::collections::HashMap;
@@ -41,10 +41,9 @@ struct Level<'a> {
     parameter: usize,
     /// The constraints that this parameter is the last to decide.
     checks: Vec<Check<'a>>,
-    /// The earlier parameters that constraints here or below still read.
-    context: Vec<usize>,
+    context: Context,
     /// The valid points from here down, by context. `None` if they are not worth remembering.
-    counts: Option<HashMap<u64, u64>>,
+    counts: Option<HashMap<[u64; 2], u64>>,
 }
 
 struct Check<'a> {
@@ -59,34 +58,22 @@ impl<'a> Tree<'a> {
         values: Arc<Vec<Vec<Value>>>,
         constraints: &'a [Formula],
     ) -> Tree<'a> {
-        let order = binding_order(&values, constraints);
+        let names = &scope.spec.names;
+        let order = binding_order(names, &values, constraints);
         let mut undecided: Vec<&Formula> =
             constraints.iter().filter(|constraint| !constraint.parameters.is_empty()).collect();
         let mut levels = Vec::new();
         for (depth, &parameter) in order.iter().enumerate() {
-            let is_read = |earlier: &usize| {
-                undecided.iter().any(|constraint| constraint.parameters.contains(earlier))
-            };
-            let context: Vec<usize> = order[..depth].iter().copied().filter(is_read).collect();
+            let context = Context::new(names, &undecided, &order[..depth]);
             let decided = undecided.extract_if(.., |constraint| {
                 constraint.parameters.iter().all(|read| order[..=depth].contains(read))
             });
             let checks = decided.map(|constraint| {
                 let combinations = product(&values, &constraint.parameters);
-                Check {
-                    constraint,
-                    verdicts: vec![
-                        None;
-                        if combinations <= LARGEST_TABLE {
-                            combinations as usize
-                        } else {
-                            0
-                        }
-                    ],
-                }
+                let entries = if combinations <= LARGEST_TABLE { combinations as usize } else { 0 };
+                Check { constraint, verdicts: vec![None; entries] }
             });
-            let remembers = product(&values, &order[depth..]) > NOT_WORTH_REMEMBERING
-                && product(&values, &context) < u64::MAX;
+            let remembers = product(&values, &order[depth..]) > NOT_WORTH_REMEMBERING;
             levels.push(Level {
                 parameter,
                 checks: checks.collect(),
@@ -111,13 +98,14 @@ impl<'a> Tree<'a> {
     pub fn size(&mut self) -> Size {
         let points = product(&self.values, &(0..self.values.len()).collect::<Vec<_>>());
         self.effort_left = if points <= ALWAYS_COUNTED { u64::MAX } else { EFFORT };
-        let counted = if self.is_open { self.count(0) } else { Some(0) };
-        if let Some(configs) = counted.filter(|&configs| configs < u64::MAX) {
-            return Size { configs, is_estimate: false };
-        }
+        let counted = if self.is_open { self.count(0) } else { Ok(0) };
+        let at_least = match counted {
+            Ok(configs) if configs < u64::MAX => return Size { configs, is_estimate: false },
+            Ok(configs) | Err(configs) => configs,
+        };
         self.levels.iter_mut().for_each(|level| level.counts = None);
         let mut rng = Rng::seed_from_u64(0);
-        let estimate = self.estimate(&mut rng).ceil() as u64;
+        let estimate = at_least.max(self.estimate(&mut rng).ceil() as u64);
         Size {
             configs: if estimate > 0 { estimate } else { self.wander(&mut rng).is_some().into() },
             is_estimate: true,
@@ -169,27 +157,32 @@ impl<'a> Tree<'a> {
         false
     }
 
-    /// The valid completions of the parameters above `depth`. `None` if the effort ran out.
-    fn count(&mut self, depth: usize) -> Option<u64> {
-        let Some(level) = self.levels.get(depth) else { return Some(1) };
-        let context =
-            level.counts.as_ref().map_or(0, |_| key(&self.values, &self.point, &level.context));
-        if let Some(&known) = level.counts.as_ref().and_then(|counts| counts.get(&context)) {
-            return Some(known);
+    /// The valid completions of the parameters above `depth`. If the effort runs out, the error
+    /// has the number that were found until then.
+    fn count(&mut self, depth: usize) -> Result<u64, u64> {
+        let Some(level) = self.levels.get(depth) else { return Ok(1) };
+        let mut context = [0; 2];
+        if let Some(counts) = &level.counts {
+            self.effort_left = self.effort_left.saturating_sub(level.context.cost());
+            context = level.context.key(&mut self.scope);
+            if let Some(&known) = counts.get(&context) {
+                return Ok(known);
+            }
         }
         let mut total = 0u64;
         for index in 0..self.width(depth) {
             if self.effort_left == 0 {
-                return None;
+                return Err(total);
             }
             if self.bind(depth, index) {
-                total = total.saturating_add(self.count(depth + 1)?);
+                let below = self.count(depth + 1).map_err(|found| total.saturating_add(found))?;
+                total = total.saturating_add(below);
             }
         }
         if let Some(counts) = &mut self.levels[depth].counts {
             counts.insert(context, total);
         }
-        Some(total)
+        Ok(total)
     }
 
     /// Knuth's estimate: the mean, over random paths, of the product of the choices on the way.
@@ -254,18 +247,17 @@ fn key(values: &[Vec<Value>], point: &[u32], parameters: &[usize]) -> u64 {
 }
 
 /// Always goes on with the constraint that is cheapest to complete. Free parameters come last.
-fn binding_order(values: &[Vec<Value>], constraints: &[Formula]) -> Vec<usize> {
+///
+/// Within a constraint it goes from left to right, so that the bound parameters form one part.
+fn binding_order(names: &Names, values: &[Vec<Value>], constraints: &[Formula]) -> Vec<usize> {
+    let reads: Vec<Vec<usize>> =
+        constraints.iter().map(|constraint| names.parameters_as_written(constraint)).collect();
     let mut order = Vec::new();
     loop {
-        let unbound = |constraint: &Formula| {
-            constraint
-                .parameters
-                .iter()
-                .copied()
-                .filter(|read| !order.contains(read))
-                .collect::<Vec<_>>()
+        let unbound = |reads: &Vec<usize>| {
+            reads.iter().copied().filter(|read| !order.contains(read)).collect::<Vec<_>>()
         };
-        let open = constraints.iter().map(unbound).filter(|missing| !missing.is_empty());
+        let open = reads.iter().map(unbound).filter(|missing| !missing.is_empty());
         let Some(cheapest) = open.min_by_key(|missing| product(values, missing)) else { break };
         order.extend(cheapest);
     }
