@@ -85,6 +85,7 @@ impl Store {
             [(APPLICATION_ID, version, _)] if (1..=known as i64).contains(&version) => {
                 Ok(version as usize)
             }
+            [(APPLICATION_ID, ..=0, _)] => Err(refusal(&self.path, DAMAGED)),
             [(APPLICATION_ID, version, _)] => Err(refusal(
                 &self.path,
                 &format!(
@@ -110,6 +111,7 @@ impl Store {
 }
 
 const NOT_A_DATABASE: &str = "it is not a SQLite database";
+const DAMAGED: &str = "it is damaged";
 
 fn refusal(path: &Path, cause: &str) -> Error {
     ErrorKind::Store.error(format!("cannot use the store {}: {cause}", path.display()))
@@ -129,7 +131,7 @@ pub(super) fn describe(path: &Path, error: &rusqlite::Error) -> Error {
         Some(ErrorCode::DatabaseBusy) => {
             format!("another program has kept it locked for {} s", LOCK_PATIENCE.as_secs())
         }
-        Some(ErrorCode::DatabaseCorrupt) => "it is damaged".into(),
+        Some(ErrorCode::DatabaseCorrupt) => DAMAGED.into(),
         _ => error.to_string(),
     };
     refusal(path, &cause)

@@ -46,6 +46,8 @@ const WINNER: &str = "SELECT id, driver, problem, winner, any_size, evidence";
 impl Store {
     /// Stamps the race with the time, and makes its winner the one that is served.
     pub fn add_race(&self, sweep: SweepKey, race: &mut Race) -> Result<()> {
+        // JSON has no infinity, and one row that cannot be read would hide every winner.
+        race.winner.evidence.speedup_ci.take_if(|bounds| !bounds.iter().all(|b| b.is_finite()));
         self.write(|connection| {
             race.winner.evidence.measured_at =
                 sweep.stamp(connection, &to_json(&race.winner.config)?)?;

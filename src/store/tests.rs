@@ -1,1 +1,78 @@
+//! Tests against real SQLite files. This file has the fixtures.
 
+mod files;
+mod rows;
+
+use super::*;
+use crate::model::config::Config;
+use crate::model::device::Device;
+use crate::model::expr::Value;
+use crate::model::problem::Problem;
+use crate::model::spec::Spec;
+use crate::model::spec::tests::{assert_says, with_space};
+use crate::model::trial::{Timing, Trial};
+use crate::model::winner::{Clock, Evidence, Verdict, Winner};
+use tempfile::TempDir;
+
+fn spec() -> Arc<Spec> {
+    with_space(&[], "A = [1, 2]")
+}
+
+fn device() -> Device {
+    Device::simulated("Bob's \"GPU\"; DROP TABLE trials", "1.0")
+}
+
+fn problem(n: u64) -> Problem {
+    spec().complete(&Problem::new().size("n", n)).unwrap()
+}
+
+fn config(value: impl Into<Value>) -> Config {
+    Config::new([("A".into(), value.into())])
+}
+
+fn timed(value: i64) -> Trial {
+    Trial { config: config(value), result: Ok(Timing { samples_ns: vec![5], estimate_ns: 5 }) }
+}
+
+fn race(winner: Config, problem: Problem) -> Race {
+    let evidence = Evidence {
+        verdict: Verdict::Confident,
+        confidence: 0.95,
+        tolerance: 0.02,
+        margin: Some(0.01),
+        time_ns: 5,
+        time_ci_ns: Some([4, 6]),
+        speedup: Some(2.0),
+        speedup_ci: Some([1.9, 2.1]),
+        tried: 2,
+        valid_configs: u64::MAX,
+        valid_configs_estimated: true,
+        clock: Clock::Device,
+        measured_at: String::new(),
+    };
+    let finalist = Finalist { config: winner.clone(), samples_ns: vec![4, 6], own_size_only: None };
+    let Device { id, driver, .. } = device();
+    Race {
+        field: Field { contenders: vec![winner.clone()], finalists: vec![finalist] },
+        winner: Winner { device: id, driver, problem, config: winner, any_size: true, evidence },
+    }
+}
+
+/// A path at which there is no file yet, and the folder that keeps it.
+fn new_path() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("störe #1?.db");
+    (folder, path)
+}
+
+fn begin(path: &Path) -> (Store, SweepKey) {
+    let store = Store::open_to_write(path).unwrap();
+    // Waiting for the disk would take most of the tests' time.
+    store.connection.pragma_update(None, "synchronous", "OFF").unwrap();
+    let sweep = store.begin_sweep(&spec(), &device(), &problem(1)).unwrap();
+    (store, sweep)
+}
+
+fn rows_in(store: &Store, table: &str) -> usize {
+    store.query(&format!("SELECT 1 FROM {table}"), [], |_| Ok(())).unwrap().len()
+}
