@@ -3,6 +3,8 @@
 mod best;
 mod check;
 mod devices;
+#[cfg(feature = "internals")]
+mod internals;
 mod kernels;
 mod options;
 mod output;
@@ -57,6 +59,9 @@ enum Command {
     Sweep(sweep::Args),
     Best(best::Args),
     Trials(trials::Args),
+    #[cfg(feature = "internals")]
+    #[command(flatten)]
+    Internal(internals::Command),
 }
 
 /// Whether a command that ran to its end found what it was asked for.
@@ -87,6 +92,8 @@ pub fn main() -> ExitCode {
         Command::Sweep(args) => sweep::run(&args, &common),
         Command::Best(args) => best::run(&args, &common),
         Command::Trials(args) => trials::run(&args, &common),
+        #[cfg(feature = "internals")]
+        Command::Internal(command) => internals::run(&command, &common),
     };
     ExitCode::from(match outcome {
         Ok(Found::Everything) => 0,

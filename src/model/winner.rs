@@ -77,3 +77,40 @@ impl Evidence {
         self.verdict == Verdict::Confident
     }
 }
+
+#[cfg(test)]
+impl Winner {
+    /// A confident winner on the simulated device, right at any size.
+    pub fn example(config: Config, problem: Problem) -> Winner {
+        let device = super::device::Device::simulated("simulated", "1");
+        Winner {
+            device: device.id,
+            driver: device.driver,
+            problem,
+            config,
+            any_size: true,
+            evidence: Evidence::example(),
+        }
+    }
+}
+
+#[cfg(test)]
+impl Evidence {
+    pub(crate) fn example() -> Evidence {
+        Evidence {
+            verdict: Verdict::Confident,
+            confidence: 0.95,
+            tolerance: 0.02,
+            margin: Some(0.01),
+            time_ns: 1200,
+            time_ci_ns: Some([1190, 1215]),
+            speedup: Some(5.4),
+            speedup_ci: Some([5.3, 5.5]),
+            tried: 60,
+            valid_configs: 900,
+            valid_configs_estimated: false,
+            clock: Clock::Device,
+            measured_at: "2026-01-01T00:00:00.000000Z".into(),
+        }
+    }
+}

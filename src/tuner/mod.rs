@@ -1,6 +1,8 @@
 //! The sweep: space → search → plan → worker → outcome → race → store.
 
 pub(crate) mod bench;
+#[cfg(any(test, feature = "internals"))]
+pub(crate) mod calibration;
 pub(crate) mod device_bench;
 pub(crate) mod inspect;
 pub(crate) mod interrupt;

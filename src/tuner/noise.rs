@@ -80,6 +80,11 @@ impl NoiseSource {
         }
     }
 
+    /// The resolution that this device reports for its timer.
+    pub(crate) fn tick_ns(&self) -> u64 {
+        if self.noise == Noise::CoarseTimer { TICK_NS as u64 } else { 1 }
+    }
+
     /// The next reading of a kernel that takes `true_ns` undisturbed.
     pub(crate) fn sample(&mut self, true_ns: f64) -> u64 {
         self.taken += 1;

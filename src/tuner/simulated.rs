@@ -4,6 +4,7 @@ use super::bench::{Bench, NoAnswer, Reading, Stop};
 use super::noise::NoiseSource;
 use super::search::Strategy;
 use super::space::Space;
+use super::timer::{Timed, Timer};
 use super::tune::{Ending, History, Journal, Settings, Stage, Tuning};
 use crate::model::config::Config;
 use crate::model::device::Device;
@@ -13,6 +14,7 @@ use crate::model::scope::Scope;
 use crate::model::source::Files;
 use crate::model::spec::Spec;
 use crate::model::trial::{Failure, Trial};
+use crate::model::winner::Clock;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -68,6 +70,16 @@ impl<'a> Simulated<'a> {
         Simulated { behaviour, noise, runs: vec![0; configs], elapsed: Duration::ZERO }
     }
 
+    fn run(&mut self, config: usize) -> Result<Timed, Failure> {
+        let reading = (self.behaviour)(config, self.runs.iter().sum())
+            .map(|true_ns| self.noise.sample(true_ns));
+        let overhead = if self.runs[config] == 0 { BUILD_TIME } else { RUN_OVERHEAD };
+        let host = overhead + Duration::from_nanos(*reading.as_ref().unwrap_or(&0));
+        self.elapsed += host;
+        self.runs[config] += 1;
+        reading.map(|nanoseconds| Timed { device_ns: Some(nanoseconds), host })
+    }
+
     /// A whole tuning, as a sweep would run it. Its trials are added to `journal`.
     pub fn tune(
         &mut self,
@@ -94,17 +106,11 @@ impl Bench for Simulated<'_> {
     }
 
     fn verify(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
-        self.time(config)
+        Ok(self.run(number(config)).map(|timed| timed.device_ns))
     }
 
     fn time(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
-        let number = number(config);
-        let reading = (self.behaviour)(number, self.runs.iter().sum())
-            .map(|true_ns| self.noise.sample(true_ns));
-        self.elapsed += if self.runs[number] == 0 { BUILD_TIME } else { RUN_OVERHEAD };
-        self.elapsed += Duration::from_nanos(*reading.as_ref().unwrap_or(&0));
-        self.runs[number] += 1;
-        Ok(reading.map(Some))
+        Ok(Timer::new(Clock::Device, self.noise.tick_ns()).sample(|| self.run(number(config))))
     }
 
     fn probe(&mut self) -> Result<Result<(), String>, Stop> {

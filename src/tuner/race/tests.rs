@@ -159,7 +159,8 @@ fn without_a_baseline_the_fastest_wins_and_has_no_speedup() {
 #[test]
 fn a_cheap_beaten_baseline_runs_until_the_speedup_has_an_interval() {
     let run = steady(field(3), RULES, &[50.0, 1.0, 1.5]);
-    assert_eq!(run.laps[0], 6);
+    assert_eq!(run.laps[0], 7);
+    assert_eq!(steady(field(3), RULES, &[3.0, 1.0, 1.5]).laps[0], 40);
     assert_eq!(run.laps[2], least_rounds(3, RULES.confidence) as usize);
     let speedup = Estimate { value: 50.0, interval: Some([50.0, 50.0]) };
     assert_eq!(run.finish.unwrap().speedup, Some(speedup));

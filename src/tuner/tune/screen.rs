@@ -11,11 +11,12 @@ use crate::tuner::race::Lap;
 use crate::tuner::stats::median;
 
 /// A config this many times slower than the anchor, twice in a row, gets no more runs.
-const HOPELESS: u64 = 5;
+const HOPELESS: f64 = 5.0;
 /// An anchor is replaced by a config this many times faster, which is cheaper to time.
 const NEW_ANCHOR: f64 = 1.5;
-/// An anchor that is off its known time by less than this is showing plain noise.
+/// An anchor within this factor of its recent samples is showing plain noise, and not a new pace.
 const STEADY: f64 = 1.1;
+const RECENT_SAMPLES: usize = 9;
 /// Pairs of samples for any hopeful config, and for one that is to be the anchor.
 const PAIRS: usize = 2;
 const ANCHOR_PAIRS: usize = 6;
@@ -27,7 +28,49 @@ const WITNESSES: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Screen {
-    anchor: Option<(u64, Config)>,
+    anchor: Option<Anchor>,
+}
+
+struct Anchor {
+    config: Config,
+    known_ns: u64,
+    /// Its latest samples, newest first.
+    recent: Vec<u64>,
+}
+
+impl Anchor {
+    fn new(known_ns: u64, config: Config) -> Anchor {
+        Anchor { config, known_ns, recent: Vec::new() }
+    }
+
+    /// How many times slower the device ran when it gave this sample than when the anchor's known
+    /// time was taken.
+    fn pace(&self, sample: u64) -> f64 {
+        let is_typical =
+            |typical: &u64| (1.0 / STEADY..STEADY).contains(&(sample as f64 / *typical as f64));
+        median(&self.recent).filter(is_typical).unwrap_or(sample) as f64 / self.known_ns as f64
+    }
+}
+
+/// A config's samples. Each after the first follows one of the anchor's, if that could be had.
+struct Samples {
+    own: Vec<u64>,
+    paces: Vec<Option<f64>>,
+}
+
+impl Samples {
+    /// Gives the config the benefit of the doubt. One that is flattered loses the heat.
+    fn hopeful_estimate(&self) -> f64 {
+        let quickest_pace = self.paces.iter().flatten().copied().reduce(f64::min);
+        self.own.iter().min().map_or(f64::MAX, |&least| least as f64) / quickest_pace.unwrap_or(1.0)
+    }
+
+    fn fair_estimate(&self) -> Option<f64> {
+        let pairs = self.own[1..].iter().zip(&self.paces);
+        let paced: Vec<u64> =
+            pairs.map(|(&own, pace)| (own as f64 / pace.unwrap_or(1.0)) as u64).collect();
+        median(&paced).map(|middle| middle as f64)
+    }
 }
 
 /// Ends a trial early.
@@ -46,8 +89,9 @@ impl Tuning<'_, '_> {
     pub(super) fn try_config(&mut self, screen: &mut Screen, config: Config) -> Result<(), Halt> {
         self.ensure_loaded()?;
         self.report(Stage::Search);
-        if screen.anchor.as_ref().is_none_or(|(_, anchor)| !self.ledger.works(anchor)) {
-            screen.anchor = self.ledger.ranking().into_iter().next();
+        if screen.anchor.as_ref().is_none_or(|anchor| !self.ledger.works(&anchor.config)) {
+            let fastest = self.ledger.ranking().into_iter().next();
+            screen.anchor = fastest.map(|(known_ns, config)| Anchor::new(known_ns, config));
         }
         match self.measure(screen, &config) {
             Ok(timing) => {
@@ -63,65 +107,54 @@ impl Tuning<'_, '_> {
     fn measure(&mut self, screen: &mut Screen, config: &Config) -> Result<Timing, Setback> {
         let warm_up: Reading = self.bench.verify(config)?.map_err(Setback::Failed)?;
         let before = self.bench.elapsed();
-        let mut own = vec![self.sample(config)?];
+        let mut samples = Samples { own: vec![self.sample(config)?], paces: Vec::new() };
         let lap_cost = self.bench.elapsed() - before;
-        let quickest = own[0].min(warm_up.unwrap_or(u64::MAX));
-        let anchor = screen.anchor.clone();
-        if anchor.as_ref().is_some_and(|(known, _)| quickest > known.saturating_mul(HOPELESS)) {
-            return Ok(Timing { estimate_ns: quickest, samples_ns: own });
+        let quickest = samples.own[0].min(warm_up.filter(|&ns| ns > 0).unwrap_or(u64::MAX));
+        let known = screen.anchor.as_ref().map_or(f64::INFINITY, |anchor| anchor.known_ns as f64);
+        if quickest as f64 > known * HOPELESS {
+            return Ok(Timing { estimate_ns: quickest, samples_ns: samples.own });
         }
 
-        let mut anchored = Vec::new();
-        let pairs = if quickest > LONG_RUN_NS { 1 } else { PAIRS };
-        self.alternate(config, anchor.as_ref(), pairs, &mut own, &mut anchored)?;
-        let known = anchor.as_ref().map(|(known, _)| *known as f64);
-        let least = |samples: &[u64]| samples.iter().min().map(|&least| least as f64);
-        // Minima give a config the benefit of the doubt. One that is flattered loses the heat.
-        let mut estimate = at_known_pace(least(&own), least(&anchored), known);
-        if known.is_none_or(|known| estimate * NEW_ANCHOR < known) {
-            // Every later estimate hangs on this one, so it must not be luck.
-            if quickest < LONG_RUN_NS / 10 {
-                self.alternate(
-                    config,
-                    anchor.as_ref(),
-                    ANCHOR_PAIRS - pairs,
-                    &mut own,
-                    &mut anchored,
-                )?;
-                let paired = own[1..].iter().zip(&anchored).map(|(&own, &other)| {
-                    at_known_pace(Some(own as f64), Some(other as f64), known) as u64
-                });
-                estimate = median(&paired.collect::<Vec<_>>())
-                    .or(median(&own))
-                    .map_or(estimate, |middle| middle as f64);
-            }
-            screen.anchor = Some(((estimate as u64).max(1), config.clone()));
+        // An anchor far slower than the config would cost more than it tells.
+        let mut anchor = screen.anchor.as_mut().filter(|_| known < quickest as f64 * HOPELESS);
+        for _ in 0..if quickest > LONG_RUN_NS { 1 } else { PAIRS } {
+            self.add_pair(config, anchor.as_deref_mut(), &mut samples)?;
         }
-        if known.is_none_or(|known| estimate < known * NEW_ANCHOR) {
+        let mut estimate = samples.hopeful_estimate();
+        if estimate * NEW_ANCHOR < known {
+            // Every later estimate may hang on this one, so it must not be luck.
+            while samples.paces.len() < ANCHOR_PAIRS && quickest < LONG_RUN_NS / 10 {
+                self.add_pair(config, anchor.as_deref_mut(), &mut samples)?;
+            }
+            estimate = samples.fair_estimate().unwrap_or(estimate);
+        }
+        let estimate_ns = (estimate as u64).max(1);
+        if estimate * NEW_ANCHOR < known {
+            screen.anchor = Some(Anchor::new(estimate_ns, config.clone()));
+        }
+        if estimate < known * NEW_ANCHOR {
             self.lap_cost = lap_cost;
         }
-        Ok(Timing { samples_ns: own, estimate_ns: (estimate as u64).max(1) })
+        Ok(Timing { samples_ns: samples.own, estimate_ns })
     }
 
-    /// Times the anchor and then the config, `pairs` times.
-    fn alternate(
+    /// Times the anchor, and then the config.
+    fn add_pair(
         &mut self,
         config: &Config,
-        anchor: Option<&(u64, Config)>,
-        pairs: usize,
-        own: &mut Vec<u64>,
-        anchored: &mut Vec<u64>,
+        anchor: Option<&mut Anchor>,
+        samples: &mut Samples,
     ) -> Result<(), Setback> {
-        for _ in 0..pairs {
-            // An anchor far slower than the config would cost more than it tells.
-            let affordable = anchor.filter(|(known, _)| *known < own[0].saturating_mul(HOPELESS));
-            if let Some((_, anchor)) = affordable.filter(|(_, anchor)| self.ledger.works(anchor))
-                && let Lap::Time(nanoseconds) = self.lap(anchor)?
-            {
-                anchored.push(nanoseconds);
-            }
-            own.push(self.sample(config)?);
+        let mut pace = None;
+        if let Some(anchor) = anchor.filter(|anchor| self.ledger.works(&anchor.config))
+            && let Lap::Time(nanoseconds) = self.lap(&anchor.config)?
+        {
+            anchor.recent.insert(0, nanoseconds);
+            anchor.recent.truncate(RECENT_SAMPLES);
+            pace = Some(anchor.pace(nanoseconds));
         }
+        samples.paces.push(pace);
+        samples.own.push(self.sample(config)?);
         Ok(())
     }
 
@@ -171,11 +204,4 @@ impl Tuning<'_, '_> {
         }
         complaint.map_or(Ok(()), |why| Err(device_lost(&why)))
     }
-}
-
-/// A config's time, had the device run at the pace at which the anchor's known time was taken.
-fn at_known_pace(own: Option<f64>, anchor_now: Option<f64>, anchor_known: Option<f64>) -> f64 {
-    let pace = anchor_now.zip(anchor_known).map(|(now, known)| now / known);
-    own.unwrap_or(f64::MAX)
-        / pace.filter(|pace| !(1.0 / STEADY..STEADY).contains(pace)).unwrap_or(1.0)
 }

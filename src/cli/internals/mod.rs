@@ -1,0 +1,19 @@
+//! Commands for this repository's benchmarks. They are not in an ordinary build.
+
+mod calibrate;
+mod remeasure;
+
+use super::{Common, Outcome};
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    Calibrate(calibrate::Args),
+    Remeasure(remeasure::Args),
+}
+
+pub(super) fn run(command: &Command, common: &Common) -> Outcome {
+    match command {
+        Command::Calibrate(args) => calibrate::run(args),
+        Command::Remeasure(args) => remeasure::run(args, common),
+    }
+}
