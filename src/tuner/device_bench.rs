@@ -7,7 +7,7 @@ use crate::model::config::Config;
 use crate::model::error::ErrorKind;
 use crate::model::problem::Problem;
 use crate::model::spec::Spec;
-use crate::model::trial::Failure;
+use crate::model::trial::{Failure, FailureKind};
 use crate::model::winner::Clock;
 use serde::de::DeserializeOwned;
 use std::cell::Cell;
@@ -28,6 +28,8 @@ pub(crate) struct DeviceBench<'a> {
     /// What the caller last loaded, and what the present worker made of it, if it has it.
     data: Option<(Problem, u32)>,
     has_written: Option<bool>,
+    /// Whether a timed run, which nothing checks, has come since the last check.
+    has_unchecked_runs: bool,
     turn: Option<Turn>,
     /// Called the first time that another sweep holds the device.
     on_wait: Option<Box<dyn FnOnce() + 'a>>,
@@ -52,6 +54,7 @@ impl<'a> DeviceBench<'a> {
             worker: None,
             data: None,
             has_written: None,
+            has_unchecked_runs: false,
             turn: Turn::open(&attached.hardware),
             on_wait: Some(Box::new(on_wait)),
             opened: Instant::now(),
@@ -131,7 +134,7 @@ impl Bench for DeviceBench<'_> {
         if let Some(has_written) = self.has_written.filter(|_| self.data == data) {
             return Ok(Ok(has_written));
         }
-        (self.data, self.has_written) = (data, None);
+        (self.data, self.has_written, self.has_unchecked_runs) = (data, None, false);
         let reference = if self.spec.reference.is_empty() {
             "the reference, which is the baseline,"
         } else {
@@ -151,11 +154,21 @@ impl Bench for DeviceBench<'_> {
     }
 
     fn verify(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
-        self.run(&Request::Verify(config.clone()))
+        let request = Request::Verify(config.clone());
+        let checked = self.run(&request)?;
+        let has_trespassed = self.worker.is_none()
+            && checked.as_ref().is_err_and(|failure| failure.kind == FailureKind::Wrong);
+        // A damaged guard may be another config's doing. On a new worker it can only be this one's.
+        if std::mem::take(&mut self.has_unchecked_runs) && has_trespassed {
+            return self.run(&request);
+        }
+        Ok(checked)
     }
 
     fn time(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
-        self.run(&Request::Time(config.clone()))
+        let timed = self.run(&Request::Time(config.clone()));
+        self.has_unchecked_runs = true;
+        timed
     }
 
     fn probe(&mut self) -> Result<Result<(), String>, Stop> {

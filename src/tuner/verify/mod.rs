@@ -253,6 +253,13 @@ fn default_rtol(element: ElementType) -> f64 {
 }
 
 impl Offence {
+    pub fn prefixed(mut self, circumstance: &str) -> Offence {
+        let (Offence::Trespass(detail) | Offence::ChangedInput(detail) | Offence::Mismatch(detail)) =
+            &mut self;
+        detail.insert_str(0, circumstance);
+        self
+    }
+
     pub fn into_detail(self) -> String {
         let (Offence::Trespass(detail) | Offence::ChangedInput(detail) | Offence::Mismatch(detail)) =
             self;

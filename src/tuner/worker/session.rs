@@ -38,6 +38,7 @@ pub(super) struct Session {
     /// By prelude.
     programs: LruCache<String, Result<Rc<Program>, Error>>,
     loaded: Option<Loaded>,
+    has_last_check_passed: bool,
 }
 
 struct Loaded {
@@ -59,6 +60,7 @@ impl Session {
             timer,
             programs: LruCache::new(KEPT),
             loaded: None,
+            has_last_check_passed: false,
         }
     }
 
@@ -132,6 +134,8 @@ impl Session {
     }
 
     pub fn verify(&mut self, config: &Config) -> Done<Reading> {
+        // The check that follows a failure is of the device, and asks no more than a trial did.
+        let is_of_device = !std::mem::take(&mut self.has_last_check_passed);
         let (runner, is_first) = self.prepare(config)?;
         let Session { harness, watchdog, timer: Some(timer), loaded: Some(loaded), .. } = self
         else {
@@ -147,7 +151,20 @@ impl Session {
                 return self.verify(config);
             }
         }
-        offence.map_or(Ok(timer.read(timed)), |offence| Err(wrong(offence)))
+        if let Some(offence) = offence {
+            return Err(wrong(offence));
+        }
+        if !is_first && !is_of_device {
+            // An application poisons nothing: each of its runs finds what the last one left.
+            loaded.run(harness, watchdog, config, &runner, false)?;
+            if let Some(offence) = loaded.data.check(harness, runner.plan())? {
+                loaded.data.restore(harness, Role::In)?;
+                return Err(wrong(offence.prefixed("when it runs a second time, ")));
+            }
+        }
+        let reading = timer.read(timed);
+        self.has_last_check_passed = true;
+        Ok(reading)
     }
 
     pub fn time(&mut self, config: &Config) -> Done<Reading> {
