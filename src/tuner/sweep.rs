@@ -74,13 +74,18 @@ impl Sweep<'_, '_> {
     ) -> Result<Summary, Stop> {
         let (problem, device) = (space.scope().problem, &self.bench.attached.device);
         let (started, built_before) = (self.bench.elapsed(), self.bench.built.len());
-        let key = self.store.begin_sweep(&self.bench.spec, device, problem)?;
-        let history = self.history(key, problem)?;
-        observer.begin(&history.trials, space.size());
-        if history.trials.is_empty() {
+        let is_known = self.store.sweeps(&self.bench.spec)?.iter().any(|sweep| {
+            (&sweep.device.id, &sweep.device.driver, &sweep.problem)
+                == (&device.id, &device.driver, problem)
+        });
+        // Before the store hears of it, so that a spec that is refused does not take over its name.
+        if !is_known {
             // A baseline that does not build is reported by its trial, or as the reference.
             let _ = self.bench.inspect(problem, inspection.exemplars.clone())?;
         }
+        let key = self.store.begin_sweep(&self.bench.spec, device, problem)?;
+        let history = self.history(key, problem)?;
+        observer.begin(&history.trials, space.size());
 
         let mut recorder =
             Recorder { store: self.store, key, clock: self.bench.clock.clone(), observer };
