@@ -84,6 +84,9 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == worker::ARGUMENT) {
         worker::serve();
     }
+    // A write beyond `ulimit -f` then fails with a message, where the signal would end the process.
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let Cli { command, common } = Cli::parse();
     let outcome = match command {
         Command::Devices => devices::run(&common),

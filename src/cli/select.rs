@@ -8,6 +8,7 @@ use crate::model::spec::Spec;
 use crate::store::Store;
 use crate::tuner::bench::Stop;
 use crate::tuner::worker::{Attached, attached_devices};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -69,14 +70,15 @@ pub(super) fn devices(
         };
         let matching: Vec<usize> = (0..known.len()).filter(is_match).collect();
         if matching.is_empty() {
-            let listed: Vec<String> =
+            let listed: BTreeSet<String> =
                 known.iter().map(|device| format!("{} ({})", device.name, device.id)).collect();
+            let listed = Vec::from_iter(listed);
             return Err(ErrorKind::Device
                 .error(format!("no device matches `{selector}`; there is {}", listed.join(", "))));
         }
         chosen.extend(matching);
     }
-    let mut ids = std::collections::HashSet::new();
+    let mut ids = BTreeSet::new();
     chosen.retain(|&index| ids.insert(&known[index].id));
     Ok(chosen)
 }

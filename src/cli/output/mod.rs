@@ -27,8 +27,10 @@ pub(super) fn print_json(value: &serde_json::Value) -> Result<()> {
 
 /// A labelled message on standard error.
 pub(super) fn say(label: &str, message: impl Display) {
+    // In one write, so that neither a kill nor another sweep on the same log can cut the line.
+    let line = format!("{label}: {message}\n");
     // There is nowhere left to report that this failed.
-    let _ = writeln!(std::io::stderr(), "{label}: {message}");
+    let _ = progress::make_way(|| std::io::stderr().write_all(line.as_bytes()));
 }
 
 pub(super) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {

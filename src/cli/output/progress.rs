@@ -7,11 +7,25 @@ use crate::tuner::space::Size;
 use crate::tuner::sweep::Observer;
 use crate::tuner::tune::{Settings, Stage};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::cell::RefCell;
 use std::time::Duration;
 
 const STEPS: u64 = 1000;
 /// Drawing competes with a CPU device for its cores, so it is rare.
 const DRAWS_PER_SECOND: u8 = 4;
+
+thread_local! {
+    /// The bar that is up, if any.
+    static SHOWN: RefCell<Option<ProgressBar>> = const { RefCell::new(None) };
+}
+
+/// Takes the bar down while `print` runs, and draws it again below what was printed.
+pub(super) fn make_way<T>(print: impl FnOnce() -> T) -> T {
+    SHOWN.with_borrow(|shown| match shown {
+        Some(bar) => bar.suspend(print),
+        None => print(),
+    })
+}
 
 pub(in crate::cli) struct Progress<'a> {
     bar: ProgressBar,
@@ -31,12 +45,13 @@ impl<'a> Progress<'a> {
             ProgressDrawTarget::stderr_with_hz(DRAWS_PER_SECOND),
         )
         .with_prefix(title);
-        if let Ok(style) = ProgressStyle::with_template("{prefix}\n{spinner} [{bar:24}] {wide_msg}")
+        if let Ok(style) = ProgressStyle::with_template("{prefix}\n{spinner} [{bar:16}] {wide_msg}")
         {
             bar.set_style(style.progress_chars("=> "));
         }
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_secs(1) / DRAWS_PER_SECOND.into());
+            SHOWN.set(Some(bar.clone()));
         }
         Progress { bar, spec, settings, is_verbose, best_ns: None, tried: 0, planned: 0 }
     }
@@ -72,16 +87,8 @@ impl Observer for Progress<'_> {
                 Ok(timing) => units::time(timing.estimate_ns),
                 Err(failure) => super::gist(&failure.detail).into(),
             };
-            self.bar.suspend(|| {
-                super::say(
-                    "trial",
-                    format_args!(
-                        "{}: {}, {result}",
-                        super::config(self.spec, &trial.config),
-                        trial.outcome()
-                    ),
-                )
-            });
+            let config = super::config(self.spec, &trial.config);
+            super::say("trial", format_args!("{config}: {}, {result}", trial.outcome()));
         }
     }
 
@@ -109,6 +116,7 @@ impl Observer for Progress<'_> {
 
 impl Drop for Progress<'_> {
     fn drop(&mut self) {
+        SHOWN.set(None);
         self.bar.finish_and_clear();
     }
 }

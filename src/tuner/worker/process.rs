@@ -98,17 +98,16 @@ impl Worker {
         std::thread::sleep(GLANCE);
         interrupt::check()?;
         Ok(Err(Setback::Failed {
-            failure: FailureKind::Crashed.because(self.post_mortem()),
+            failure: FailureKind::Crashed
+                .because(self.post_mortem(silent_glances == SILENT_GLANCES)),
             is_spent: true,
         }))
     }
 
-    fn post_mortem(&mut self) -> String {
-        let ending = match self.child.try_wait() {
-            Ok(Some(status)) => format!("ended with {status}"),
-            _ => self
-                .kill()
-                .map_or("stopped answering".into(), |status| format!("ended with {status}")),
+    fn post_mortem(&mut self, is_wedged: bool) -> String {
+        let ending = match self.kill() {
+            Some(status) if !is_wedged => format!("ended with {status}"),
+            _ => "stopped answering".into(),
         };
         let words = self.last_words.recv_timeout(10 * GLANCE).unwrap_or_default();
         let words = String::from_utf8_lossy(&words);
