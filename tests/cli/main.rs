@@ -1,0 +1,19 @@
+//! End-to-end tests: the real binary, real kernels, and PoCL's CPU device.
+//!
+//! No test depends on the machine's speed. Where one config must beat another, it does a hundred
+//! times less work.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod fixtures;
+mod running;
+
+mod bad_configs;
+mod commands;
+mod data;
+mod input;
+mod search;
+mod signals;
+mod store;
+mod timing;
+mod wrong_results;
