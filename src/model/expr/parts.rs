@@ -4,6 +4,7 @@ use std::iter::once;
 use std::ops::Range;
 
 use super::Expr;
+use super::functions::Function;
 use super::tree::{Kind, Node};
 
 impl Expr {
@@ -44,18 +45,13 @@ impl Expr {
         let mut parts = Vec::new();
         let mut pending = vec![&self.root];
         while let Some(node) = pending.pop() {
-            let children = node.children();
-            let known = children.iter().take_while(|child| child.reads_only(is_known)).count();
-            let (part, covered) = match &node.kind {
-                _ if node.reads_only(is_known) => (Some(node.clone()), children.len()),
-                Kind::Binary(first, rest) if known > 1 => {
-                    let kind = Kind::Binary(first.clone(), rest[..known - 1].to_vec());
-                    (Some(Node { kind, span: node.span.clone() }), known)
-                }
-                _ => (None, 0),
-            };
-            parts.extend(part.map(Expr::new));
-            pending.extend(children[covered..].iter().rev());
+            if node.reads_only(is_known) {
+                parts.push(Expr::new(node.clone()));
+                continue;
+            }
+            let (start, rest) = node.known_start(is_known).unzip();
+            parts.extend(start.map(|kind| Expr::new(Node { kind, span: node.span.clone() })));
+            pending.extend(rest.unwrap_or_else(|| node.children()).into_iter().rev());
         }
         parts
     }
@@ -75,6 +71,36 @@ impl Expr {
 }
 
 impl Node {
+    /// For an operation that folds its operands from the left: the fold of those at its start that
+    /// are known, if there are several, and the other operands.
+    fn known_start(&self, is_known: &[bool]) -> Option<(Kind, Vec<&Node>)> {
+        let known = |operands: &[&Node]| {
+            Some(operands.iter().take_while(|operand| operand.reads_only(is_known)).count())
+                .filter(|&count| count > 1)
+        };
+        let mut operands = self.children();
+        let (start, count) = match &self.kind {
+            Kind::Binary(first, rest) => {
+                let count = known(&operands)?;
+                (Kind::Binary(first.clone(), rest[..count - 1].to_vec()), count)
+            }
+            Kind::Call(function @ (Function::Min | Function::Max | Function::Sum), arguments) => {
+                let items = match &arguments[..] {
+                    [Node { kind: Kind::List(items), .. }] => items,
+                    _ if matches!(function, Function::Sum) => return None,
+                    _ => arguments,
+                };
+                operands = items.iter().collect();
+                let count = known(&operands)?;
+                let list =
+                    Node { kind: Kind::List(items[..count].to_vec()), span: self.span.clone() };
+                (Kind::Call(*function, vec![list]), count)
+            }
+            _ => return None,
+        };
+        Some((start, operands.split_off(count)))
+    }
+
     fn reads_only(&self, is_known: &[bool]) -> bool {
         match self.kind {
             Kind::Slot(slot) => is_known[slot],

@@ -62,6 +62,9 @@ impl Rule {
             3 => format!("{bound} <= P{a} + P{b} - P{c} < 2 * P{a}"),
             4 => format!("P{a} > 1 or (4 // P{b} + mixed + P{c}) % 2"),
             5 => format!("sum(k * P{a} + P{b} for k in range(P{c})) != {bound}"),
+            6 => {
+                format!("max(P{a}, P{b}, P{c}) + min([P{b}, 3, P{c}]) > sum([P{a}, {bound}, P{c}])")
+            }
             _ => format!("P{a} + P{b} > 0 and (P{b} + P{c}) % 3 != {bound}"),
         }
     }
@@ -78,6 +81,7 @@ impl Rule {
                 a > 1 || 4u32.checked_div(b).is_some_and(|share| (share + mixed + c) % 2 == 1)
             }),
             5 => (0..c).map(|k| k * a + b).sum::<u32>() != self.bound,
+            6 => a.max(b).max(c) + b.min(3).min(c) > a + self.bound + c,
             _ => a + b > 0 && (b + c) % 3 != self.bound,
         }
     }
@@ -87,7 +91,7 @@ fn spaces() -> impl Strategy<Value = (Vec<u32>, Vec<Rule>)> {
     vec(1..8u32, 1..6).prop_flat_map(|widths| {
         let reads = proptest::array::uniform3(0..widths.len());
         let rule =
-            (0..7u8, reads, 0..4u32).prop_map(|(form, reads, bound)| Rule { form, reads, bound });
+            (0..8u8, reads, 0..4u32).prop_map(|(form, reads, bound)| Rule { form, reads, bound });
         (proptest::strategy::Just(widths), vec(rule, 0..5))
     })
 }
@@ -185,7 +189,7 @@ fn one_long_chain_of_comparisons_prunes_link_by_link() {
 #[test]
 fn a_rare_constraint_over_all_parameters_is_counted_exactly() {
     let backwards = sum_of(12).rsplit(" + ").collect::<Vec<_>>().join(" + ");
-    for sum in [sum_of(12), backwards] {
+    for sum in [sum_of(12), backwards, format!("sum([{}])", sum_of(12).replace('+', ","))] {
         in_space(&[10; 12], &[format!("{sum} == 105")], |space| {
             let mut space = space.unwrap();
             // The ways to take 3 from twelve nines: 14 choose 3.
@@ -197,8 +201,8 @@ fn a_rare_constraint_over_all_parameters_is_counted_exactly() {
 
 #[test]
 fn an_estimate_is_never_below_the_configs_that_were_seen() {
-    let size = size(&[1000; 4], &["max(P0, P1, P2, P3) < 9"]);
-    assert!(size.is_estimate && (81..=6561).contains(&size.configs), "{size:?}");
+    let size = size(&[1000; 4], &["P0 + (P1 + (P2 + P3)) < 9"]);
+    assert!(size.is_estimate && (45..=495).contains(&size.configs), "{size:?}");
 }
 
 #[test]
@@ -211,7 +215,7 @@ fn one_valid_point_in_a_trillion_is_found() {
 
 #[test]
 fn a_space_too_entangled_to_count_is_estimated_and_sampled() {
-    in_space(&[1000; 4], &["sum([P0, P1, P2, P3]) % 4 == 0"], |space| {
+    in_space(&[1000; 4], &["(P0 + (P1 + (P2 + P3))) % 4 == 0"], |space| {
         let mut space = space.unwrap();
         assert_eq!(space.size(), Size { configs: 250_000_000_000, is_estimate: true });
         assert_eq!(space.nth(0), None);
