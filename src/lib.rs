@@ -10,14 +10,19 @@
 //! | none | profiles, lookup and plans |
 //! | `opencl` | `Loader`, `Kernel`, `Run` and `Device::from_handle` |
 //! | `sqlite` | `Profile::from_store` and `default_store` |
-//! | `cli` (default) | the `cltune` command, and all of the above |
+//! | `capi` (default) | the loader for C and C++ |
+//! | `cli` (default) | the `cltune` command, with `opencl` and `sqlite` |
 
 // The smaller builds leave out the tuner, and with it the only readers of some of the model.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "capi")]
+mod capi;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "tuner")]
+mod formats;
 mod model;
 #[cfg(feature = "opencl")]
 mod opencl;

@@ -14,7 +14,7 @@ use crate::tuner::bench::Stop;
 use crate::tuner::worker::attached_devices;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Show the config that an application would be given
@@ -32,6 +32,9 @@ pub(super) struct Args {
     devices: Vec<String>,
     #[command(flatten)]
     problems: ProblemOptions,
+    /// Answer from this profile, with no store
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     /// The weakest match for which a winner is given
     #[arg(long, default_value = "nearby_size", value_name = "MATCH", value_parser = accept_parser())]
     accept: Accept,
@@ -77,7 +80,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
             }
         }
     }
-    if args.kernel.is_none() {
+    if args.kernel.is_none() && args.profile.is_none() {
         answers.retain(|answer| answer.choice.evidence().is_some());
     }
     if common.json {
@@ -106,6 +109,9 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
 }
 
 fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {
+    if let Some(path) = &args.profile {
+        return Ok(vec![from_file(path, args.kernel.as_deref(), common)?]);
+    }
     let store = Store::open_to_read(&common.store_path()?)?;
     let specs = match &args.kernel {
         Some(kernel) => vec![select::spec(kernel, common)?],
@@ -114,18 +120,38 @@ fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {
     specs.into_iter().map(|spec| store.profile(spec)).collect()
 }
 
+/// A kernel that is named too must be the profile's, and a spec must be of the same version.
+fn from_file(path: &Path, kernel: Option<&Path>, common: &Common) -> Result<Profile> {
+    let profile = Profile::from_file(path)?;
+    match kernel.filter(|kernel| kernel.as_os_str() != profile.name()) {
+        None => Ok(profile),
+        Some(kernel) if kernel.is_file() => {
+            let spec = select::spec(kernel, common)?;
+            let winners = if spec.hash == profile.0.spec.hash {
+                profile.0.winners.clone()
+            } else {
+                Vec::new()
+            };
+            Ok(Profile::new(spec, profile.0.devices.clone(), winners))
+        }
+        Some(kernel) => Err(ErrorKind::NotFound.error(format!(
+            "{} holds `{}`, not `{}`",
+            path.display(),
+            profile.name(),
+            kernel.display()
+        ))),
+    }
+}
+
 /// This machine's devices. Those that only the results know are used when asked for, or when this
 /// machine has none.
 fn devices(selectors: &[String], profiles: &[Profile]) -> Result<Vec<Device>, Stop> {
     let mut tuned: Vec<(&str, &Device)> = Vec::new();
-    for contents in profiles.iter().map(|profile| &profile.0) {
-        for winner in &contents.winners {
-            let device = contents
-                .devices
-                .iter()
-                .find(|device| (&device.id, &device.driver) == (&winner.device, &winner.driver));
-            tuned.extend(device.map(|device| (winner.evidence.measured_at.as_str(), device)));
-        }
+    for profile in profiles {
+        let winners = profile.0.winners.iter();
+        tuned.extend(winners.filter_map(|winner| {
+            Some((winner.evidence.measured_at.as_str(), profile.device_of(winner)?))
+        }));
     }
     // Latest first, so that a device stands for the driver that it had last.
     tuned.sort_by(|a, b| b.0.cmp(a.0));

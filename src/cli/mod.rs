@@ -3,6 +3,8 @@
 mod best;
 mod check;
 mod devices;
+mod export;
+mod import;
 #[cfg(feature = "internals")]
 mod internals;
 mod kernels;
@@ -59,6 +61,8 @@ enum Command {
     Sweep(sweep::Args),
     Best(best::Args),
     Trials(trials::Args),
+    Export(export::Args),
+    Import(import::Args),
     #[cfg(feature = "internals")]
     #[command(flatten)]
     Internal(internals::Command),
@@ -95,6 +99,8 @@ pub fn main() -> ExitCode {
         Command::Sweep(args) => sweep::run(&args, &common),
         Command::Best(args) => best::run(&args, &common),
         Command::Trials(args) => trials::run(&args, &common),
+        Command::Export(args) => export::run(&args, &common),
+        Command::Import(args) => import::run(&args, &common),
         #[cfg(feature = "internals")]
         Command::Internal(command) => internals::run(&command, &common),
     };

@@ -3,6 +3,7 @@
 //! It uses opencl3's plain functions and not its wrapper types, which panic when a release fails
 //! and release handles that they did not retain.
 
+pub(crate) mod cache;
 pub(crate) mod devices;
 pub(crate) mod event;
 pub(crate) mod handle;

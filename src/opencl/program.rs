@@ -38,6 +38,27 @@ impl Program {
         raw.map(Program::own).called("clCreateProgramWithSource")?.compile(device, options)
     }
 
+    /// `binary` must be one that this device's driver gave.
+    pub(super) fn from_binary(
+        context: &Context,
+        device: DeviceHandle,
+        binary: &[u8],
+        options: &str,
+    ) -> Result<Program> {
+        // SAFETY: one live device, and one binary that the driver copies.
+        let raw = unsafe {
+            program_cl::create_program_with_binary(context.raw(), &[device.0], &[binary])
+        };
+        raw.map(Program::own).called("clCreateProgramWithBinary")?.compile(device, options)
+    }
+
+    /// Of the context's devices, only the one that it was built for has any.
+    pub(super) fn binary(&self) -> Option<Vec<u8>> {
+        let binaries =
+            program_cl::get_program_info(self.raw(), program_cl::CL_PROGRAM_BINARIES).ok()?;
+        Vec::<Vec<u8>>::from(binaries).into_iter().find(|binary| !binary.is_empty())
+    }
+
     fn compile(self, device: DeviceHandle, options: &str) -> Result<Program> {
         let options = CString::new(format!("{ARG_INFO} {options}"))
             .map_err(|_| ErrorKind::Build.error("a build option holds a NUL"))?;

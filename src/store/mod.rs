@@ -1,5 +1,6 @@
 //! The SQLite database of specs, trials and races.
 
+mod import;
 mod open;
 mod races;
 mod specs;

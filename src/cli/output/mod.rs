@@ -10,6 +10,7 @@ use crate::model::spec::Spec;
 use comfy_table::{Table, presets};
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 
 /// A reader that has gone away, as `head` does, is no error.
 pub(super) fn print(text: impl Display) -> Result<()> {
@@ -23,6 +24,22 @@ pub(super) fn print(text: impl Display) -> Result<()> {
 
 pub(super) fn print_json(value: &serde_json::Value) -> Result<()> {
     print(format_args!("{value:#}"))
+}
+
+/// A failure leaves an existing file as it was.
+pub(super) fn write_file(path: &Path, text: &str) -> Result<()> {
+    let target = path.canonicalize().unwrap_or(path.into());
+    let written = if target.exists() && !target.is_file() {
+        // A device or a pipe must be written to, and not replaced.
+        std::fs::write(&target, text)
+    } else {
+        let draft = target.with_extension(format!("{}.tmp", std::process::id()));
+        let moved = std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, &target));
+        moved.inspect_err(|_| drop(std::fs::remove_file(&draft)))
+    };
+    written.map_err(|error| {
+        ErrorKind::Argument.error(format!("cannot write {}: {error}", path.display()))
+    })
 }
 
 /// A labelled message on standard error.

@@ -4,7 +4,7 @@ use super::{Loader, Run};
 use crate::model::device::integer;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::lookup::{Choice, Match};
-use crate::model::plan::Role;
+use crate::model::plan::{Arg, Role, Step};
 use crate::model::problem::Problem;
 use crate::model::scalar::Scalar;
 use crate::model::suggest;
@@ -129,6 +129,23 @@ impl Kernel {
         Ok(())
     }
 
+    /// Like [`set_scalar`](Kernel::set_scalar), for a value in the host's byte order. It serves
+    /// types that Rust lacks, such as `f16`.
+    ///
+    /// # Errors
+    /// If the name is unknown, or the bytes are not as many as the scalar's type has.
+    pub fn set_scalar_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        let (_, element) = self.runner.plan().spec.scalar(name, &self.problem)?;
+        if bytes.len() != element.size() {
+            return bad_argument(format!(
+                "`{name}` is {element}, of {} bytes, but the value has {}",
+                element.size(),
+                bytes.len()
+            ));
+        }
+        self.set_scalar(name, Scalar::from_bytes(element, bytes))
+    }
+
     /// Enqueues the whole plan on `queue`, after the events in `wait`, and returns at once.
     /// The queue may be out of order.
     ///
@@ -151,13 +168,10 @@ impl Kernel {
         }
         // SAFETY: the caller's promise; every buffer is set.
         let Err(refusal) = (unsafe { self.submit(queue, wait) }) else { return self.take_run() };
-        // Steps that were enqueued will run, and an in-place one cannot be run twice.
-        let is_repeatable = self.events.is_empty()
-            || self.runner.plan().buffers().iter().all(|buffer| buffer.role() != Role::InOut);
-        let Refusal::Config(error) = refusal else { return Err(refusal.into_error()) };
-        if !is_repeatable {
-            return Err(error);
-        }
+        let error = match refusal {
+            Refusal::Config(error) if self.can_start_over() => error,
+            other => return Err(other.into_error()),
+        };
         self.turn_to_baseline(error)?;
         // SAFETY: as above.
         unsafe { self.submit(queue, wait) }.map_err(Refusal::into_error)?;
@@ -194,6 +208,19 @@ impl Kernel {
             } else {
                 Refusal::Caller(status.into())
             }
+        })
+    }
+
+    /// The steps that were enqueued will run, and one that works in place cannot be run twice.
+    fn can_start_over(&self) -> bool {
+        let plan = self.runner.plan();
+        let is_in_place = |buffer: &usize| plan.buffers()[*buffer].role() == Role::InOut;
+        !plan.steps()[..self.events.len()].iter().any(|step| match step {
+            Step::Fill { buffer, .. } => is_in_place(buffer),
+            Step::Launch(launch) => launch
+                .args()
+                .iter()
+                .any(|arg| matches!(arg, Arg::Buffer(buffer) if is_in_place(buffer))),
         })
     }
 

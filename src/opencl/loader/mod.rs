@@ -6,6 +6,7 @@ mod run;
 pub use kernel::Kernel;
 pub use run::Run;
 
+use super::cache::Slot;
 use super::handle::{Context, DeviceHandle, Memory, Program};
 use super::runner::Runner;
 use crate::model::device::Device;
@@ -16,6 +17,7 @@ use crate::model::problem::Problem;
 use crate::model::profile::Profile;
 use std::collections::HashMap;
 use std::ffi::c_void;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Builds a profile's kernel for one context and device. Each distinct program is built once.
@@ -25,6 +27,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub struct Loader {
     profile: Profile,
     accept: Accept,
+    cache: Option<PathBuf>,
     target: Arc<Target>,
 }
 
@@ -62,13 +65,29 @@ impl Loader {
             device: described,
             programs: Mutex::default(),
         };
-        Ok(Loader { profile: profile.clone(), accept: Accept::default(), target: Arc::new(target) })
+        Ok(Loader {
+            profile: profile.clone(),
+            accept: Accept::default(),
+            cache: None,
+            target: Arc::new(target),
+        })
     }
 
     /// Sets the weakest match for which a winner is served.
     #[must_use]
     pub fn accept(mut self, accept: Accept) -> Loader {
         self.accept = accept;
+        self
+    }
+
+    /// Keeps built programs in this folder, so that the next start need not compile them.
+    ///
+    /// This is the only thing that a loader ever writes. A file that is damaged, or from another
+    /// driver, is built anew, and a folder that cannot be written is done without. What is in the
+    /// folder runs as code, so only you should be able to write to it.
+    #[must_use]
+    pub fn cache_in(mut self, folder: impl Into<PathBuf>) -> Loader {
+        self.cache = Some(folder.into());
         self
     }
 
@@ -89,9 +108,12 @@ impl Loader {
         plan.check_limits(device).map_err(|why| ErrorKind::Argument.error(why))?;
         let program = {
             let mut programs = programs.lock().unwrap_or_else(PoisonError::into_inner);
-            let build =
-                || Program::build(context, *handle, &plan.source(), plan.options()).map(Arc::new);
-            programs.entry(plan.prelude()).or_insert_with(build).clone()?
+            let build = || match &self.cache {
+                Some(folder) => Slot::new(folder, device, &plan.source(), plan.options())
+                    .load_or_build(context, *handle),
+                None => Program::build(context, *handle, &plan.source(), plan.options()),
+            };
+            programs.entry(plan.prelude()).or_insert_with(|| build().map(Arc::new)).clone()?
         };
         let mut runner = Runner::new(&program, plan.clone(), *handle, device)
             .map_err(|why| ErrorKind::Device.error(why.to_string()))?;

@@ -21,6 +21,11 @@ impl Run {
         self.last.raw()
     }
 
+    /// Like [`event`](Run::event), but hands over the reference, which you then release.
+    pub fn into_event(self) -> *mut c_void {
+        std::mem::ManuallyDrop::new(self.last).raw()
+    }
+
     /// Blocks until every step has finished.
     ///
     /// # Errors

@@ -115,7 +115,12 @@ impl<'a> Tree<'a> {
     /// `rank` must be below the exact size.
     pub fn nth(&mut self, mut rank: u64) -> Point {
         self.effort_left = u64::MAX;
-        for depth in 0..self.levels.len() {
+        let free = self
+            .levels
+            .iter()
+            .rposition(|level| !level.checks.is_empty())
+            .map_or(0, |last| last + 1);
+        for depth in 0..free {
             for index in 0..self.width(depth) {
                 let below =
                     if self.bind(depth, index) { self.count(depth + 1).unwrap_or(0) } else { 0 };
@@ -124,6 +129,12 @@ impl<'a> Tree<'a> {
                     None => break,
                 }
             }
+        }
+        // Below the last constraint every value is valid, so the rank's digits are the indices.
+        for depth in (free..self.levels.len()).rev() {
+            let width = u64::from(self.width(depth));
+            self.bind(depth, (rank % width) as u32);
+            rank /= width;
         }
         self.point.clone()
     }

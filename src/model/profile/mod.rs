@@ -1,5 +1,7 @@
 //! One kernel and its winners.
 
+mod file;
+
 use super::device::Device;
 use super::lookup::Index;
 use super::spec::Spec;
@@ -37,6 +39,14 @@ impl Profile {
         winners.dedup_by(|a, b| a.key() == b.key());
         let index = Index::new(&spec, &devices, &winners);
         Profile(Arc::new(Contents { spec, devices, winners, index }))
+    }
+
+    pub(crate) fn device_of(&self, winner: &Winner) -> Option<&Device> {
+        let devices = &self.0.devices;
+        let place = devices.binary_search_by(|device| {
+            (&device.id, &device.driver).cmp(&(&winner.device, &winner.driver))
+        });
+        place.ok().map(|place| &devices[place])
     }
 
     /// The kernel's name, from its spec.

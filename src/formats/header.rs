@@ -1,0 +1,179 @@
+//! A profile as one C header, for programs that link nothing.
+//!
+//! Its lookup is a table of the library's own answers, so the two cannot disagree.
+
+use crate::model::device::Device;
+use crate::model::error::{ErrorKind, Result};
+use crate::model::lookup::{Accept, Choice};
+use crate::model::plan::{Arg, Step};
+use crate::model::problem::Problem;
+use crate::model::profile::Profile;
+use crate::model::scalar::Scalar;
+use minijinja::syntax::SyntaxConfig;
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+
+const TEMPLATE: &str = include_str!("header.h.jinja");
+/// C99 promises string literals of 4,095 characters.
+const LONGEST_LITERAL: usize = 4000;
+/// No driver has this version, so a lookup with it gives the answer for an unknown one.
+const UNKNOWN_DRIVER: &str = "\0";
+
+pub(crate) fn write(profile: &Profile) -> Result<String> {
+    let spec = &profile.0.spec;
+    let mut winners = Vec::new();
+    let devices = devices(profile, &mut winners)?;
+    if winners.is_empty() {
+        return Err(ErrorKind::NotFound.error(format!(
+            "`{}` has no winner for a header, which leaves out cold-cache ones",
+            spec.name
+        )));
+    }
+    let words: Vec<&str> = spec
+        .name
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let context = json!({
+        "prefix": format!("cltune_{}", if words.is_empty() { "kernel".into() } else { words.join("_") }),
+        "source": pieces(&spec.bundle.source),
+        "options": spec.options,
+        "sizes": spec.sizes.iter().map(|size| &size.name).collect::<Vec<_>>(),
+        "types": spec.types.iter().map(|choice| (&choice.name, choice.allowed[0].0)).collect::<Vec<_>>(),
+        "devices": devices,
+        "winners": winners,
+    });
+    render(&context)
+        .map_err(|error| ErrorKind::Profile.error(format!("cannot write the header: {error}")))
+}
+
+fn render(context: &Value) -> Result<String, minijinja::Error> {
+    let mut templates = minijinja::Environment::new();
+    templates
+        .set_syntax(SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build()?);
+    templates.add_filter("c", |text: Option<&str>| {
+        text.map_or("NULL".into(), |text| literal(text.as_bytes()))
+    });
+    templates.render_str(TEMPLATE, minijinja::value::Serde(context))
+}
+
+/// Each device as C can recognise it, with its rows. The winners that those name go to `winners`.
+fn devices(profile: &Profile, winners: &mut Vec<Value>) -> Result<Vec<Value>> {
+    let contents = &profile.0;
+    let by_fields: BTreeMap<_, &Device> = contents
+        .devices
+        .iter()
+        .map(|device| ((&device.id, &device.name, &device.board), device))
+        .collect();
+    let mut devices = Vec::new();
+    for device in by_fields.into_values() {
+        let own = contents
+            .winners
+            .iter()
+            .filter(|winner| winner.device == device.id && !winner.problem.cold_cache);
+        let problems: BTreeSet<&Problem> = own.clone().map(|winner| &winner.problem).collect();
+        let drivers: BTreeSet<&str> = own.map(|winner| winner.driver.as_str()).collect();
+        let mut rows = Vec::new();
+        for problem in problems {
+            let mut answer = |driver: &str| -> Result<Option<usize>> {
+                let choice = profile.lookup_accepting(
+                    &Device { driver: driver.into(), ..device.clone() },
+                    problem,
+                    Accept::OtherDriver,
+                )?;
+                Ok(winner(&choice).map(|winner| {
+                    winners.iter().position(|known| *known == winner).unwrap_or_else(|| {
+                        winners.push(winner);
+                        winners.len() - 1
+                    })
+                }))
+            };
+            let otherwise = answer(UNKNOWN_DRIVER)?;
+            for driver in &drivers {
+                let special = answer(driver)?.filter(|&winner| Some(winner) != otherwise);
+                rows.extend(special.map(
+                    |winner| json!({ "driver": driver, "problem": problem, "winner": winner }),
+                ));
+            }
+            rows.extend(
+                otherwise
+                    .map(|winner| json!({ "driver": null, "problem": problem, "winner": winner })),
+            );
+        }
+        let mut fields = json!(device);
+        (fields["board"], fields["rows"]) =
+            (device.board.as_deref().unwrap_or("").into(), rows.into());
+        devices.push(fields);
+    }
+    Ok(devices)
+}
+
+fn winner(choice: &Choice) -> Option<Value> {
+    let ((winner, _), plan) = (choice.winner()?, choice.plan());
+    let buffers = plan.buffers().iter().map(|buffer| json!({ "name": buffer.name(), "role": buffer.role().name(), "bytes": buffer.bytes() }));
+    Some(json!({
+        "config": winner.config.to_string(),
+        "driver": winner.driver,
+        "time_ns": winner.evidence.time_ns,
+        "prelude": plan.prelude(),
+        "buffers": buffers.collect::<Vec<_>>(),
+        "steps": plan.steps().iter().enumerate().map(|(number, planned)| step(number, planned)).collect::<Vec<_>>(),
+    }))
+}
+
+fn step(number: usize, step: &Step) -> Value {
+    let scalar = |name: Option<&str>, value: &Scalar| json!({ "buffer": -1, "size": value.as_bytes().len(), "value": literal(value.as_bytes()), "name": name });
+    let sized = |buffer: i64, size: usize| json!({ "buffer": buffer, "size": size, "value": "NULL", "name": null });
+    let padded = |extents: &[usize]| [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(0));
+    let (kernel, global, local, args) = match step {
+        Step::Fill { buffer, value } => {
+            (None, &[][..], None, vec![sized(*buffer as i64, 0), scalar(None, value)])
+        }
+        Step::Launch(launch) => {
+            let args = launch.args().iter().map(|arg| match arg {
+                Arg::Buffer(index) => sized(*index as i64, 0),
+                Arg::Scalar { name, value } => scalar(name.as_deref(), value),
+                Arg::Local(bytes) => sized(-1, *bytes),
+            });
+            (Some(launch.kernel()), launch.global(), launch.local(), args.collect())
+        }
+    };
+    json!({
+        "number": number,
+        "kernel": kernel,
+        "dimensions": global.len(),
+        "global": padded(global),
+        "local": padded(local.unwrap_or_default()),
+        "args": args,
+    })
+}
+
+/// The source's lines, in groups that each fit one literal.
+fn pieces(source: &str) -> Vec<Vec<&str>> {
+    let (mut pieces, mut room) = (Vec::<Vec<&str>>::new(), 0);
+    for mut line in source.split_inclusive('\n') {
+        while !line.is_empty() {
+            let end = (0..=line.len().min(LONGEST_LITERAL))
+                .rfind(|&at| line.is_char_boundary(at))
+                .unwrap_or(line.len());
+            if end > room {
+                pieces.push(Vec::new());
+                room = LONGEST_LITERAL;
+            }
+            pieces.last_mut().into_iter().for_each(|piece| piece.push(&line[..end]));
+            (line, room) = (&line[end..], room - end);
+        }
+    }
+    pieces
+}
+
+/// A C string literal in plain ASCII. `?` is escaped, since two of them may start a trigraph.
+fn literal(bytes: &[u8]) -> String {
+    let escaped = bytes.iter().map(|&byte| match byte {
+        b'\n' => "\\n".into(),
+        b'"' | b'\\' | b'?' => format!("\\{}", byte as char),
+        b' '..=b'~' => (byte as char).to_string(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
