@@ -1,4 +1,4 @@
-// How the streaming kernels share out an array of n REALs.
+// Vectors of REALs, and how the streaming kernels share out an array of them.
 //
 // WIDTH     REALs in one vector: 1, 2, 4, 8 or 16.
 // STRIDED   0: a work-item's vectors lie side by side, which suits a CPU's caches.
@@ -9,6 +9,8 @@
 
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
+
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 
 #if WIDTH == 1
 typedef REAL vector;

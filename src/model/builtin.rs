@@ -23,6 +23,12 @@ const FILES: &[(&str, &str)] = kernel_files![
     "multiply.cl",
     "sum.toml",
     "sum.cl",
+    "ratio_update.toml",
+    "ratio_update.cl",
+    "matmul.toml",
+    "matmul.cl",
+    "matmul_tiles.h",
+    "matmul_panels.h",
 ];
 
 struct Compiled;
