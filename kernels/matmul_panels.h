@@ -41,27 +41,36 @@ kernel void matmul_pack(global REAL *panels, global const REAL *b, ulong n, ulon
             UNROLLED(j, ROW_VECTORS) VECTORS(panels + left * k + depth * ITEM_N)[j] = load_within(b + depth * n, left + j * WIDTH, n);
 }
 
+// Adds `depths` products to each element of a block. The block comes and goes through memory, and
+// the edges are handled elsewhere: otherwise LLVM keeps masks in registers and spills the totals.
+__attribute__((noinline))
+void multiply_block(vector block[ITEM_M][ROW_VECTORS], global const REAL *rows[ITEM_M], global const vector *panel,
+                    ulong depths) {
+    vector totals[ITEM_M][ROW_VECTORS];
+    UNROLLED(i, ITEM_M) UNROLLED(j, ROW_VECTORS) totals[i][j] = block[i][j];
+    _Pragma("unroll 2") for (ulong depth = 0; depth < depths; depth++, panel += ROW_VECTORS)
+        UNROLLED(i, ITEM_M) UNROLLED(j, ROW_VECTORS) totals[i][j] += rows[i][depth] * panel[j];
+    UNROLLED(i, ITEM_M) UNROLLED(j, ROW_VECTORS) block[i][j] = totals[i][j];
+}
+
 kernel void matmul_panels(global REAL *restrict c, global const REAL *restrict a, global const REAL *restrict panels,
                           ulong m, ulong n, ulong k) {
     const ulong across = (n + TILE_N - 1) / TILE_N;
     const ulong block_top = get_global_id(0) / across * BLOCK_M, block_left = get_global_id(0) % across * TILE_N;
     for (ulong start = 0; start < k; start += TILE_K) {
-        const ulong depths = min((ulong)TILE_K, k - start);
         for (ulong left = block_left; left < min(n, block_left + TILE_N); left += ITEM_N) {
             for (ulong top = block_top; top < min(m, block_top + BLOCK_M); top += ITEM_M) {
-                global const vector *panel = CONST_VECTORS(panels + left * k + start * ITEM_N);
                 global const REAL *rows[ITEM_M];
-                vector totals[ITEM_M][ROW_VECTORS];
-                UNROLLED(i, ITEM_M) {
+                vector block[ITEM_M][ROW_VECTORS];
+                _Pragma("unroll 1") for (int i = 0; i < ITEM_M; i++) {
                     // A row past the end is the last one again, and is not stored.
                     const ulong row = min(top + i, m - 1);
                     rows[i] = a + row * k + start;
-                    UNROLLED(j, ROW_VECTORS) totals[i][j] = start ? load_within(c + row * n, left + j * WIDTH, n) : (vector)0;
+                    UNROLLED(j, ROW_VECTORS) block[i][j] = start ? load_within(c + row * n, left + j * WIDTH, n) : (vector)0;
                 }
-                _Pragma("unroll 4") for (ulong depth = 0; depth < depths; depth++)
-                    UNROLLED(i, ITEM_M) UNROLLED(j, ROW_VECTORS) totals[i][j] += rows[i][depth] * panel[depth * ROW_VECTORS + j];
-                UNROLLED(i, ITEM_M) UNROLLED(j, ROW_VECTORS)
-                    if (top + i < m) store_within(totals[i][j], c + (top + i) * n, left + j * WIDTH, n);
+                multiply_block(block, rows, CONST_VECTORS(panels + left * k + start * ITEM_N), min((ulong)TILE_K, k - start));
+                for (ulong i = 0; i < min((ulong)ITEM_M, m - top); i++)
+                    UNROLLED(j, ROW_VECTORS) store_within(block[i][j], c + (top + i) * n, left + j * WIDTH, n);
             }
         }
     }
