@@ -15,9 +15,23 @@ import torch
 
 TYPES = {"f32": torch.float32, "f64": torch.float64}
 RUNS = 100
+CASES = [
+    *(f"{kernel}:n=2^28:f32" for kernel in ["copy", "axpy", "multiply", "sum"]),
+    "sum:n=2^28:f64",
+    *(f"matmul:m={side},n={side},k={side}:f32" for side in [4096, 1024, 4095]),
+    "matmul:m=8192,n=512,k=2048:f32",
+]
+
+
+def matrices(size: dict[str, int], real: str) -> list[torch.Tensor]:
+    shapes = [(size[rows], size[columns]) for rows, columns in ["mk", "kn", "mn"]]
+    return [torch.rand(shape, dtype=TYPES[real], device="cuda") for shape in shapes]
 
 
 def operation(kernel: str, size: dict[str, int], real: str) -> Callable[[], object]:
+    if kernel == "matmul":
+        a, b, c = matrices(size, real)
+        return lambda: torch.matmul(a, b, out=c)
     a, b, c = (torch.rand(size["n"], dtype=TYPES[real], device="cuda") for _ in range(3))
     operations: dict[str, Callable[[], object]] = {
         "copy": lambda: c.copy_(a),
@@ -44,27 +58,37 @@ def main() -> None:
     options = harness.parser(__doc__)
     options.add_argument("--budget", default="60s")
     options.add_argument("--db", type=Path, help="keep the results here [default: an empty store]")
-    default = [f"{kernel}:n=2^28:f32" for kernel in ["copy", "axpy", "multiply", "sum"]]
-    options.add_argument("cases", nargs="*", default=default, metavar="KERNEL:SIZE:TYPE")
+    options.add_argument("--kernels", metavar="DIR", help="take the specs from this folder")
+    options.add_argument("--clblast", metavar="LIBRARY", help="also time this libclblast.so.1")
+    options.add_argument("cases", nargs="*", default=CASES, metavar="KERNEL:SIZE:TYPE")
     args = options.parse_args()
+    torch.backends.cuda.matmul.allow_tf32 = False
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}\n")
     harness.header(["case", "cltune", "PyTorch", "ratio", "speed-up", "verdict", "tried", "config"])
     with tempfile.TemporaryDirectory() as folder:
         for case in args.cases:
             kernel, size, real = case.split(":")
-            sweep = ["sweep", kernel, "--device", "gpu", "--size", size, "--type", f"REAL={real}"]
+            spec = f"{args.kernels}/{kernel}.toml" if args.kernels else kernel
+            sweep = ["sweep", spec, "--device", "gpu", "--size", size, "--type", f"REAL={real}"]
             store = args.db or Path(folder, "store.db")
             (tuned,) = harness.cltune(args.cltune, store, *sweep, "--budget", args.budget)[
                 "results"
             ]
             ratio = median_ns(operation(kernel, tuned["size"], real)) / tuned["time_ns"]
             torch.cuda.empty_cache()
-            rate = tuned["gb_per_s"]
+            field, unit = ("gflop_per_s", "GFLOP/s") if kernel == "matmul" else ("gb_per_s", "GB/s")
+            rate = tuned[field]
+            ratios = f"{ratio:.3f}x"
+            if args.clblast and kernel == "matmul" and real == "f32":
+                import clblast  # Only this needs pyopencl.
+
+                theirs = clblast.sgemm_ns(args.clblast, tuned["size"])
+                ratios += f" ({theirs / tuned['time_ns']:.2f}x CLBlast)"
             harness.row(
                 case,
-                f"{rate:,.0f} GB/s",
-                f"{rate / ratio:,.0f} GB/s",
-                f"{ratio:.3f}x",
+                f"{rate:,.0f} {unit}",
+                f"{rate / ratio:,.0f} {unit}",
+                ratios,
                 f"{tuned['speedup']:.2f}x",
                 tuned["verdict"],
                 f"{tuned['tried']}/{tuned['valid_configs']} in {tuned['elapsed_ns'] / 1e9:.0f} s",

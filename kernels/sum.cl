@@ -23,7 +23,8 @@ void add_across_group(REAL mine, global REAL *out, local REAL *tree) {
 }
 
 // One pass. Each work-item adds up `count` vectors of `in`, and each work-group writes one value.
-kernel void sum(global const REAL *in, global REAL *out, ulong n, ulong count, local REAL *tree) {
+kernel void sum(global const REAL *restrict in, global REAL *restrict out, ulong n, ulong count,
+                local REAL *tree) {
     const ulong first = FIRST_VECTOR(count), step = VECTOR_STEP;
     const ulong end = min(n / WIDTH, first + count * step);
     vector total = 0, lost = 0;

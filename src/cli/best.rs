@@ -81,7 +81,13 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         }
     }
     if args.kernel.is_none() && args.profile.is_none() {
-        answers.retain(|answer| answer.choice.evidence().is_some());
+        // Shipped winners would only bury the user's own.
+        let has_own = answers
+            .iter()
+            .any(|answer| answer.choice.evidence().is_some() && !answer.choice.is_shipped());
+        answers.retain(|answer| {
+            answer.choice.evidence().is_some() && answer.choice.is_shipped() != has_own
+        });
     }
     if common.json {
         output::print_json(
@@ -117,7 +123,7 @@ fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {
         Some(kernel) => vec![select::spec(kernel, common)?],
         None => kernels::all(&store)?.into_iter().map(Arc::new).collect(),
     };
-    specs.into_iter().map(|spec| store.profile(spec)).collect()
+    specs.into_iter().map(|spec| store.profile(spec).map(Profile::with_shipped)).collect()
 }
 
 /// A kernel that is named too must be the profile's, and a spec must be of the same version.
@@ -152,6 +158,10 @@ fn devices(selectors: &[String], profiles: &[Profile]) -> Result<Vec<Device>, St
         tuned.extend(winners.filter_map(|winner| {
             Some((winner.evidence.measured_at.as_str(), profile.device_of(winner)?))
         }));
+    }
+    if !selectors.is_empty() {
+        let shipped = profiles.iter().filter_map(|profile| profile.1.as_ref());
+        tuned.extend(shipped.flat_map(|shipped| &shipped.devices).map(|device| ("", device)));
     }
     // Latest first, so that a device stands for the driver that it had last.
     tuned.sort_by(|a, b| b.0.cmp(a.0));
@@ -205,6 +215,7 @@ impl Answer<'_> {
         let choice = &self.choice;
         let mut object = self.shown().json();
         object["match"] = choice.kind().to_string().into();
+        object["shipped"] = choice.is_shipped().into();
         object["reason"] = choice.reason().into();
         object["same"] = json!({ "device": choice.same_device(), "driver": choice.same_driver(), "size": choice.same_size() });
         object["tuned"] = json!(choice.winner().map(|(winner, _)| {

@@ -47,13 +47,14 @@ pub fn default_store() -> Result<PathBuf> {
 impl Profile {
     /// Reads a kernel's winners from a store, without changing or creating it.
     ///
-    /// `kernel` names a built-in kernel, or else the latest version of it that was swept.
+    /// `kernel` names a built-in kernel, or else the latest version of it that was swept. Where the
+    /// store has no winner for a built-in kernel, those that come with cltune answer.
     ///
     /// # Errors
     /// If the file is not a store of cltune's, or knows no such kernel.
     pub fn from_store(store: impl AsRef<Path>, kernel: &str) -> Result<Profile> {
         let store = Store::open_to_read(store.as_ref())?;
-        store.profile(Arc::new(store.spec_named(kernel)?))
+        store.profile(Arc::new(store.spec_named(kernel)?)).map(Profile::with_shipped)
     }
 }
 

@@ -58,6 +58,7 @@ pub(crate) struct Fit {
     pub same_device: bool,
     pub same_driver: bool,
     pub same_size: bool,
+    pub is_shipped: bool,
 }
 
 /// Why no winner is served.
@@ -135,6 +136,11 @@ impl Choice {
         self.winner().is_some_and(|(_, fit)| fit.same_size)
     }
 
+    /// Whether this is a winner that came with cltune, and not one of your own sweeps.
+    pub fn is_shipped(&self) -> bool {
+        self.winner().is_some_and(|(_, fit)| fit.is_shipped)
+    }
+
     /// What was measured where the winner was tuned. `None` for [`Match::Baseline`].
     pub fn evidence(&self) -> Option<&Evidence> {
         self.winner().map(|(winner, _)| &winner.evidence)
@@ -149,13 +155,14 @@ impl Choice {
                     |same: bool, this: &str, other: String| if same { this.into() } else { other };
                 let device = or(
                     fit.same_device,
-                    "this device",
+                    if fit.is_shipped { "this model" } else { "this device" },
                     format!("the similar device {}", winner.device),
                 );
                 let driver =
                     or(fit.same_driver, "this driver", format!("driver {}", winner.driver));
                 let size = or(fit.same_size, "this size", winner.problem.to_string());
-                format!("tuned on {device}, with {driver}, at {size}")
+                let origin = if fit.is_shipped { "shipped with cltune, and " } else { "" };
+                format!("{origin}tuned on {device}, with {driver}, at {size}")
             }
         }
     }

@@ -52,38 +52,38 @@ impl Index {
         Index(shelves.collect())
     }
 
-    /// The candidates, strongest match first, then nearest, then latest. Each tier is only
-    /// gathered once the one before it is used up.
+    /// The candidates of this device, or else of similar ones: nearest first, then those of the same
+    /// driver, then the latest. Other sizes are only gathered once the same size is used up.
     pub(super) fn candidates<'a>(
         &'a self,
         contents: &'a Contents,
         device: &'a Device,
         problem: &'a Problem,
-        similar_devices: bool,
+        same_device: bool,
     ) -> impl Iterator<Item = Candidate<'a>> {
         let wanted = sizes(&contents.spec, problem);
-        let own = self.shelves_of(contents, device);
-        let mut tiers = [
-            (own, true, 1),
-            (own, true, SIZE_RATIO),
-            (if similar_devices { &self.0[..] } else { &[] }, false, SIZE_RATIO),
-        ]
-        .into_iter();
+        let shelves = if same_device { self.shelves_of(contents, device) } else { &self.0 };
+        let mut ratios = [1, SIZE_RATIO].iter();
         let mut found: Vec<Candidate<'a>> = Vec::new();
         std::iter::from_fn(move || {
             while found.is_empty() {
-                let (shelves, same_device, ratio) = tiers.next()?;
+                let ratio = *ratios.next()?;
                 for shelf in shelves.iter().filter(|shelf| shelf.holds(&contents.spec, problem)) {
                     let tuned_on = &contents.devices[shelf.device];
                     if same_device || (tuned_on.id != device.id && tuned_on.is_similar_to(device)) {
                         let same_driver = tuned_on.driver == device.driver;
                         let near = shelf.within(&wanted, ratio).map(|(sizes, winner)| {
-                            let fit = Fit { same_device, same_driver, same_size: *sizes == wanted };
+                            let fit = Fit {
+                                same_device,
+                                same_driver,
+                                same_size: *sizes == wanted,
+                                is_shipped: false,
+                            };
                             Candidate { winner, fit, distance: distance(sizes, &wanted) }
                         });
-                        found.extend(near.filter(|candidate| {
-                            ratio == 1 || !same_device || !candidate.fit.same_size
-                        }));
+                        found.extend(
+                            near.filter(|candidate| ratio == 1 || !candidate.fit.same_size),
+                        );
                     }
                 }
             }

@@ -38,20 +38,31 @@ impl Profile {
         problem: &Problem,
         accept: Accept,
     ) -> Result<Choice> {
-        let contents = &*self.0;
-        let mut scope = Scope::new(&contents.spec, problem, Some(device))?;
+        let mut scope = Scope::new(&self.0.spec, problem, Some(device))?;
         let mut obstacle = None;
-        for candidate in
-            contents.index.candidates(contents, device, problem, accept == Accept::SimilarDevice)
+        // The user's own winners come first, but a winner for this device beats any for another.
+        for same_device in
+            [true, false].into_iter().filter(|&same| same || accept == Accept::SimilarDevice)
         {
-            match serve(&mut scope, device, &candidate, accept) {
-                Ok(choice) => return Ok(choice),
-                Err(found) => obstacle = obstacle.or(Some(found)),
+            for (contents, is_shipped) in
+                [(&self.0, false)].into_iter().chain(self.1.as_ref().map(|shipped| (shipped, true)))
+            {
+                for mut candidate in
+                    contents.index.candidates(contents, device, problem, same_device)
+                {
+                    candidate.fit.is_shipped = is_shipped;
+                    match serve(&mut scope, device, &candidate, accept) {
+                        Ok(choice) => return Ok(choice),
+                        Err(found) => obstacle = obstacle.or(Some(found)),
+                    }
+                }
             }
         }
-        let obstacle =
-            obstacle.unwrap_or_else(|| contents.index.absence(contents, device, problem));
-        Choice::baseline(&mut scope, obstacle)
+        let nearest = self.1.as_ref().filter(|_| self.0.winners.is_empty()).unwrap_or(&self.0);
+        Choice::baseline(
+            &mut scope,
+            obstacle.unwrap_or_else(|| nearest.index.absence(nearest, device, problem)),
+        )
     }
 
     /// The baseline, in place of a choice that the driver refused.

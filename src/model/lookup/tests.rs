@@ -228,3 +228,21 @@ fn a_damaged_edited_or_newer_profile_is_refused_with_the_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn the_users_own_winners_come_before_shipped_ones_but_not_those_of_another_device() {
+    let here = device("A", "1");
+    let shipped = profile([winner(&here, problem(64, 64), 4), winner(&here, problem(64, 4096), 4)]);
+    let own = profile([
+        winner(&here, problem(64, 128), 2),
+        winner(&device("B", "1"), problem(64, 4096), 2),
+    ]);
+    let both = Profile(own.0, Some(shipped.0));
+    assert_eq!(answer(both.lookup(&here, &problem(64, 64))), (Match::NearbySize, 2));
+    let far = both.lookup_accepting(&here, &problem(64, 4096), Accept::SimilarDevice).unwrap();
+    assert!(
+        far.is_shipped()
+            && far.kind() == Match::Exact
+            && far.reason().starts_with("shipped with cltune")
+    );
+}

@@ -13,7 +13,11 @@ use std::sync::Arc;
 ///
 /// It never changes, is cheap to clone, and can be shared between threads.
 #[derive(Clone)]
-pub struct Profile(pub(crate) Arc<Contents>);
+pub struct Profile(
+    pub(crate) Arc<Contents>,
+    /// The winners that come with cltune for this kernel. They answer where its own do not.
+    pub(crate) Option<Arc<Contents>>,
+);
 
 pub(crate) struct Contents {
     pub spec: Arc<Spec>,
@@ -38,7 +42,12 @@ impl Profile {
         });
         winners.dedup_by(|a, b| a.key() == b.key());
         let index = Index::new(&spec, &devices, &winners);
-        Profile(Arc::new(Contents { spec, devices, winners, index }))
+        Profile(Arc::new(Contents { spec, devices, winners, index }), None)
+    }
+
+    pub(crate) fn with_shipped(self) -> Profile {
+        let shipped = super::builtin::shipped(&self.0.spec);
+        Profile(self.0, shipped.map(|shipped| shipped.0))
     }
 
     pub(crate) fn device_of(&self, winner: &Winner) -> Option<&Device> {

@@ -1,15 +1,13 @@
 //! Picks the finalists, and checks them far harder than a trial does.
 
-use super::{Halt, Stage, TUNING_SEED, Tuning, awkward};
+use super::other_sizes::UNCHECKED;
+use super::{Halt, Stage, TUNING_SEED, Tuning};
 use crate::model::config::Config;
-use crate::model::problem::Problem;
-use crate::model::trial::FailureKind;
 use crate::store::{Field, Finalist};
-use crate::tuner::bench::{NoAnswer, Stop};
+use crate::tuner::bench::Stop;
 use crate::tuner::race::Lap;
 use crate::tuner::stats::median;
 use rand::seq::SliceRandom;
-use std::collections::BTreeMap;
 
 /// The fastest configs of the search, if within this factor of the first, go into a heat. The
 /// factor leaves room for an estimate that a 2x streak has spoilt.
@@ -68,16 +66,18 @@ impl Tuning<'_, '_> {
                 break;
             }
         }
-        let mut finalists = self.check_awkward_sizes(&chosen)?;
-        if self.ledger.works(&self.baseline) && !chosen.contains(&self.baseline) {
-            // It is served at any size anyway, and may be very slow to check.
-            let own_size_only = Some("it was not checked at other sizes".into());
-            finalists.push(Finalist {
-                config: self.baseline.clone(),
-                samples_ns: Vec::new(),
-                own_size_only,
-            });
-        }
+        // A baseline that is far behind is served at any size anyway, and may be slow to check.
+        let laggard = Some(self.baseline.clone())
+            .filter(|baseline| self.ledger.works(baseline) && !chosen.contains(baseline));
+        let entrants = chosen.len();
+        let unchecked = |config| Finalist {
+            config,
+            samples_ns: Vec::new(),
+            own_size_only: Some(UNCHECKED.into()),
+        };
+        let mut finalists: Vec<Finalist> =
+            chosen.into_iter().chain(laggard).map(unchecked).collect();
+        self.check_sizes_while_affordable(&mut finalists[..entrants])?;
         let latecomers: Vec<Config> = finalists
             .iter()
             .map(|finalist| finalist.config.clone())
@@ -155,50 +155,5 @@ impl Tuning<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    /// A failure here does not disqualify. It only confines a winner to the size that it won at.
-    fn check_awkward_sizes(&mut self, configs: &[Config]) -> Result<Vec<Finalist>, Halt> {
-        let spec = self.space.scope().spec;
-        let mut finalists = Vec::new();
-        let mut by_problem: BTreeMap<Problem, Vec<usize>> = BTreeMap::new();
-        for (index, config) in configs.iter().enumerate() {
-            let problems = awkward::problems(spec, self.problem, self.device, config);
-            let own_size_only = problems.as_ref().err().cloned();
-            problems
-                .into_iter()
-                .flatten()
-                .for_each(|problem| by_problem.entry(problem).or_default().push(index));
-            finalists.push(Finalist {
-                config: config.clone(),
-                samples_ns: Vec::new(),
-                own_size_only,
-            });
-        }
-        let mut suspect = None;
-        for (problem, mut entrants) in by_problem {
-            entrants.retain(|&index| finalists[index].own_size_only.is_none());
-            if entrants.is_empty() {
-                continue;
-            }
-            self.report(Stage::Checks);
-            let loaded = self.bench.load(&problem, TUNING_SEED)?;
-            for finalist in entrants {
-                let finalist = &mut finalists[finalist];
-                let checked = match &loaded {
-                    Ok(_) => self.bench.verify(&finalist.config)?,
-                    Err(NoAnswer { why, .. }) => Err(FailureKind::LaunchFailed.because(why)),
-                };
-                if let Err(failure) = checked {
-                    finalist.own_size_only = Some(format!("at {problem}, {}", failure.detail));
-                    suspect = Some(finalist.config.clone());
-                }
-            }
-        }
-        if let Some(suspect) = suspect {
-            self.load(TUNING_SEED)?;
-            self.confirm_health(&suspect)?;
-        }
-        Ok(finalists)
     }
 }

@@ -3,6 +3,7 @@
 mod awkward;
 mod finalists;
 mod ledger;
+mod other_sizes;
 mod screen;
 #[cfg(test)]
 mod tests;
@@ -94,6 +95,8 @@ pub(crate) struct Tuning<'a, 's> {
     load_cost: Option<Duration>,
     /// What one sample of a fast config costs, overhead included.
     lap_cost: Duration,
+    /// Kept from the race, for checking its winner afterwards.
+    set_aside: Duration,
     /// The latest configs that were verified in this run.
     witnesses: Vec<Config>,
 }
@@ -132,6 +135,7 @@ impl<'a, 's> Tuning<'a, 's> {
             started,
             load_cost: None,
             lap_cost: Duration::ZERO,
+            set_aside: Duration::ZERO,
             witnesses: Vec::new(),
         })
     }
@@ -165,7 +169,13 @@ impl<'a, 's> Tuning<'a, 's> {
             };
             let failures = self.ledger.failures();
             match self.race(&mut field, holder.as_ref())? {
-                Some(finish) => return Ok(Ending::Raced(finish, field)),
+                Some(finish) => {
+                    let winner = &mut field.finalists[finish.winner];
+                    if winner.own_size_only.as_deref() == Some(other_sizes::UNCHECKED) {
+                        self.check_sizes(std::slice::from_mut(winner))?;
+                    }
+                    return Ok(Ending::Raced(finish, field));
+                }
                 None if self.ledger.failures() > failures => {}
                 None => {
                     return Ok(Ending::NoWinner(
@@ -228,7 +238,7 @@ impl<'a, 's> Tuning<'a, 's> {
         let rules = Rules {
             confidence: self.settings.confidence,
             tolerance: self.settings.tolerance,
-            budget: self.time_left(),
+            budget: self.time_left().saturating_sub(self.set_aside),
         };
         let mut rng = self.rng.clone();
         let finish =
