@@ -11,6 +11,7 @@ use cltune::ElementType;
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::CL_DEVICE_TYPE_ALL;
+use std::collections::HashSet;
 use std::path::Path;
 
 const LIBRARY: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
@@ -53,10 +54,17 @@ fn reports_about(work: impl FnOnce(&Host)) -> Option<String> {
 
 pub fn check_builtin(kernel: &str) {
     let reports = reports_about(|host| {
+        let mut variants = HashSet::new();
         for kind in [Kind::Cpu, Kind::Gpu] {
             let space = Space::of_builtin(kernel, kind, host);
-            for (index, sample) in space.covering_samples().iter().enumerate() {
-                for size in if kernel == "matmul" { &SHAPES[index % 2..][..1] } else { &LENGTHS } {
+            for sample in space.covering_samples() {
+                // A simulated tile takes seconds, so matmul runs each variant once.
+                let sizes: &[Size] = match kernel {
+                    "matmul" if variants.insert(sample.variant()) => &[SHAPES[variants.len() % 2]],
+                    "matmul" => &[],
+                    _ => &LENGTHS,
+                };
+                for size in sizes {
                     answers::check(host, &space, sample, size);
                 }
             }

@@ -31,6 +31,19 @@ pub struct Sample {
     pub config: Value,
 }
 
+impl Sample {
+    /// Its type and switches, which decide what code runs.
+    pub fn variant(&self) -> String {
+        format!("{:?} {:?}", self.real, SWITCHES.map(|name| &self.config[name]))
+    }
+
+    /// What it covers: each of its values, and its variant.
+    fn traits(&self) -> BTreeSet<String> {
+        let values = self.config.as_object().unwrap().iter();
+        values.map(|(name, value)| format!("{name}={value}")).chain([self.variant()]).collect()
+    }
+}
+
 pub struct Space {
     /// What `cltune check` says.
     checked: Value,
@@ -84,7 +97,7 @@ impl Space {
     pub fn covering_samples(&self) -> &[Sample] {
         self.samples.get_or_init(|| {
             let mut pool: Vec<_> =
-                self.valid_draws().into_iter().map(|s| (traits(&s), s)).collect();
+                self.valid_draws().into_iter().map(|s| (s.traits(), s)).collect();
             assert!(!pool.is_empty(), "no draw of {} was valid", self.kernel());
             let mut samples = Vec::new();
             while let Some((covered, sample)) =
@@ -163,10 +176,4 @@ impl Space {
         profile["winners"] = winners.iter().map(winner).collect();
         Profile::from_json(&profile.to_string()).unwrap()
     }
-}
-
-/// What a sample covers: each of its values, and its switches together with its type.
-fn traits(Sample { real, config }: &Sample) -> BTreeSet<String> {
-    let values = config.as_object().unwrap().iter().map(|(name, value)| format!("{name}={value}"));
-    values.chain([format!("{real:?} {:?}", SWITCHES.map(|name| &config[name]))]).collect()
 }
