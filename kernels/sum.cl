@@ -2,7 +2,7 @@
 
 // Vectors that are added up on their own before they join the total. Short chains of additions
 // keep the rounding error small, however much one work-item handles.
-#define RUN 256
+#define RUN (STRIDED ? 256 : 1024)
 
 REAL add_lanes(vector v) {
     const union { vector all; REAL lane[WIDTH]; } lanes = {v};
@@ -31,6 +31,17 @@ kernel void sum(global const REAL *restrict in, global REAL *restrict out, ulong
     for (ulong v = first; v < end;) {
         const ulong stop = min(end, v + RUN * step);
         vector a = 0, b = 0, c = 0, d = 0;
+#if !STRIDED
+        // Four streams, pages apart, keep more of a CPU's prefetches under way than one.
+        const ulong quarter = (stop - v) / 4;
+        for (const ulong last = v + quarter; v < last; v++) {
+            a += CONST_VECTORS(in)[v];
+            b += CONST_VECTORS(in)[v + quarter];
+            c += CONST_VECTORS(in)[v + 2 * quarter];
+            d += CONST_VECTORS(in)[v + 3 * quarter];
+        }
+        v += 3 * quarter;
+#endif
         for (; v + 3 * step < stop; v += 4 * step) {
             a += CONST_VECTORS(in)[v];
             b += CONST_VECTORS(in)[v + step];

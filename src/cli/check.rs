@@ -8,6 +8,7 @@ use crate::model::scope::Scope;
 use crate::tuner::bench::Stop;
 use crate::tuner::device_bench::DeviceBench;
 use crate::tuner::inspect::inspect;
+use crate::tuner::search::Domain;
 use crate::tuner::space::Space;
 use crate::tuner::worker::Limits;
 use serde_json::json;

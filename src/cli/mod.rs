@@ -10,6 +10,7 @@ mod internals;
 mod kernels;
 mod options;
 mod output;
+mod replay;
 mod select;
 mod sweep;
 mod trials;
@@ -63,6 +64,7 @@ enum Command {
     Trials(trials::Args),
     Export(export::Args),
     Import(import::Args),
+    Replay(replay::Args),
     #[cfg(feature = "internals")]
     #[command(flatten)]
     Internal(internals::Command),
@@ -101,6 +103,7 @@ pub fn main() -> ExitCode {
         Command::Trials(args) => trials::run(&args, &common),
         Command::Export(args) => export::run(&args, &common),
         Command::Import(args) => import::run(&args, &common),
+        Command::Replay(args) => replay::run(&args, &common),
         #[cfg(feature = "internals")]
         Command::Internal(command) => internals::run(&command, &common),
     };

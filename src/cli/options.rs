@@ -5,6 +5,8 @@ use crate::model::error::{ErrorKind, Result};
 use crate::model::problem::{Problem, parse_count};
 use crate::model::spec::Spec;
 use crate::model::suggest;
+use crate::tuner::search::Strategy;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -148,4 +150,12 @@ pub(super) fn confidence(text: &str) -> Result<f64, String> {
     fraction(text)
         .filter(|share| (0.5..1.0).contains(share))
         .ok_or_else(|| "expected at least 50% and less than 100%, such as 95%".into())
+}
+
+pub(super) fn strategy() -> impl TypedValueParser<Value = Strategy> {
+    PossibleValuesParser::new(["auto", "exhaustive", "random"]).map(|name| match name.as_str() {
+        "exhaustive" => Strategy::Exhaustive,
+        "random" => Strategy::Random,
+        _ => Strategy::Auto,
+    })
 }

@@ -1,3 +1,4 @@
-//! Files for other programs to read.
+//! Files that other programs write or read.
 
 pub(crate) mod header;
+pub(crate) mod recording;

@@ -43,8 +43,22 @@ impl Store {
 
     /// Every sweep of this version of a kernel.
     pub fn sweeps(&self, spec: &Spec) -> Result<Vec<Sweep>> {
-        let sql = "SELECT sweeps.key, fields, problem FROM sweeps JOIN devices ON devices.key = device WHERE hash = ?1 ORDER BY sweeps.key";
-        self.query(sql, [&spec.hash], |row| {
+        self.sweeps_where("hash = ?1 ORDER BY sweeps.key", &spec.hash)
+    }
+
+    /// Every sweep of any version that has had this kernel's name, latest first.
+    pub fn sweeps_named(&self, spec: &Spec) -> Result<Vec<Sweep>> {
+        self.sweeps_where(
+            "hash IN (SELECT hash FROM specs WHERE name = ?1) ORDER BY sweeps.key DESC",
+            &spec.name,
+        )
+    }
+
+    fn sweeps_where(&self, condition: &str, parameter: &str) -> Result<Vec<Sweep>> {
+        let sql = format!(
+            "SELECT sweeps.key, fields, problem FROM sweeps JOIN devices ON devices.key = device WHERE {condition}"
+        );
+        self.query(&sql, [parameter], |row| {
             Ok(Sweep {
                 key: SweepKey(row.get(0)?),
                 device: from_json(row, 1)?,

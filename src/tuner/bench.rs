@@ -43,6 +43,20 @@ pub(crate) trait Bench {
     /// One sample of a config's time, after a warm-up if it is the first.
     fn time(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop>;
 
+    /// Tells of a config that will soon be verified, so that its program can be built meanwhile.
+    /// Says whether that started a build.
+    fn announce(&mut self, _problem: &Problem, _config: &Config) -> bool {
+        false
+    }
+
+    /// Whether more builds could be kept going than have been announced.
+    fn has_room_ahead(&self) -> bool {
+        false
+    }
+
+    /// Takes back the announcements whose builds have not started.
+    fn retract(&mut self) {}
+
     /// Says what is wrong if the device cannot even build a program that is known to be good.
     fn probe(&mut self) -> Result<Result<(), String>, Stop>;
 

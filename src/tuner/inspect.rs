@@ -6,6 +6,7 @@ use super::verify::npy;
 use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::spec::Init;
+use crate::tuner::search::Domain;
 use rand::SeedableRng;
 
 /// How many configs are planned, to find faults and a config for each launch.

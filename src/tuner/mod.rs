@@ -10,16 +10,18 @@ pub(crate) mod memory;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod noise;
 pub(crate) mod race;
+pub(crate) mod replay;
 pub(crate) mod search;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod simulated;
 pub(crate) mod space;
+pub(crate) mod spending;
 pub(crate) mod stats;
 pub(crate) mod sweep;
 mod timer;
 pub(crate) mod tune;
-mod turn;
 mod verify;
+mod warm_start;
 pub(crate) mod worker;
 
 /// The one generator. Unlike `StdRng`, it gives the same numbers in every release of `rand`.

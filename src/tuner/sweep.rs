@@ -4,13 +4,17 @@ use super::bench::{Bench, Stop};
 use super::device_bench::DeviceBench;
 use super::inspect::Inspection;
 use super::race::Finish;
+use super::search::Strategy;
 use super::space::{Size, Space};
+use super::spending::Spending;
 use super::tune::{Ending, History, Journal, Settings, Stage, Tuning};
+use super::warm_start;
 use crate::model::error::Result;
 use crate::model::problem::Problem;
 use crate::model::trial::Trial;
 use crate::model::winner::{Clock, Evidence, Verdict, Winner};
 use crate::store::{Field, Race, Store, SweepKey};
+use crate::tuner::search::Domain;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
@@ -42,6 +46,8 @@ pub(crate) struct Summary {
     pub new_trials: u64,
     pub builds: usize,
     pub elapsed: Duration,
+    pub spending: Spending,
+    pub has_stopped_early: bool,
     /// Set if several configs are wrong, all in the same way.
     pub shared_complaint: Option<String>,
 }
@@ -50,6 +56,8 @@ struct Recorder<'a> {
     store: &'a Store,
     key: SweepKey,
     clock: Rc<Cell<Option<Clock>>>,
+    building: Rc<Cell<Duration>>,
+    spending: Spending,
     observer: &'a mut dyn Observer,
 }
 
@@ -61,6 +69,7 @@ impl Journal for Recorder<'_> {
     }
 
     fn progress(&mut self, stage: Stage, elapsed: Duration) {
+        self.spending.enter(stage, elapsed, self.building.get());
         self.observer.progress(stage, elapsed);
     }
 }
@@ -74,6 +83,7 @@ impl Sweep<'_, '_> {
     ) -> Result<Summary, Stop> {
         let (problem, device) = (space.scope().problem, &self.bench.attached.device);
         let (started, built_before) = (self.bench.elapsed(), self.bench.built.len());
+        self.bench.building.take();
         let is_known = self.store.sweeps(&self.bench.spec)?.iter().any(|sweep| {
             (&sweep.device.id, &sweep.device.driver, &sweep.problem)
                 == (&device.id, &device.driver, problem)
@@ -84,14 +94,24 @@ impl Sweep<'_, '_> {
             let _ = self.bench.inspect(problem, inspection.exemplars.clone())?;
         }
         let key = self.store.begin_sweep(&self.bench.spec, device, problem)?;
-        let history = self.history(key, problem)?;
+        let mut history = self.history(key, problem)?;
+        if self.settings.strategy == Strategy::Auto {
+            history.prior = warm_start::prior(self.store, key, device, space)?;
+        }
         observer.begin(&history.trials, space.size());
 
-        let mut recorder =
-            Recorder { store: self.store, key, clock: self.bench.clock.clone(), observer };
+        let mut recorder = Recorder {
+            store: self.store,
+            key,
+            clock: self.bench.clock.clone(),
+            building: self.bench.building.clone(),
+            spending: Spending::default(),
+            observer,
+        };
         let mut tuning =
             Tuning::new(self.bench, &mut recorder, space, device, self.settings, started)?;
         let ending = tuning.run(&history)?;
+        let has_stopped_early = tuning.has_stopped_early;
         let mut trials: Vec<Trial> = tuning.ledger.trials().cloned().collect();
         let (new_trials, shared_complaint) =
             (tuning.ledger.new_trials, tuning.ledger.shared_complaint().map(String::from));
@@ -116,7 +136,11 @@ impl Sweep<'_, '_> {
         };
         let (builds, elapsed) =
             (self.bench.built.len() - built_before, self.bench.elapsed() - started);
+        let mut spending = recorder.spending;
+        spending.enter(Stage::Race, elapsed, self.bench.building.get());
         Ok(Summary {
+            spending,
+            has_stopped_early,
             race,
             has_raced,
             trials,
@@ -136,7 +160,7 @@ impl Sweep<'_, '_> {
                 .as_ref()
                 .err()
                 .and_then(|failure| failure.limit)
-                .is_some_and(|(deadline, limit)| self.bench.limits.of(deadline) > limit)
+                .is_some_and(|(deadline, limit)| self.bench.limits().of(deadline) > limit)
         };
         let mut nominees: Vec<_> =
             trials.extract_if(.., |trial| has_more_time(trial)).map(|trial| trial.config).collect();
@@ -154,7 +178,7 @@ impl Sweep<'_, '_> {
                 }));
             }
         }
-        Ok(History { trials, race: self.store.standing_race(key)?, nominees })
+        Ok(History { trials, race: self.store.standing_race(key)?, nominees, ..History::default() })
     }
 
     /// The counts and the time stamp are left for `keep`.

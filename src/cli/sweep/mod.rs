@@ -14,13 +14,13 @@ use crate::store::Store;
 use crate::tuner::bench::Stop;
 use crate::tuner::device_bench::DeviceBench;
 use crate::tuner::inspect::{Inspection, inspect};
+use crate::tuner::search::Domain;
 use crate::tuner::search::Strategy;
 use crate::tuner::space::Space;
 use crate::tuner::sweep::Sweep;
 use crate::tuner::tune::{DEFAULT_BUDGET, Settings};
 use crate::tuner::worker::{Attached, Limits};
 use crate::tuner::{interrupt, memory};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
@@ -50,10 +50,11 @@ pub(super) struct Args {
     /// How many new configs to try, the baseline aside
     #[arg(long, value_name = "N", value_parser = parse_count)]
     evals: Option<u64>,
-    /// The order in which configs are tried
-    #[arg(long, default_value = "auto", value_parser = strategy_parser())]
+    /// The order in which configs are tried; auto takes the most promising first, and stops early
+    /// if it cannot try them all and has long stopped improving
+    #[arg(long, default_value = "auto", value_parser = options::strategy())]
     strategy: Strategy,
-    /// Makes the order of the search repeatable [default: a new one each time]
+    /// Seeds the search's random choices [default: a new one each time]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
     /// The limit for one launch [default: 10s]
@@ -74,14 +75,6 @@ pub(super) struct Args {
     /// Print each trial to standard error once it is stored
     #[arg(long, short)]
     verbose: bool,
-}
-
-fn strategy_parser() -> impl TypedValueParser<Value = Strategy> {
-    PossibleValuesParser::new(["auto", "exhaustive", "random"]).map(|name| match name.as_str() {
-        "exhaustive" => Strategy::Exhaustive,
-        "random" => Strategy::Random,
-        _ => Strategy::Auto,
-    })
 }
 
 /// One spec on one device. Its problems share a worker, and so their built programs.

@@ -42,6 +42,8 @@ impl Report<'_> {
             "raced": has_raced,
             "fits_in_cache": self.data_bytes().map(|bytes| bytes <= self.shown.device.cache_size),
             "elapsed_ns": elapsed.as_nanos() as u64,
+            "spent_ns": self.summary.spending.parts().map(|(part, time)| (part, time.as_nanos() as u64)).into_iter().collect::<BTreeMap<_, _>>(),
+        "stopped_early": self.summary.has_stopped_early,
             "seed": self.seed,
             "error": race.as_ref().err(),
         });
@@ -91,6 +93,9 @@ impl Report<'_> {
             }
             rows.extend(self.cache_note().map(|note| ("note", note)));
         }
+        if self.summary.has_stopped_early {
+            rows.push(("note", "the search stopped early, having long found nothing better; --evals makes it go on".into()));
+        }
         let race = if race.is_ok() && !has_raced { "; the stored result stands" } else { "" };
         let (trials, builds) =
             (units::count(*new_trials, "new trial"), units::count(*builds as u64, "build"));
@@ -98,6 +103,14 @@ impl Report<'_> {
             "this run",
             format!("{trials} and {builds} in {}{race}", units::time(elapsed.as_nanos() as u64)),
         ));
+        if *has_raced {
+            let parts = self
+                .summary
+                .spending
+                .parts()
+                .map(|(part, time)| format!("{part} {:.1} s", time.as_secs_f64()));
+            rows.push(("spent on", parts.join(", ")));
+        }
         block(&self.shown.title(), &rows)
     }
 

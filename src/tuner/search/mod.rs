@@ -1,74 +1,92 @@
-//! Which config to try next. A search knows nothing of devices.
+//! Which config to try next. A search knows nothing of devices: the same one runs on a recording.
+
+mod features;
+mod fit;
+mod guided;
+mod prior;
+mod process;
+mod shuffle;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use prior::Prior;
 
 use super::Rng;
-use super::space::{Point, Space};
-use crate::model::config::Config;
-use rand::RngExt;
-use std::collections::{HashMap, HashSet, VecDeque};
-
-/// Where a space cannot be counted, so many known points in a row are taken for its end.
-const REPEATS_THAT_END: u32 = 200;
+use super::space::{Point, Size};
+use crate::model::expr::Value;
+use guided::Guide;
+use shuffle::Shuffle;
+use std::collections::{HashSet, VecDeque};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Strategy {
+    /// Most promising first, so it is exhaustive where the budget allows.
     Auto,
     Exhaustive,
     Random,
 }
 
-pub(crate) struct Search {
-    strategy: Strategy,
+/// The valid configs, as a search sees them.
+pub(crate) trait Domain {
+    /// Each parameter's values.
+    fn values(&self) -> &[Vec<Value>];
+    fn size(&self) -> Size;
+    /// The valid point of this rank. `None` past the last, or if the size is an estimate.
+    fn nth(&mut self, rank: u64) -> Option<Point>;
+    /// A valid point at random, or `None` if they are so rare that none turned up in time.
+    fn sample(&mut self, rng: &mut Rng) -> Option<Point>;
+    fn holds(&mut self, point: &[u32]) -> bool;
+}
+
+pub(crate) struct Search<'p> {
     /// Tried, or proposed already.
     seen: HashSet<Point>,
     /// Tried before anything else.
     nominees: VecDeque<Point>,
-    /// How many ranks have been drawn.
-    drawn: u64,
-    /// A shuffle of all ranks, holding only the places that it has disturbed.
-    moved: HashMap<u64, u64>,
+    guide: Option<Guide<'p>>,
+    shuffle: Shuffle,
 }
 
-impl Search {
-    pub fn new<'c>(
-        space: &mut Space<'_>,
-        strategy: Strategy,
-        tried: impl Iterator<Item = &'c Config>,
-        nominees: &[Config],
-    ) -> Search {
-        let seen = tried.filter_map(|config| space.point(config)).collect();
-        let nominees = nominees.iter().filter_map(|config| space.point(config)).collect();
-        Search { strategy, seen, nominees, drawn: 0, moved: HashMap::new() }
-    }
-
-    /// A valid config that has been neither tried nor proposed. `None` when there is none left.
-    pub fn propose(&mut self, space: &mut Space<'_>, rng: &mut Rng) -> Option<Config> {
-        loop {
-            let point = self.nominees.pop_front().or_else(|| self.draw(space, rng))?;
-            if self.seen.insert(point.clone()) {
-                return Some(space.config(&point));
-            }
+impl<'p> Search<'p> {
+    /// Only the `Auto` strategy heeds the prior.
+    pub fn new(strategy: Strategy, nominees: Vec<Point>, prior: &'p Prior) -> Search<'p> {
+        let guide = (strategy == Strategy::Auto).then(|| Guide::new(prior));
+        let favourites = prior.favourites().iter().filter(|_| guide.is_some()).cloned();
+        let nominees = nominees.into_iter().chain(favourites).collect();
+        Search {
+            seen: HashSet::new(),
+            nominees,
+            guide,
+            shuffle: Shuffle::new(strategy != Strategy::Exhaustive),
         }
     }
 
-    fn draw(&mut self, space: &mut Space<'_>, rng: &mut Rng) -> Option<Point> {
-        let size = space.size();
-        if size.is_estimate {
-            return (0..REPEATS_THAT_END)
-                .map_while(|_| space.sample(rng))
-                .find(|point| !self.seen.contains(point));
+    /// Keeps a point from being proposed. Its result may follow later.
+    pub fn exclude(&mut self, point: Point) {
+        self.seen.insert(point);
+    }
+
+    /// Takes a point's time, in any unit, or `None` if it failed. It need not have been proposed.
+    pub fn observe(&mut self, point: Point, time: Option<f64>) {
+        if let Some(guide) = &mut self.guide {
+            guide.observe(point.clone(), time);
         }
-        let next = Some(self.drawn).filter(|&next| next < size.configs)?;
-        self.drawn += 1;
-        let place = if self.strategy == Strategy::Exhaustive {
-            next
-        } else {
-            rng.random_range(next..size.configs)
-        };
-        let displaced = self.moved.remove(&next).unwrap_or(next);
-        space.nth(if place == next {
-            displaced
-        } else {
-            self.moved.insert(place, displaced).unwrap_or(place)
-        })
+        self.seen.insert(point);
+    }
+
+    /// A valid point that has been neither tried nor proposed. `None` when there is none left.
+    ///
+    /// It may be called again before the results of earlier proposals are in.
+    pub fn propose(&mut self, domain: &mut dyn Domain, rng: &mut Rng) -> Option<Point> {
+        let nominee = std::iter::from_fn(|| self.nominees.pop_front())
+            .find(|point| !self.seen.contains(point));
+        let point = nominee
+            .or_else(|| self.guide.as_mut()?.propose(domain, &self.seen, rng))
+            .or_else(|| self.shuffle.next(domain, &self.seen, rng))?;
+        if let Some(guide) = &mut self.guide {
+            guide.expect(point.clone());
+        }
+        self.seen.insert(point.clone());
+        Some(point)
     }
 }

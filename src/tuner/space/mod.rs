@@ -6,6 +6,7 @@ mod tests;
 mod tree;
 
 use super::Rng;
+use super::search::Domain;
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::error::{Error, ErrorKind, Result};
@@ -51,28 +52,9 @@ impl<'a> Space<'a> {
         self.tree.scope.clone()
     }
 
-    pub fn size(&self) -> Size {
-        self.size
-    }
-
-    /// Each parameter's values, in the spec's order.
-    pub fn values(&self) -> &[Vec<Value>] {
-        &self.values
-    }
-
     /// The first error that a constraint gave. A config for which one does is not valid.
     pub fn fault(&self) -> Option<&Diagnostic> {
         self.tree.fault.as_ref()
-    }
-
-    /// The valid point of this rank. `None` past the last, or if the size is an estimate.
-    pub fn nth(&mut self, rank: u64) -> Option<Point> {
-        (!self.size.is_estimate && rank < self.size.configs).then(|| self.tree.nth(rank))
-    }
-
-    /// A valid point at random, or `None` if they are so rare that none turned up in time.
-    pub fn sample(&mut self, rng: &mut Rng) -> Option<Point> {
-        self.nth(rng.random_range(0..self.size.configs)).or_else(|| self.tree.wander(rng))
     }
 
     pub fn config(&self, point: &[u32]) -> Config {
@@ -91,6 +73,28 @@ impl<'a> Space<'a> {
             },
         );
         indices.collect::<Option<Point>>().filter(|point| self.tree.holds_at(point))
+    }
+}
+
+impl Domain for Space<'_> {
+    fn size(&self) -> Size {
+        self.size
+    }
+
+    fn values(&self) -> &[Vec<Value>] {
+        &self.values
+    }
+
+    fn nth(&mut self, rank: u64) -> Option<Point> {
+        (!self.size.is_estimate && rank < self.size.configs).then(|| self.tree.nth(rank))
+    }
+
+    fn sample(&mut self, rng: &mut Rng) -> Option<Point> {
+        self.nth(rng.random_range(0..self.size.configs)).or_else(|| self.tree.wander(rng))
+    }
+
+    fn holds(&mut self, point: &[u32]) -> bool {
+        self.tree.holds_at(point)
     }
 }
 

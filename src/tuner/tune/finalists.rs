@@ -8,6 +8,7 @@ use crate::tuner::bench::Stop;
 use crate::tuner::race::Lap;
 use crate::tuner::stats::median;
 use rand::seq::SliceRandom;
+use std::time::Duration;
 
 /// The fastest configs of the search, if within this factor of the first, go into a heat. The
 /// factor leaves room for an estimate that a 2x streak has spoilt.
@@ -20,6 +21,8 @@ const CHALLENGERS: [usize; 2] = [6, 2];
 const LAPS_PER_FINALIST: u32 = 80;
 /// The most and the fewest extra verifications of a finalist, each on other data than its trial.
 const RECHECKS: [u32; 2] = [24, 3];
+/// Rechecks beyond the fewest stop after this long.
+const LONGEST_RECHECK: Duration = Duration::from_secs(1);
 /// The share of the time left that the heat may take, and then the rechecks.
 const PRELIMINARY_SHARE: f64 = 0.2;
 
@@ -89,7 +92,7 @@ impl Tuning<'_, '_> {
     /// A few shuffled rounds, to choose among contenders that the search timed at different moments.
     fn heat(&mut self, contenders: &[Config]) -> Result<Vec<Config>, Stop> {
         if self.lap_cost.is_zero() {
-            self.lap_cost = std::time::Duration::from_nanos(
+            self.lap_cost = Duration::from_nanos(
                 self.ledger.ranking().first().map_or(0, |(fastest, _)| *fastest),
             );
         }
@@ -138,7 +141,8 @@ impl Tuning<'_, '_> {
             Err(Halt::NoAnswer(_)) => self.load(TUNING_SEED)?,
             other => other?,
         }
-        let deadline = self.bench.elapsed() + self.time_left().mul_f64(PRELIMINARY_SHARE);
+        let deadline =
+            self.bench.elapsed() + self.time_left().mul_f64(PRELIMINARY_SHARE).min(LONGEST_RECHECK);
         for round in 0..RECHECKS[0] {
             if round >= RECHECKS[1] && self.bench.elapsed() > deadline {
                 break;

@@ -1,6 +1,7 @@
 //! Tunes one problem through the seam: search, then finalists, then their checks, then the race.
 
 mod awkward;
+mod explore;
 mod finalists;
 mod ledger;
 mod other_sizes;
@@ -13,7 +14,7 @@ pub(crate) use ledger::Ledger;
 use super::Rng;
 use super::bench::{Bench, NoAnswer, Stop};
 use super::race::{self, Finish, Lap, Rules, Track};
-use super::search::{Search, Strategy};
+use super::search::{Prior, Strategy};
 use super::space::Space;
 use crate::model::config::Config;
 use crate::model::device::Device;
@@ -23,18 +24,12 @@ use crate::model::trial::Trial;
 use crate::model::winner::Verdict;
 use crate::store::{Field, Finalist, Race};
 use rand::SeedableRng;
-use screen::Screen;
 use std::time::Duration;
 
 /// For each kernel, device and problem.
 pub(crate) const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
 /// What the race may take when the sweep as a whole has no budget.
 const OPEN_RACE_BUDGET: Duration = Duration::from_secs(10);
-/// The least and the most of a budget that the search leaves for what follows it.
-const CLOSING_SHARE: [f64; 2] = [0.15, 0.45];
-/// What follows the search, in loads of a problem and in laps of a fast config.
-const CLOSING_LOADS: u32 = 5;
-const CLOSING_LAPS: u32 = 1000;
 /// Every trial runs on this data, so that a resumed sweep checks the same thing.
 const TUNING_SEED: u32 = 0;
 
@@ -54,8 +49,9 @@ pub(crate) struct History {
     /// The trials that stand. Their configs are not tried again.
     pub trials: Vec<Trial>,
     pub race: Option<Race>,
-    /// Configs that did well elsewhere, best first.
+    /// Tried first, by any strategy.
     pub nominees: Vec<Config>,
+    pub prior: Prior,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,6 +80,8 @@ pub(crate) enum Ending {
 pub(crate) struct Tuning<'a, 's> {
     pub bench: &'a mut dyn Bench,
     pub ledger: Ledger<'a>,
+    /// The search ended because more of it was unlikely to pay.
+    pub has_stopped_early: bool,
     space: &'a mut Space<'s>,
     device: &'a Device,
     problem: &'s Problem,
@@ -135,6 +133,7 @@ impl<'a, 's> Tuning<'a, 's> {
             started,
             load_cost: None,
             lap_cost: Duration::ZERO,
+            has_stopped_early: false,
             set_aside: Duration::ZERO,
             witnesses: Vec::new(),
         })
@@ -157,7 +156,7 @@ impl<'a, 's> Tuning<'a, 's> {
             .filter(|config| self.is_allowed(config));
         // Under `--fresh` the stored winner has no trial that stands.
         let is_fresh = holder.as_ref().is_some_and(|holder| self.ledger.get(holder).is_none());
-        self.search(holder.as_ref(), &history.nominees)?;
+        self.search(holder.as_ref(), history)?;
         if !is_fresh
             && history.race.as_ref().is_some_and(|race| self.still_stands(race, holder.as_ref()))
         {
@@ -184,33 +183,6 @@ impl<'a, 's> Tuning<'a, 's> {
                 }
             }
         }
-    }
-
-    fn search(&mut self, holder: Option<&Config>, nominees: &[Config]) -> Result<(), Halt> {
-        let mut screen = Screen::default();
-        let mut tried = 0;
-        if self.ledger.get(&self.baseline).is_none() {
-            self.try_config(&mut screen, self.baseline.clone())?;
-        }
-        if let Some(holder) = holder.filter(|holder| self.ledger.get(holder).is_none()) {
-            self.try_config(&mut screen, holder.clone())?;
-            tried += 1;
-        }
-        let mut search = Search::new(
-            self.space,
-            self.settings.strategy,
-            self.ledger.trials().map(|trial| &trial.config),
-            nominees,
-        );
-        // However short the budget, each run gets on by one config.
-        while self.settings.evals.is_none_or(|most| tried < most)
-            && (tried == 0 || self.has_time_to_search())
-        {
-            let Some(config) = search.propose(self.space, &mut self.rng) else { break };
-            self.try_config(&mut screen, config)?;
-            tried += 1;
-        }
-        Ok(())
     }
 
     fn still_stands(&mut self, race: &Race, holder: Option<&Config>) -> bool {
@@ -289,15 +261,6 @@ impl<'a, 's> Tuning<'a, 's> {
     fn time_left(&self) -> Duration {
         self.settings.budget.map_or(OPEN_RACE_BUDGET, |budget| {
             budget.saturating_sub(self.bench.elapsed() - self.started)
-        })
-    }
-
-    fn has_time_to_search(&self) -> bool {
-        self.settings.budget.is_none_or(|budget| {
-            let closing =
-                self.load_cost.unwrap_or_default() * CLOSING_LOADS + self.lap_cost * CLOSING_LAPS;
-            self.time_left()
-                > closing.clamp(budget.mul_f64(CLOSING_SHARE[0]), budget.mul_f64(CLOSING_SHARE[1]))
         })
     }
 

@@ -42,6 +42,11 @@ impl Tuning<'_, '_> {
                 by_problem.entry(problem).or_default().push(index);
             }
         }
+        for (problem, entrants) in &by_problem {
+            for &index in entrants {
+                self.bench.announce(problem, &finalists[index].config);
+            }
+        }
         let mut suspect = None;
         for (problem, mut entrants) in by_problem {
             entrants.retain(|&index| finalists[index].own_size_only.is_none());
@@ -62,6 +67,7 @@ impl Tuning<'_, '_> {
                 }
             }
         }
+        self.bench.retract();
         if let Some(suspect) = suspect {
             self.load(TUNING_SEED)?;
             self.confirm_health(&suspect)?;

@@ -9,16 +9,20 @@ use crate::model::trial::{Failure, FailureKind, Timing, Trial};
 use crate::tuner::bench::{Reading, Stop};
 use crate::tuner::race::Lap;
 use crate::tuner::stats::median;
+use std::time::Duration;
 
-/// A config this many times slower than the anchor, twice in a row, gets no more runs.
+/// A config gets no third run if its first two are this many times slower than the anchor: as that
+/// ran between them, or else as it is known to run. A long first run may be its only one.
+const OUT_OF_THE_RUNNING: f64 = 1.3;
 const HOPELESS: f64 = 5.0;
+const BEYOND_ANY_SPIKE: f64 = 30.0;
 /// An anchor is replaced by a config this many times faster, which is cheaper to time.
 const NEW_ANCHOR: f64 = 1.5;
 /// An anchor within this factor of its recent samples is showing plain noise, and not a new pace.
 const STEADY: f64 = 1.1;
 const RECENT_SAMPLES: usize = 9;
 /// Pairs of samples for any hopeful config, and for one that is to be the anchor.
-const PAIRS: usize = 2;
+const PAIRS: usize = 3;
 const ANCHOR_PAIRS: usize = 6;
 /// A config whose runs take longer than this gets one pair.
 const LONG_RUN_NS: u64 = 500_000_000;
@@ -52,7 +56,8 @@ impl Anchor {
     }
 }
 
-/// A config's samples. Each after the first follows one of the anchor's, if that could be had.
+/// A config's samples. Each follows one of the anchor's, if that could be had.
+#[derive(Default)]
 struct Samples {
     own: Vec<u64>,
     paces: Vec<Option<f64>>,
@@ -66,7 +71,7 @@ impl Samples {
     }
 
     fn fair_estimate(&self) -> Option<f64> {
-        let pairs = self.own[1..].iter().zip(&self.paces);
+        let pairs = self.own.iter().zip(&self.paces);
         let paced: Vec<u64> =
             pairs.map(|(&own, pace)| (own as f64 / pace.unwrap_or(1.0)) as u64).collect();
         median(&paced).map(|middle| middle as f64)
@@ -105,19 +110,31 @@ impl Tuning<'_, '_> {
     }
 
     fn measure(&mut self, screen: &mut Screen, config: &Config) -> Result<Timing, Setback> {
-        let warm_up: Reading = self.bench.verify(config)?.map_err(Setback::Failed)?;
-        let before = self.bench.elapsed();
-        let mut samples = Samples { own: vec![self.sample(config)?], paces: Vec::new() };
-        let lap_cost = self.bench.elapsed() - before;
-        let quickest = samples.own[0].min(warm_up.filter(|&ns| ns > 0).unwrap_or(u64::MAX));
+        let warm_up: Reading =
+            self.bench.verify(config)?.map_err(Setback::Failed)?.filter(|&ns| ns > 0);
         let known = screen.anchor.as_ref().map_or(f64::INFINITY, |anchor| anchor.known_ns as f64);
-        if quickest as f64 > known * HOPELESS {
-            return Ok(Timing { estimate_ns: quickest, samples_ns: samples.own });
+        let first = warm_up.map_or(known, |ns| ns as f64);
+        if let Some(slow) = warm_up.filter(|&ns| {
+            ns > LONG_RUN_NS && (screen.anchor.is_none() || first > known * BEYOND_ANY_SPIKE)
+        }) {
+            return Ok(Timing { estimate_ns: slow, samples_ns: vec![slow] });
         }
 
-        // An anchor far slower than the config would cost more than it tells.
-        let mut anchor = screen.anchor.as_mut().filter(|_| known < quickest as f64 * HOPELESS);
-        for _ in 0..if quickest > LONG_RUN_NS { 1 } else { PAIRS } {
+        // Between two such unlike configs, the anchor would cost more than it tells.
+        let mut anchor = screen.anchor.as_mut().filter(|_| known < first * HOPELESS);
+        let mut samples = Samples::default();
+        let lap_cost = self.add_pair(
+            config,
+            anchor.as_deref_mut().filter(|_| first < known * HOPELESS),
+            &mut samples,
+        )?;
+        let quickest = samples.own[0].min(warm_up.unwrap_or(u64::MAX));
+        // The anchor ran between these two runs, so a streak that hit both has hit it too.
+        let paced = quickest as f64 / samples.paces[0].unwrap_or(1.0);
+        if paced > known * if samples.paces[0].is_some() { OUT_OF_THE_RUNNING } else { HOPELESS } {
+            return Ok(Timing { estimate_ns: paced as u64, samples_ns: samples.own });
+        }
+        while samples.own.len() < PAIRS && quickest < LONG_RUN_NS {
             self.add_pair(config, anchor.as_deref_mut(), &mut samples)?;
         }
         let mut estimate = samples.hopeful_estimate();
@@ -138,13 +155,13 @@ impl Tuning<'_, '_> {
         Ok(Timing { samples_ns: samples.own, estimate_ns })
     }
 
-    /// Times the anchor, and then the config.
+    /// Times the anchor, and then the config. Gives what the config's sample cost.
     fn add_pair(
         &mut self,
         config: &Config,
         anchor: Option<&mut Anchor>,
         samples: &mut Samples,
-    ) -> Result<(), Setback> {
+    ) -> Result<Duration, Setback> {
         let mut pace = None;
         if let Some(anchor) = anchor.filter(|anchor| self.ledger.works(&anchor.config))
             && let Lap::Time(nanoseconds) = self.lap(&anchor.config)?
@@ -154,8 +171,9 @@ impl Tuning<'_, '_> {
             pace = Some(anchor.pace(nanoseconds));
         }
         samples.paces.push(pace);
+        let before = self.bench.elapsed();
         samples.own.push(self.sample(config)?);
-        Ok(())
+        Ok(self.bench.elapsed() - before)
     }
 
     fn sample(&mut self, config: &Config) -> Result<u64, Setback> {

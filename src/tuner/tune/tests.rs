@@ -156,3 +156,20 @@ fn without_a_working_baseline_the_fastest_config_wins() {
     let behaviour = |config, _| if config == 0 { broken() } else { Ok(config as f64 * MS) };
     assert_eq!(sweep(&mut device(4, &behaviour), SETTINGS, &History::default()).0, 1);
 }
+
+#[test]
+fn a_guided_search_stops_early_only_if_it_cannot_try_everything() {
+    let behaviour = |config, _| Ok(if config % 10 == 3 { MS } else { 3.0 * MS });
+    let settings = Settings {
+        strategy: Strategy::Auto,
+        budget: Some(Duration::from_secs(100)),
+        tolerance: 0.2,
+        ..SETTINGS
+    };
+    let tried = |configs, settings| {
+        sweep(&mut device(configs, &behaviour), settings, &History::default()).1.trials.len()
+    };
+    assert!((100..140).contains(&tried(600, settings)));
+    assert_eq!(tried(150, settings), 150);
+    assert_eq!(tried(600, Settings { evals: Some(160), ..settings }), 161);
+}

@@ -41,17 +41,31 @@ pub(crate) struct Attached {
     pub hardware: String,
 }
 
+/// All that a worker needs to start on one spec and one device.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Opening {
+    pub device: Attached,
+    pub bundle: Bundle,
+    /// Of the spec.
+    pub folder: Option<OsString>,
+    /// The folder in which builders leave programs.
+    pub binaries: Option<OsString>,
+    pub limits: Limits,
+    pub clock: Option<Clock>,
+    /// Not a builder.
+    pub is_timing: bool,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
     /// Replies with `Vec<Attached>`.
     Devices,
     /// Replies with `()`. All of those below need it first.
-    Open {
-        device: Box<Attached>,
-        bundle: Bundle,
-        folder: Option<OsString>,
-        limits: Limits,
-        clock: Option<Clock>,
+    Open(Box<Opening>),
+    /// Builds a config's program, and leaves it for the timing worker. Replies with `()`.
+    Build {
+        problem: Problem,
+        config: Config,
     },
     /// Checks the launches of these configs, and the reference's, against the kernels' signatures.
     Inspect {
@@ -82,6 +96,7 @@ pub(crate) enum Notice {
     Alive,
     /// It is about to build the program with this prelude.
     Building(String),
+    Built,
     Clock(Clock),
 }
 
@@ -120,5 +135,5 @@ impl Setback {
 
 /// The devices of this machine. Never empty.
 pub(crate) fn attached_devices() -> Result<Vec<Attached>, Stop> {
-    Ok(Worker::spawn()?.ask(&Request::Devices, &mut drop)?.map_err(Setback::into_error)?)
+    Ok(Worker::spawn(false)?.ask(&Request::Devices, &mut drop)?.map_err(Setback::into_error)?)
 }

@@ -1,6 +1,6 @@
 //! The sweep's side of a worker: starts it, talks to it, and never leaves it behind.
 
-use super::{ARGUMENT, Message, Notice, Request, Setback};
+use super::{ARGUMENT, Message, Notice, Opening, Request, Setback};
 use crate::model::error::{ErrorKind, Result};
 use crate::model::trial::FailureKind;
 use crate::tuner::bench::Stop;
@@ -29,7 +29,18 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub fn spawn() -> Result<Worker> {
+    pub fn open(opening: &Opening) -> Result<Worker, Stop> {
+        let mut worker = Worker::spawn(opening.is_timing)?;
+        let opened: Result<(), Setback> =
+            worker.ask(&Request::Open(Box::new(opening.clone())), &mut drop)?;
+        let name = &opening.device.device.name;
+        opened.map_err(|setback| {
+            ErrorKind::Device.error(format!("cannot open {name}: {}", setback.into_error()))
+        })?;
+        Ok(worker)
+    }
+
+    pub(super) fn spawn(is_timing: bool) -> Result<Worker> {
         let failed = |error: std::io::Error| {
             ErrorKind::Device.error(format!("cannot start a worker process: {error}"))
         };
@@ -46,7 +57,7 @@ impl Worker {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .process_group(0);
-        if std::env::var_os("POCL_AFFINITY").is_none() && may_use_every_core() {
+        if is_timing && std::env::var_os("POCL_AFFINITY").is_none() && may_use_every_core() {
             // Unpinned, two of PoCL's threads often share a core, and times flip between 1x and 2x.
             command.env("POCL_AFFINITY", "1");
         }

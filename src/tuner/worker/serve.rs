@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use super::watchdog::{Watchdog, die};
-use super::{Attached, Request, Setback};
+use super::{Attached, Opening, Request, Setback};
 use crate::model::digest::Digest;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::spec::Spec;
@@ -33,12 +33,19 @@ pub(crate) fn serve() -> ! {
         watchdog.watch(Deadline::Build, "a call to the driver");
         match (request, &mut session) {
             (Request::Devices, _) => watchdog.reply(attached().map_err(Setback::from)),
-            (Request::Open { device, bundle, folder, limits, clock }, _) => {
+            (Request::Open(opening), _) => {
+                let Opening { device, bundle, folder, binaries, limits, clock, .. } = *opening;
                 watchdog.set_limits(limits);
                 let spec = Spec::from_bundle(&bundle)
                     .map(|spec| Spec { folder: folder.map(Into::into), ..spec });
                 let opened = spec.and_then(|spec| {
-                    Ok(Session::new(spec, open(&device)?, watchdog.clone(), clock))
+                    Ok(Session::new(
+                        spec,
+                        open(&device)?,
+                        watchdog.clone(),
+                        clock,
+                        binaries.map(Into::into),
+                    ))
                 });
                 watchdog.reply(opened.map(|opened| session = Some(opened)).map_err(Setback::from));
             }
@@ -50,6 +57,9 @@ pub(crate) fn serve() -> ! {
             }
             (Request::Verify(config), Some(session)) => watchdog.reply(session.verify(&config)),
             (Request::Time(config), Some(session)) => watchdog.reply(session.time(&config)),
+            (Request::Build { problem, config }, Some(session)) => {
+                watchdog.reply(session.build(&problem, &config))
+            }
             (Request::Probe, Some(session)) => watchdog.reply(session.probe()),
             (_, None) => break,
         }

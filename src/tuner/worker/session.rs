@@ -11,6 +11,7 @@ use crate::model::scope::Scope;
 use crate::model::spec::{Action, LaunchSpec, Spec};
 use crate::model::trial::{Deadline, FailureKind};
 use crate::model::winner::Clock;
+use crate::opencl::cache::Slot;
 use crate::opencl::handle::{Event, Program};
 use crate::opencl::runner::{Runner, Unrunnable};
 use crate::opencl::status::Status;
@@ -19,6 +20,7 @@ use crate::tuner::timer::{Timed, Timer, choose_clock};
 use crate::tuner::verify::{Dataset, Harness, Offence};
 use lru::LruCache;
 use std::num::NonZero;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
@@ -37,6 +39,8 @@ pub(super) struct Session {
     timer: Option<Timer>,
     /// By prelude.
     programs: LruCache<String, Result<Rc<Program>, Error>>,
+    /// Where builders leave programs.
+    binaries: Option<PathBuf>,
     loaded: Option<Loaded>,
     has_last_check_passed: bool,
 }
@@ -51,7 +55,13 @@ struct Loaded {
 }
 
 impl Session {
-    pub fn new(spec: Spec, harness: Harness, watchdog: Watchdog, clock: Option<Clock>) -> Session {
+    pub fn new(
+        spec: Spec,
+        harness: Harness,
+        watchdog: Watchdog,
+        clock: Option<Clock>,
+        binaries: Option<PathBuf>,
+    ) -> Session {
         let timer = clock.map(|clock| Timer::new(clock, harness.handle.timer_resolution_ns()));
         Session {
             spec: Arc::new(spec),
@@ -59,6 +69,7 @@ impl Session {
             watchdog,
             timer,
             programs: LruCache::new(KEPT),
+            binaries,
             loaded: None,
             has_last_check_passed: false,
         }
@@ -162,7 +173,8 @@ impl Session {
                 return Err(wrong(offence.prefixed("when it runs a second time, ")));
             }
         }
-        let reading = timer.read(timed);
+        // By the host's clock, a first launch includes whatever it compiled.
+        let reading = timer.read(timed).filter(|_| !is_first || timer.clock == Clock::Device);
         self.has_last_check_passed = true;
         Ok(reading)
     }
@@ -182,6 +194,17 @@ impl Session {
         }
         // Each run costs an eviction, which would make a batch of short ones very slow.
         loaded.run(harness, watchdog, config, &runner, false).map(|timed| timer.read(timed))
+    }
+
+    pub fn build(&mut self, problem: &Problem, config: &Config) -> Done<()> {
+        let plan = Scope::new(&self.spec, problem, Some(&self.harness.device))?.plan(config);
+        let plan = plan.map_err(|fault| self.spec.show(&fault))?;
+        let program = self.program(&plan)?;
+        self.programs.clear();
+        if let Some(folder) = &self.binaries {
+            Slot::new(folder, &self.harness.device, &plan.source(), plan.options()).save(&program);
+        }
+        Ok(())
     }
 
     pub fn probe(&mut self) -> Done<()> {
@@ -229,14 +252,17 @@ impl Session {
         let prelude = plan.prelude();
         let built = self.programs.get_or_insert(prelude.clone(), || {
             self.watchdog.watch(Deadline::Build, "the build");
+            let (Harness { context, handle, device, .. }, source) = (&self.harness, plan.source());
             self.watchdog.notify(Notice::Building(prelude));
-            Program::build(
-                &self.harness.context,
-                self.harness.handle,
-                &plan.source(),
-                plan.options(),
-            )
-            .map(Rc::new)
+            let slot = self
+                .binaries
+                .as_ref()
+                .map(|folder| Slot::new(folder, device, &source, plan.options()));
+            let ready = slot.and_then(|slot| slot.load(context, *handle));
+            let program =
+                ready.map_or_else(|| Program::build(context, *handle, &source, plan.options()), Ok);
+            self.watchdog.notify(Notice::Built);
+            program.map(Rc::new)
         });
         Ok(built.clone()?)
     }

@@ -1,25 +1,33 @@
 //! The seam with a real device behind it. It replaces a worker that has died, and loads it again.
 
+mod builders;
+mod lookahead;
+mod turn;
+
 use super::bench::{Bench, NoAnswer, Reading, Stop};
-use super::turn::Turn;
-use super::worker::{Attached, Limits, Notice, Request, Setback, Worker};
+use super::worker::{Attached, Limits, Notice, Opening, Request, Setback, Worker};
 use crate::model::config::Config;
 use crate::model::error::ErrorKind;
 use crate::model::problem::Problem;
 use crate::model::spec::Spec;
 use crate::model::trial::{Failure, FailureKind};
 use crate::model::winner::Clock;
+use lookahead::Lookahead;
 use serde::de::DeserializeOwned;
 use std::cell::Cell;
 use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use turn::Turn;
 
 pub(crate) struct DeviceBench<'a> {
     pub spec: Arc<Spec>,
     pub attached: &'a Attached,
-    pub limits: Limits,
+    opening: Opening,
+    lookahead: Lookahead,
+    /// The time spent on builds that nothing else overlapped.
+    pub building: Rc<Cell<Duration>>,
     /// Chosen by the first worker, and kept for all that follow.
     pub clock: Rc<Cell<Option<Clock>>>,
     /// The preludes of the programs that have been built.
@@ -45,10 +53,21 @@ impl<'a> DeviceBench<'a> {
         limits: Limits,
         on_wait: impl FnOnce() + 'a,
     ) -> Self {
+        let mut opening = Opening {
+            device: attached.clone(),
+            bundle: spec.bundle.clone(),
+            folder: spec.folder.clone().map(Into::into),
+            binaries: None,
+            limits,
+            clock: None,
+            is_timing: true,
+        };
         DeviceBench {
+            lookahead: Lookahead::new(spec.clone(), &mut opening),
+            opening,
+            building: Rc::default(),
             spec,
             attached,
-            limits,
             clock: Rc::default(),
             built: HashSet::new(),
             worker: None,
@@ -72,13 +91,39 @@ impl<'a> DeviceBench<'a> {
         blame_config(reply)
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Result<T, Setback>, Stop> {
+    pub fn limits(&self) -> Limits {
+        self.opening.limits
+    }
+
+    fn take_turn(&mut self) -> Result<(), Stop> {
         if let Some(turn) = &mut self.turn {
             self.waited += turn.take(|| self.on_wait.take().into_iter().for_each(|say| say()))?;
         }
-        let mut worker = self.worker.take().map_or_else(|| self.start_worker(), Ok)?;
+        Ok(())
+    }
+
+    /// Waits until the config's program is ready, or is the timing worker's own to build.
+    fn await_build(&mut self, config: &Config) -> Result<Option<Failure>, Stop> {
+        self.take_turn()?;
+        let Some((problem, _)) = &self.data else { return Ok(None) };
+        let start = Instant::now();
+        let failure = self.lookahead.finish(problem, config)?;
+        self.building.update(|total| total + start.elapsed());
+        self.built.extend(self.lookahead.take_built());
+        Ok(failure)
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Result<T, Setback>, Stop> {
+        self.take_turn()?;
+        self.opening.clock = self.clock.get();
+        let mut worker = self.worker.take().map_or_else(|| Worker::open(&self.opening), Ok)?;
+        let mut build_start = Instant::now();
         let reply = worker.ask(request, &mut |notice| match notice {
-            Notice::Building(prelude) => drop(self.built.insert(prelude)),
+            Notice::Building(prelude) => {
+                self.built.insert(prelude);
+                build_start = Instant::now();
+            }
+            Notice::Built => self.building.update(|total| total + build_start.elapsed()),
             Notice::Clock(clock) => self.clock.set(Some(clock)),
             Notice::Alive => {}
         })?;
@@ -87,23 +132,6 @@ impl<'a> DeviceBench<'a> {
             _ => self.worker = Some(worker),
         }
         Ok(reply)
-    }
-
-    fn start_worker(&self) -> Result<Worker, Stop> {
-        let mut worker = Worker::spawn()?;
-        let open = Request::Open {
-            device: Box::new(self.attached.clone()),
-            bundle: self.spec.bundle.clone(),
-            folder: self.spec.folder.clone().map(Into::into),
-            limits: self.limits,
-            clock: self.clock.get(),
-        };
-        let opened: Result<(), Setback> = worker.ask(&open, &mut drop)?;
-        let name = &self.attached.device.name;
-        opened.map_err(|setback| {
-            ErrorKind::Device.error(format!("cannot open {name}: {}", setback.into_error()))
-        })?;
-        Ok(worker)
     }
 
     /// Gives a new worker the data that the last one had.
@@ -154,6 +182,9 @@ impl Bench for DeviceBench<'_> {
     }
 
     fn verify(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
+        if let Some(failure) = self.await_build(config)? {
+            return Ok(Err(failure));
+        }
         let request = Request::Verify(config.clone());
         let checked = self.run(&request)?;
         let has_trespassed = self.worker.is_none()
@@ -169,6 +200,18 @@ impl Bench for DeviceBench<'_> {
         let timed = self.run(&Request::Time(config.clone()));
         self.has_unchecked_runs = true;
         timed
+    }
+
+    fn announce(&mut self, problem: &Problem, config: &Config) -> bool {
+        self.lookahead.announce(problem, config)
+    }
+
+    fn has_room_ahead(&self) -> bool {
+        self.lookahead.has_room()
+    }
+
+    fn retract(&mut self) {
+        self.lookahead.cancel();
     }
 
     fn probe(&mut self) -> Result<Result<(), String>, Stop> {

@@ -3,8 +3,8 @@
 //! Two lock files do it. Whoever wants the device first holds the gate, so a sweep that gives up
 //! its turn cannot take the next one before a sweep that was waiting.
 
-use super::bench::Stop;
-use super::interrupt;
+use crate::tuner::bench::Stop;
+use crate::tuner::interrupt;
 use std::fs::{File, OpenOptions, Permissions, TryLockError};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;

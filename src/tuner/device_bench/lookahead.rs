@@ -1,0 +1,119 @@
+//! Decides which programs are built ahead, and how.
+
+use super::builders::{Builders, Job};
+use crate::model::config::Config;
+use crate::model::device::Device;
+use crate::model::plan::Plan;
+use crate::model::problem::Problem;
+use crate::model::scope::Scope;
+use crate::model::spec::Spec;
+use crate::model::trial::Failure;
+use crate::tuner::bench::Stop;
+use crate::tuner::memory::data_bytes;
+use crate::tuner::worker::Opening;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+/// Each builder holds a context on the device, and on NVIDIA's they take long to start together.
+const MOST_BUILDERS: usize = 14;
+/// Cores that a GPU's builders leave to the timing worker and the sweep.
+const SPARED_CORES: usize = 2;
+/// Jobs for each builder that may be outstanding. More would keep them busier, and the search blinder.
+const JOBS_PER_BUILDER: usize = 2;
+/// A rehearsal needs the problem's data in each builder. This bounds all of it together.
+const REHEARSAL_BYTES: u64 = 512 << 20;
+/// The device memory that each builder's context is taken to need, with a wide margin.
+const MEMORY_PER_BUILDER: u64 = 2 << 30;
+
+pub(super) struct Lookahead {
+    spec: Arc<Spec>,
+    device: Device,
+    builders: Builders,
+    /// The preludes of the programs that are built, or on their way.
+    known: HashSet<String>,
+    /// Where builders leave their binaries. It goes after they do.
+    binaries: Option<tempfile::TempDir>,
+}
+
+impl Lookahead {
+    /// Adds to `opening` the folder in which the timing worker finds what was built.
+    pub fn new(spec: Arc<Spec>, opening: &mut Opening) -> Lookahead {
+        let device = opening.device.device.clone();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let free = match device.is_cpu() {
+            true => cores,
+            false => cores
+                .saturating_sub(SPARED_CORES)
+                .max(1)
+                .min((device.global_mem_size / MEMORY_PER_BUILDER) as usize),
+        };
+        // Asking PoCL for a binary doubles a build's time, and the first launch still compiles.
+        let binaries = if is_pocl(&device) {
+            None
+        } else {
+            tempfile::Builder::new().prefix("cltune-").tempdir().ok()
+        };
+        let can_hand_over = binaries.is_some()
+            || (is_pocl(&device)
+                && std::env::var_os("POCL_KERNEL_CACHE").is_none_or(|on| on != "0"));
+        let most = if can_hand_over && cores > 1 { free.min(MOST_BUILDERS) } else { 0 };
+        opening.binaries = binaries.as_ref().map(|folder| folder.path().as_os_str().into());
+        let builders =
+            Builders::new(Opening { is_timing: false, ..opening.clone() }, most, device.is_cpu());
+        Lookahead { spec, device, builders, known: HashSet::new(), binaries }
+    }
+
+    /// Says whether that gave the builders a new job.
+    pub fn announce(&mut self, problem: &Problem, config: &Config) -> bool {
+        let Some(plan) = self.plan(problem, config).filter(|_| self.builders.most > 0) else {
+            return false;
+        };
+        let is_rehearsal = self.binaries.is_none();
+        if (is_rehearsal && data_bytes(&plan) > REHEARSAL_BYTES / self.builders.most as u64)
+            || !self.known.insert(plan.prelude())
+        {
+            return false;
+        }
+        self.builders.add(Job {
+            prelude: plan.prelude(),
+            problem: problem.clone(),
+            config: config.clone(),
+            is_rehearsal,
+        });
+        true
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.builders.backlog() < self.builders.most * JOBS_PER_BUILDER
+    }
+
+    pub fn cancel(&mut self) {
+        for prelude in self.builders.cancel() {
+            self.known.remove(&prelude);
+        }
+    }
+
+    /// Waits for the config's program, and gives the failure that a builder has met with it.
+    pub fn finish(&mut self, problem: &Problem, config: &Config) -> Result<Option<Failure>, Stop> {
+        let Some(prelude) = self.plan(problem, config).map(|plan| plan.prelude()) else {
+            return Ok(None);
+        };
+        let failure = self.builders.finish(&prelude, config);
+        self.known.insert(prelude);
+        failure
+    }
+
+    pub fn take_built(&mut self) -> Vec<String> {
+        self.builders.take_built()
+    }
+
+    /// `None` for a config that is bound to fail before its build.
+    fn plan(&self, problem: &Problem, config: &Config) -> Option<Plan> {
+        let plan = Scope::new(&self.spec, problem, Some(&self.device)).ok()?.plan(config).ok()?;
+        plan.check_limits(&self.device).is_ok().then_some(plan)
+    }
+}
+
+fn is_pocl(device: &Device) -> bool {
+    device.is_cpu() && device.platform == "Portable Computing Language"
+}

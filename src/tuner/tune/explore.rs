@@ -1,0 +1,136 @@
+//! The search's loop: keeps the builders fed, tries what they have built, and decides when to stop.
+
+use super::screen::Screen;
+use super::{Halt, History, Tuning};
+use crate::model::config::Config;
+use crate::model::trial::Trial;
+use crate::tuner::search::{Domain, Search, Strategy};
+use std::collections::VecDeque;
+use std::time::Duration;
+
+/// The least and the most of a budget that the search leaves for what follows it.
+const CLOSING_SHARE: [f64; 2] = [0.15, 0.45];
+/// What follows the search, in loads of a problem and in laps of a fast config.
+const CLOSING_LOADS: u32 = 5;
+const CLOSING_LAPS: u32 = 1000;
+/// The most configs that may be proposed and not yet tried.
+const FARTHEST_AHEAD: usize = 48;
+/// A guided search that cannot try everything stops once this many trials in a row, and half of
+/// all of them, have not beaten the best by more than the tolerance.
+const PATIENCE: u64 = 100;
+
+/// How long a search has gone without getting better.
+struct Streak {
+    tolerance: f64,
+    best_ns: f64,
+    trials: u64,
+    fruitless: u64,
+}
+
+impl Streak {
+    fn add(&mut self, trial: &Trial) {
+        (self.trials, self.fruitless) = (self.trials + 1, self.fruitless + 1);
+        if let Some(estimate) =
+            trial.estimate_ns().filter(|&ns| ns as f64 * (1.0 + self.tolerance) < self.best_ns)
+        {
+            (self.best_ns, self.fruitless) = (estimate as f64, 0);
+        }
+    }
+}
+
+impl Tuning<'_, '_> {
+    pub(super) fn search(
+        &mut self,
+        holder: Option<&Config>,
+        history: &History,
+    ) -> Result<(), Halt> {
+        let nominees =
+            history.nominees.iter().filter_map(|config| self.space.point(config)).collect();
+        let mut search = Search::new(self.settings.strategy, nominees, &history.prior);
+        let mut streak = Streak {
+            tolerance: self.settings.tolerance,
+            best_ns: f64::INFINITY,
+            trials: 0,
+            fruitless: 0,
+        };
+        history.trials.iter().for_each(|trial| self.tell(&mut search, &mut streak, trial));
+
+        let mut queue: VecDeque<Config> = VecDeque::new();
+        for config in
+            [&self.baseline].into_iter().chain(holder.filter(|holder| **holder != self.baseline))
+        {
+            if self.ledger.get(config).is_none() {
+                self.space.point(config).into_iter().for_each(|point| search.exclude(point));
+                queue.push_back(config.clone());
+            }
+        }
+        let (required, began) = (queue.len(), self.bench.elapsed());
+        let mut allowance =
+            self.settings.evals.unwrap_or(u64::MAX).saturating_sub(
+                queue.iter().filter(|config| **config != self.baseline).count() as u64,
+            );
+        let mut screen = Screen::default();
+        for tried in 0.. {
+            // However short the budget, each run gets on by one config.
+            if tried > required && !self.has_time_to_search() {
+                break;
+            }
+            if tried >= required && self.is_unlikely_to_pay(&streak, tried, began) {
+                self.has_stopped_early = true;
+                break;
+            }
+            // Proposals run ahead only while that gives the builders work.
+            while allowance > 0
+                && (queue.is_empty()
+                    || (queue.len() < FARTHEST_AHEAD && self.bench.has_room_ahead()))
+            {
+                let Some(point) = search.propose(self.space, &mut self.rng) else { break };
+                let config = self.space.config(&point);
+                let needs_build = self.bench.announce(self.problem, &config);
+                queue.push_back(config);
+                allowance -= 1;
+                if !needs_build {
+                    break;
+                }
+            }
+            let Some(config) = queue.pop_front() else { break };
+            self.try_config(&mut screen, config.clone())?;
+            self.ledger
+                .get(&config)
+                .cloned()
+                .into_iter()
+                .for_each(|trial| self.tell(&mut search, &mut streak, &trial));
+        }
+        self.bench.retract();
+        Ok(())
+    }
+
+    fn tell(&mut self, search: &mut Search<'_>, streak: &mut Streak, trial: &Trial) {
+        if let Some(point) = self.space.point(&trial.config) {
+            search.observe(point, trial.estimate_ns().map(|ns| ns as f64));
+            streak.add(trial);
+        }
+    }
+
+    fn has_time_to_search(&self) -> bool {
+        self.settings.budget.is_none_or(|budget| {
+            let closing =
+                self.load_cost.unwrap_or_default() * CLOSING_LOADS + self.lap_cost * CLOSING_LAPS;
+            self.time_left()
+                > closing.clamp(budget.mul_f64(CLOSING_SHARE[0]), budget.mul_f64(CLOSING_SHARE[1]))
+        })
+    }
+
+    /// `tried` configs have taken the time since `began`.
+    fn is_unlikely_to_pay(&self, streak: &Streak, tried: usize, began: Duration) -> bool {
+        let may_stop =
+            self.settings.strategy == Strategy::Auto && self.settings.evals.is_none() && tried > 0;
+        let untried = self.space.size().configs.saturating_sub(streak.trials);
+        let needed =
+            (self.bench.elapsed() - began).as_secs_f64() / tried.max(1) as f64 * untried as f64;
+        may_stop
+            && streak.best_ns.is_finite()
+            && streak.fruitless >= PATIENCE.max(streak.trials / 2)
+            && needed > self.time_left().as_secs_f64()
+    }
+}
