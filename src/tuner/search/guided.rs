@@ -29,6 +29,8 @@ const MODELLED: usize = 200;
 const FITTED: usize = 100;
 /// A prior's scores are expected to carry over by this share, as firmly as so many results would say.
 const PRIOR_TRUST: (f64, f64) = (0.5, 4.0);
+/// After so many results a prior counts half: it may rank most configs well and still miss the best.
+const PRIOR_HALF_LIFE: f64 = 60.0;
 /// Scores span about this much, and other features 1.
 const SCORE_SPAN: f32 = 5.0;
 
@@ -87,7 +89,8 @@ impl<'p> Guide<'p> {
         let scores = scores(&self.results.iter().map(|(_, time)| *time).collect::<Vec<_>>());
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-        let trust = self.trust_in_prior(&scores);
+        let fading = 1.0 + (scores.len() as f64 / PRIOR_HALF_LIFE).powi(2);
+        let trust = self.trust_in_prior(&scores) / fading;
         let residual = |index: usize| {
             scores[index] - trust * f64::from(self.prior.score(&self.results[index].0))
         };

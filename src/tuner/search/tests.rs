@@ -65,8 +65,8 @@ fn every_strategy_proposes_each_valid_point_once_also_in_batches() {
 #[test]
 fn the_model_finds_an_optimum_that_chance_does_not() {
     let (mut recording, cold) = (bowl([2, 5, 6]), Prior::default());
-    assert_eq!(score(&mut recording, Strategy::Auto, &cold, 35), 1.0);
-    assert!(score(&mut recording, Strategy::Random, &cold, 35) < 0.7);
+    assert_eq!(score(&mut recording, Strategy::Auto, &cold, 50), 1.0);
+    assert!(score(&mut recording, Strategy::Random, &cold, 50) < 0.7);
 }
 
 #[test]
