@@ -48,12 +48,12 @@ fn main() -> Result<()> {
         median(200, 1, || Profile::from_json(&json))
     );
     for (n, kind) in
-        [(1 << 20, Match::Exact), (3_000_017, Match::NearbySize), (1 << 50, Match::Baseline)]
+        [(1 << 20, Match::Exact), (3_000_017, Match::NearbySize), (1 << 31, Match::Baseline)]
     {
         let problem = Problem::new().size("n", n);
         assert_eq!(profile.lookup(&device, &problem)?.kind(), kind);
         println!(
-            "lookup, {kind}: {:.0?}",
+            "lookup, {kind}: {:.2?}",
             median(200, 1000, || profile.lookup(black_box(&device), black_box(&problem)))
         );
     }

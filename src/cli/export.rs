@@ -5,6 +5,7 @@ use super::{Common, Found, Outcome, select};
 use crate::formats::header;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::profile::Profile;
+use crate::model::winner::Winner;
 use crate::store::Store;
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -75,15 +76,23 @@ fn refuse_loss(target: &Path, inputs: [&Path; 2], profile: &Profile) -> Result<(
     let refuse = |why: &str| {
         Err(ErrorKind::Argument.error(format!("{} is not overwritten: {why}", target.display())))
     };
-    if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
-        return refuse("it is the store or the spec");
+    let spec = &profile.0.spec;
+    // Flattening has put the name of each source and header into a `#line`.
+    let lines = spec.bundle.source.lines().filter(|line| line.starts_with("#line "));
+    let sources =
+        lines.filter_map(|line| Some(spec.folder.as_ref()?.join(line.split('"').nth(1)?)));
+    let mut inputs = inputs.into_iter().map(PathBuf::from).chain(sources);
+    if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
+        return refuse("it is the store or the spec, or a source that the spec names");
     }
-    let old = Profile::from_file(target).ok().filter(|old| old.0.spec.hash == profile.0.spec.hash);
-    let is_kept = |device: &str| profile.0.devices.iter().any(|kept| kept.id == device);
-    match old.iter().flat_map(|old| &old.0.devices).find(|device| !is_kept(&device.id)) {
+    let old = Profile::from_file(target).ok().filter(|old| old.0.spec.hash == spec.hash);
+    let is_kept = |winner: &Winner| {
+        profile.0.winners.binary_search_by(|kept| kept.key().cmp(&winner.key())).is_ok()
+    };
+    match old.iter().flat_map(|old| &old.0.winners).find(|winner| !is_kept(winner)) {
         Some(lost) => refuse(&format!(
-            "its winners for {} are not in the store; `cltune import` it first, or delete it",
-            lost.name
+            "its winner for {} on {} is not in the store; `cltune import` it first, or delete it",
+            lost.problem, lost.device
         )),
         None => Ok(()),
     }

@@ -1,6 +1,6 @@
-//! The tuner's own command queue: in order, with profiling.
+//! Command queues. The tuner's own is in order, with profiling.
 
-use super::handle::{Context, DeviceHandle, Event, Function, Memory, Queue};
+use super::handle::{Context, DeviceHandle, Event, Function, Memory, Queue, Raw};
 use super::status::{Call, Called};
 use opencl3::command_queue as cl;
 use opencl3::types::CL_BLOCKING;
@@ -15,6 +15,15 @@ impl Queue {
             cl::create_command_queue(context.raw(), device.0, cl::CL_QUEUE_PROFILING_ENABLE)
         };
         raw.map(Queue::own).called("clCreateCommandQueue")
+    }
+
+    /// # Safety
+    /// `raw` must be a valid `cl_command_queue`.
+    pub unsafe fn retain(raw: Raw) -> Called<Queue> {
+        // SAFETY: the caller's promise.
+        unsafe { cl::retain_command_queue(raw) }
+            .map(|()| Queue::own(raw))
+            .called("clRetainCommandQueue")
     }
 
     pub fn finish(&self) -> Called<()> {

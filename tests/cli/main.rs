@@ -9,11 +9,14 @@ mod fixtures;
 mod running;
 
 mod bad_configs;
+mod builders;
 mod commands;
 mod data;
 mod input;
+mod replay;
 mod search;
 mod signals;
 mod store;
 mod timing;
+mod warm_start;
 mod wrong_results;

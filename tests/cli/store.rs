@@ -49,9 +49,13 @@ fn reading_works_on_a_read_only_store_and_changes_nothing() {
 #[test]
 fn reading_makes_no_store() {
     let sandbox = twice(&["RIGHT"]);
-    for (command, status) in
-        [("kernels", 0), ("best sum", 0), ("best", 1), ("trials sum", 1), ("check twice.toml", 0)]
-    {
+    for (command, status) in [
+        ("kernels", 0),
+        ("best sum", 0),
+        ("best --size n=1", 1),
+        ("trials sum", 1),
+        ("check twice.toml", 0),
+    ] {
         sandbox.run(command).exits(status);
     }
     assert!(!sandbox.path("store").exists());

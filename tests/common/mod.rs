@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use tempfile::TempDir;
 
+pub const OCLGRIND_ICD: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 const POCL_ICD: &str = "/etc/OpenCL/vendors/pocl.icd";
 
 /// A working folder with a store of its own.

@@ -4,7 +4,7 @@
 //! runs itself again in a process of its own.
 
 use crate::answers::{self, Size};
-use crate::common::{Ran, Sandbox};
+use crate::common::{OCLGRIND_ICD, Ran, Sandbox};
 use crate::host::Host;
 use crate::space::{Kind, Space};
 use cltune::ElementType;
@@ -14,7 +14,6 @@ use opencl3::device::CL_DEVICE_TYPE_ALL;
 use std::collections::HashSet;
 use std::path::Path;
 
-const LIBRARY: &str = "/usr/lib/oclgrind/liboclgrind-rt-icd.so";
 const RACE_DETECTION: &str = "OCLGRIND_DATA_RACES";
 
 const LENGTHS: [Size; 2] = [&[1], &[2053]];
@@ -37,9 +36,9 @@ fn reports_about(work: impl FnOnce(&Host)) -> Option<String> {
         work(&Host { device, context, queue });
         return None;
     }
-    assert!(Path::new(LIBRARY).exists(), "the tests need Oclgrind; scripts/test installs it");
+    assert!(Path::new(OCLGRIND_ICD).exists(), "the tests need Oclgrind; scripts/test installs it");
     let sandbox = Sandbox::new();
-    sandbox.write("oclgrind/oclgrind.icd", LIBRARY);
+    sandbox.write("oclgrind/oclgrind.icd", OCLGRIND_ICD);
     let mut command = sandbox.program(std::env::current_exe().unwrap());
     command
         .args(["--exact", std::thread::current().name().unwrap()])

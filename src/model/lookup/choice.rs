@@ -43,7 +43,7 @@ pub enum Accept {
 /// A config for a device and a problem, with its plan and the reason why it was chosen.
 #[derive(Clone, Debug)]
 pub struct Choice {
-    plan: Plan,
+    plan: Arc<Plan>,
     origin: Origin,
 }
 
@@ -93,14 +93,14 @@ impl Accept {
 }
 
 impl Choice {
-    pub(super) fn tuned(plan: Plan, winner: Arc<Winner>, fit: Fit) -> Choice {
+    pub(super) fn tuned(plan: Arc<Plan>, winner: Arc<Winner>, fit: Fit) -> Choice {
         Choice { plan, origin: Origin::Tuned(winner, fit) }
     }
 
     pub(super) fn baseline(scope: &mut Scope<'_>, obstacle: Obstacle) -> Result<Choice> {
         let resolved = scope.baseline().and_then(|config| Ok((scope.plan(&config)?, config)));
         let (plan, config) = resolved.map_err(|fault| scope.spec.show(&fault))?;
-        Ok(Choice { plan, origin: Origin::Baseline(config, obstacle) })
+        Ok(Choice { plan: Arc::new(plan), origin: Origin::Baseline(config, obstacle) })
     }
 
     /// The value of each parameter.

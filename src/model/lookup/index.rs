@@ -3,12 +3,13 @@
 use super::choice::{Fit, Obstacle};
 use crate::model::device::Device;
 use crate::model::element::ElementType;
+use crate::model::plan::Plan;
 use crate::model::problem::Problem;
 use crate::model::profile::Contents;
 use crate::model::spec::Spec;
 use crate::model::winner::Winner;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// How far a problem may be from a tuned one, on each size.
 pub(super) const SIZE_RATIO: u64 = 4;
@@ -23,11 +24,17 @@ struct Shelf {
     types: Vec<ElementType>,
     cold_cache: bool,
     /// Sorted by sizes, which are in the spec's order.
-    winners: Vec<(Vec<u64>, Arc<Winner>)>,
+    winners: Vec<(Vec<u64>, Entry)>,
+}
+
+pub(super) struct Entry {
+    pub winner: Arc<Winner>,
+    /// Its plan at its own size, once a lookup has found that it suits this device.
+    pub checked: OnceLock<Box<(Device, Arc<Plan>)>>,
 }
 
 pub(super) struct Candidate<'a> {
-    pub winner: &'a Arc<Winner>,
+    pub entry: &'a Entry,
     pub fit: Fit,
     distance: f64,
 }
@@ -42,7 +49,10 @@ impl Index {
             {
                 let types: Vec<_> = types(spec, &winner.problem).collect();
                 let shelf = shelves.entry((device, types, winner.problem.cold_cache)).or_default();
-                shelf.push((sizes(spec, &winner.problem), winner.clone()));
+                shelf.push((
+                    sizes(spec, &winner.problem),
+                    Entry { winner: winner.clone(), checked: OnceLock::new() },
+                ));
             }
         }
         let shelves = shelves.into_iter().map(|((device, types, cold_cache), mut winners)| {
@@ -72,14 +82,14 @@ impl Index {
                     let tuned_on = &contents.devices[shelf.device];
                     if same_device || (tuned_on.id != device.id && tuned_on.is_similar_to(device)) {
                         let same_driver = tuned_on.driver == device.driver;
-                        let near = shelf.within(&wanted, ratio).map(|(sizes, winner)| {
+                        let near = shelf.within(&wanted, ratio).map(|(sizes, entry)| {
                             let fit = Fit {
                                 same_device,
                                 same_driver,
                                 same_size: *sizes == wanted,
                                 is_shipped: false,
                             };
-                            Candidate { winner, fit, distance: distance(sizes, &wanted) }
+                            Candidate { entry, fit, distance: distance(sizes, &wanted) }
                         });
                         found.extend(
                             near.filter(|candidate| ratio == 1 || !candidate.fit.same_size),
@@ -91,7 +101,13 @@ impl Index {
                 let (a, b) = (&found[a], &found[b]);
                 (a.distance.total_cmp(&b.distance))
                     .then(b.fit.same_driver.cmp(&a.fit.same_driver))
-                    .then_with(|| b.winner.evidence.measured_at.cmp(&a.winner.evidence.measured_at))
+                    .then_with(|| {
+                        b.entry
+                            .winner
+                            .evidence
+                            .measured_at
+                            .cmp(&a.entry.winner.evidence.measured_at)
+                    })
             })?;
             Some(found.swap_remove(best))
         })
@@ -113,7 +129,7 @@ impl Index {
             });
         match neighbours.min_by(|a, b| distance(&a.0, &wanted).total_cmp(&distance(&b.0, &wanted)))
         {
-            Some((_, winner)) => Obstacle::TooFar(winner.clone()),
+            Some((_, entry)) => Obstacle::TooFar(entry.winner.clone()),
             None if !own.is_empty() => Obstacle::OtherTypes,
             None if !self.0.is_empty() => Obstacle::OtherDevices,
             None => Obstacle::NeverTuned,
@@ -136,7 +152,7 @@ impl Shelf {
         &'a self,
         wanted: &[u64],
         ratio: u64,
-    ) -> impl Iterator<Item = &'a (Vec<u64>, Arc<Winner>)> {
+    ) -> impl Iterator<Item = &'a (Vec<u64>, Entry)> {
         let reaches = move |from: &u64, to: &u64| from.saturating_mul(ratio) >= *to;
         let on_first = |test: &dyn Fn(&u64, &u64) -> bool| {
             self.winners.partition_point(|(sizes, _)| {

@@ -14,7 +14,8 @@ use super::problem::Problem;
 use super::profile::Profile;
 use super::scope::Scope;
 use choice::Obstacle;
-use index::Candidate;
+use index::{Candidate, Entry};
+use std::sync::Arc;
 
 impl Profile {
     /// The best config that is safe for this device and problem: a winner, or else the baseline.
@@ -38,7 +39,8 @@ impl Profile {
         problem: &Problem,
         accept: Accept,
     ) -> Result<Choice> {
-        let mut scope = Scope::new(&self.0.spec, problem, Some(device))?;
+        self.0.spec.check_problem(problem)?;
+        let scope = || Scope::new(&self.0.spec, problem, Some(device));
         let mut obstacle = None;
         // The user's own winners come first, but a winner for this device beats any for another.
         for same_device in
@@ -51,7 +53,7 @@ impl Profile {
                     contents.index.candidates(contents, device, problem, same_device)
                 {
                     candidate.fit.is_shipped = is_shipped;
-                    match serve(&mut scope, device, &candidate, accept) {
+                    match serve(scope, device, &candidate, accept) {
                         Ok(choice) => return Ok(choice),
                         Err(found) => obstacle = obstacle.or(Some(found)),
                     }
@@ -60,7 +62,7 @@ impl Profile {
         }
         let nearest = self.1.as_ref().filter(|_| self.0.winners.is_empty()).unwrap_or(&self.0);
         Choice::baseline(
-            &mut scope,
+            &mut scope()?,
             obstacle.unwrap_or_else(|| nearest.index.absence(nearest, device, problem)),
         )
     }
@@ -79,13 +81,13 @@ impl Profile {
     }
 }
 
-fn serve(
-    scope: &mut Scope<'_>,
+fn serve<'a>(
+    scope: impl FnOnce() -> Result<Scope<'a>>,
     device: &Device,
     candidate: &Candidate<'_>,
     accept: Accept,
 ) -> Result<Choice, Obstacle> {
-    let winner = candidate.winner;
+    let Entry { winner, checked } = candidate.entry;
     let unfit = |why: String| Obstacle::Unfit(winner.clone(), why);
     if !accept.allows(candidate.fit.kind()) {
         return Err(Obstacle::TooWeak(candidate.fit.kind()));
@@ -93,6 +95,11 @@ fn serve(
     if !candidate.fit.same_size && !winner.any_size {
         return Err(Obstacle::OwnSizeOnly(winner.clone()));
     }
+    if let Some(known) = checked.get().filter(|known| candidate.fit.same_size && known.0 == *device)
+    {
+        return Ok(Choice::tuned(known.1.clone(), winner.clone(), candidate.fit));
+    }
+    let mut scope = scope().map_err(|error| unfit(error.to_string()))?;
     let plan = scope.plan(&winner.config);
     // The baseline stands outside the constraints, also when it is the winner.
     let broken = scope
@@ -101,7 +108,10 @@ fn serve(
     if let Some(constraint) = broken {
         return Err(unfit(format!("it breaks the constraint `{}`", constraint.text)));
     }
-    let plan = plan.map_err(|fault| unfit(fault.message))?;
+    let plan = Arc::new(plan.map_err(|fault| unfit(fault.message))?);
     plan.check_limits(device).map_err(unfit)?;
+    if candidate.fit.same_size {
+        checked.get_or_init(|| Box::new((device.clone(), plan.clone())));
+    }
     Ok(Choice::tuned(plan, winner.clone(), candidate.fit))
 }

@@ -154,6 +154,7 @@ fn a_winner_that_breaks_a_constraint_gives_way_to_another_or_the_baseline() {
 #[test]
 fn device_limits_are_checked_on_the_asking_device() {
     let tuned = profile([winner(&device("A", "1"), problem(64, 64), 4)]);
+    assert_eq!(answer(tuned.lookup(&device("A", "1"), &problem(64, 64))), (Match::Exact, 4));
     let small = Device { max_work_group_size: 256, ..device("A", "1") };
     assert!(baseline_reason(tuned.lookup(&small, &problem(64, 64))).contains("512 work-items"));
 }

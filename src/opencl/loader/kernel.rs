@@ -8,7 +8,7 @@ use crate::model::plan::{Arg, Role, Step};
 use crate::model::problem::Problem;
 use crate::model::scalar::Scalar;
 use crate::model::suggest;
-use crate::opencl::handle::{Event, Memory, Raw};
+use crate::opencl::handle::{Event, Memory, Queue, Raw};
 use crate::opencl::runner::Runner;
 use crate::opencl::status::Call;
 use opencl3::command_queue::{
@@ -29,8 +29,8 @@ pub struct Kernel {
     runner: Runner,
     /// Kept so that they can be set again on the baseline.
     scalars: BTreeMap<usize, Scalar>,
-    /// The latest step that was enqueued. Its event keeps its queue alive.
-    previous: Option<(Event, usize)>,
+    /// The latest step that was enqueued, and its queue.
+    previous: Option<(Event, Queue)>,
     events: Vec<Event>,
 }
 
@@ -186,13 +186,13 @@ impl Kernel {
             .is_some_and(|flags| flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0);
         let mut extended = Vec::new();
         if let Some((event, its_queue)) = &self.previous {
-            if *its_queue != queue as usize {
+            if its_queue.raw() != queue {
                 // An event of another queue may never complete unless that queue is flushed.
-                flush(*its_queue as Raw)
+                flush(its_queue.raw())
                     .called("clFlush")
                     .map_err(|status| Refusal::Caller(status.into()))?;
             }
-            if *its_queue != queue as usize || !in_order {
+            if its_queue.raw() != queue || !in_order {
                 extended = [wait, &[event.raw()]].concat();
             }
         }
@@ -200,7 +200,11 @@ impl Kernel {
         // SAFETY: the promise of `enqueue`'s caller.
         let result = unsafe { self.runner.enqueue(queue, in_order, wait, &mut self.events) };
         if let Some(last) = self.events.last().and_then(|last| last.share().ok()) {
-            self.previous = Some((last, queue as usize));
+            let kept =
+                self.previous.take().map(|(_, kept)| kept).filter(|kept| kept.raw() == queue);
+            // SAFETY: the promise of `enqueue`'s caller.
+            self.previous =
+                kept.or_else(|| unsafe { Queue::retain(queue) }.ok()).map(|queue| (last, queue));
         }
         result.map_err(|status| {
             if status.is_over_limit() {

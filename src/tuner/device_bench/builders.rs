@@ -49,7 +49,7 @@ struct State {
     /// Builders that have a worker, or are starting one.
     alive: usize,
     /// By prelude. The timing worker would only meet them again, or miss one that is rare.
-    failures: HashMap<String, (Config, Failure)>,
+    failures: HashMap<String, (Job, Failure)>,
     built: Vec<String>,
     is_held: bool,
     is_closed: bool,
@@ -108,8 +108,13 @@ impl Builders {
     }
 
     /// Returns once no builder is working on this program, or will. On a CPU device none is
-    /// working at all by then. Gives the failure of this very config, if it had one.
-    pub fn finish(&mut self, prelude: &str, config: &Config) -> Result<Option<Failure>, Stop> {
+    /// working at all by then. Gives the failure of this very config and problem, if it had one.
+    pub fn finish(
+        &mut self,
+        prelude: &str,
+        problem: &Problem,
+        config: &Config,
+    ) -> Result<Option<Failure>, Stop> {
         let is_queued = |state: &State| state.queue.iter().any(|job| job.prelude == prelude);
         if self.works_in_batches && self.backlog() > 1 && is_queued(&self.shared.lock()) {
             self.start_enough();
@@ -123,7 +128,9 @@ impl Builders {
         self.shared.lock().queue.retain(|job| job.prelude != prelude);
         self.shared.wait_until(|state| !state.running.iter().any(|running| running == prelude))?;
         let failure = self.shared.lock().failures.remove(prelude);
-        Ok(failure.filter(|(failed, _)| failed == config).map(|(_, failure)| failure))
+        Ok(failure
+            .filter(|(job, _)| (&job.problem, &job.config) == (problem, config))
+            .map(|(_, failure)| failure))
     }
 
     fn start_enough(&mut self) {
@@ -133,7 +140,7 @@ impl Builders {
             let (shared, opening) = (self.shared.clone(), self.opening.clone());
             let serve = move || {
                 // A builder that cannot open the device leaves its work to the others.
-                let _ = build_until_closed(&shared, &opening);
+                build_until_closed(&shared, &opening);
                 shared.update(|state| state.alive -= 1);
             };
             if std::thread::Builder::new().spawn(serve).is_err() {
@@ -151,8 +158,8 @@ impl Drop for Builders {
     }
 }
 
-fn build_until_closed(shared: &Shared, opening: &Opening) -> Result<(), Stop> {
-    let (mut worker, mut loaded) = (Worker::open(opening)?, None);
+fn build_until_closed(shared: &Shared, opening: &Opening) {
+    let (mut worker, mut loaded) = (None, None);
     loop {
         let has_to_wait =
             |state: &mut State| !state.is_closed && (state.is_held || state.queue.is_empty());
@@ -160,11 +167,15 @@ fn build_until_closed(shared: &Shared, opening: &Opening) -> Result<(), Stop> {
             .changed
             .wait_while(shared.lock(), has_to_wait)
             .unwrap_or_else(PoisonError::into_inner);
-        let Some(job) = state.queue.pop_front().filter(|_| !state.is_closed) else { return Ok(()) };
+        let Some(job) = state.queue.pop_front().filter(|_| !state.is_closed) else { return };
         state.running.push(job.prelude.clone());
         drop(state);
 
-        let outcome = build(shared, &mut worker, &mut loaded, &job);
+        // A worker starts as part of a job, so that on a CPU it never does while a kernel is timed.
+        let opened = worker.take().map_or_else(|| Worker::open(opening), Ok);
+        let cannot_open = opened.is_err();
+        let outcome =
+            opened.and_then(|opened| build(shared, worker.insert(opened), &mut loaded, &job));
         let is_spent =
             !matches!(outcome, Ok(Ok(()) | Err(Setback::Failed { is_spent: false, .. })));
         shared.update(|state| {
@@ -176,11 +187,14 @@ fn build_until_closed(shared: &Shared, opening: &Opening) -> Result<(), Stop> {
                     FailureKind::BuildFailed | FailureKind::TimedOut | FailureKind::Wrong
                 )
             {
-                state.failures.insert(job.prelude, (job.config, failure));
+                state.failures.insert(job.prelude.clone(), (job, failure));
             }
         });
+        if cannot_open {
+            return;
+        }
         if is_spent {
-            (worker, loaded) = (Worker::open(opening)?, None);
+            (worker, loaded) = (None, None);
         }
     }
 }

@@ -98,7 +98,7 @@ impl Lookahead {
         let Some(prelude) = self.plan(problem, config).map(|plan| plan.prelude()) else {
             return Ok(None);
         };
-        let failure = self.builders.finish(&prelude, config);
+        let failure = self.builders.finish(&prelude, problem, config);
         self.known.insert(prelude);
         failure
     }

@@ -168,7 +168,16 @@ impl Bench for DeviceBench<'_> {
         } else {
             "the reference"
         };
-        Ok(match self.ask(&Request::Load { problem: problem.clone(), seed })? {
+        let (request, is_used) =
+            (Request::Load { problem: problem.clone(), seed }, self.worker.is_some());
+        let mut reply = self.ask(&request)?;
+        // What an earlier config did to the worker must not cost the whole problem.
+        if is_used
+            && matches!(&reply, Err(Setback::Failed { failure, .. }) if failure.kind == FailureKind::Crashed)
+        {
+            reply = self.ask(&request)?;
+        }
+        Ok(match reply {
             Ok(has_written) => Ok(*self.has_written.insert(has_written)),
             Err(Setback::Failed { failure, .. }) => Err(NoAnswer {
                 why: format!("{reference} failed ({}): {}", failure.kind.name(), failure.detail),

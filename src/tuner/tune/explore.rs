@@ -15,8 +15,9 @@ const CLOSING_LOADS: u32 = 5;
 const CLOSING_LAPS: u32 = 1000;
 /// The most configs that may be proposed and not yet tried.
 const FARTHEST_AHEAD: usize = 48;
-/// A guided search that cannot try everything stops once this many trials in a row, and half of
-/// all of them, have not beaten the best by more than the tolerance.
+const NEAREST_AHEAD: usize = 8;
+/// A guided search that cannot try everything stops once this many of its trials in a row, and half
+/// of all trials, have not beaten the best by more than the tolerance.
 const PATIENCE: u64 = 100;
 
 /// How long a search has gone without getting better.
@@ -79,10 +80,14 @@ impl Tuning<'_, '_> {
                 self.has_stopped_early = true;
                 break;
             }
-            // Proposals run ahead only while that gives the builders work.
+            // Proposals run ahead only while that gives the builders work, and a guided search's no
+            // further than it has results to go by.
+            let reach = match self.settings.strategy {
+                Strategy::Auto => (streak.trials as usize / 2).clamp(NEAREST_AHEAD, FARTHEST_AHEAD),
+                _ => FARTHEST_AHEAD,
+            };
             while allowance > 0
-                && (queue.is_empty()
-                    || (queue.len() < FARTHEST_AHEAD && self.bench.has_room_ahead()))
+                && (queue.is_empty() || (queue.len() < reach && self.bench.has_room_ahead()))
             {
                 let Some(point) = search.propose(self.space, &mut self.rng) else { break };
                 let config = self.space.config(&point);
@@ -123,8 +128,9 @@ impl Tuning<'_, '_> {
 
     /// `tried` configs have taken the time since `began`.
     fn is_unlikely_to_pay(&self, streak: &Streak, tried: usize, began: Duration) -> bool {
-        let may_stop =
-            self.settings.strategy == Strategy::Auto && self.settings.evals.is_none() && tried > 0;
+        let may_stop = self.settings.strategy == Strategy::Auto
+            && self.settings.evals.is_none()
+            && tried as u64 >= PATIENCE;
         let untried = self.space.size().configs.saturating_sub(streak.trials);
         let needed =
             (self.bench.elapsed() - began).as_secs_f64() / tried.max(1) as f64 * untried as f64;

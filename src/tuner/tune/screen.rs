@@ -64,10 +64,12 @@ struct Samples {
 }
 
 impl Samples {
-    /// Gives the config the benefit of the doubt. One that is flattered loses the heat.
-    fn hopeful_estimate(&self) -> f64 {
+    /// Gives the config the benefit of the doubt. One that is flattered loses the heat. With the
+    /// warm-up, it ran on both sides of each of the anchor's samples.
+    fn hopeful_estimate(&self, warm_up: Reading) -> f64 {
         let quickest_pace = self.paces.iter().flatten().copied().reduce(f64::min);
-        self.own.iter().min().map_or(f64::MAX, |&least| least as f64) / quickest_pace.unwrap_or(1.0)
+        self.own.iter().chain(&warm_up).min().map_or(f64::MAX, |&least| least as f64)
+            / quickest_pace.unwrap_or(1.0)
     }
 
     fn fair_estimate(&self) -> Option<f64> {
@@ -137,7 +139,7 @@ impl Tuning<'_, '_> {
         while samples.own.len() < PAIRS && quickest < LONG_RUN_NS {
             self.add_pair(config, anchor.as_deref_mut(), &mut samples)?;
         }
-        let mut estimate = samples.hopeful_estimate();
+        let mut estimate = samples.hopeful_estimate(warm_up);
         if estimate * NEW_ANCHOR < known {
             // Every later estimate may hang on this one, so it must not be luck.
             while samples.paces.len() < ANCHOR_PAIRS && quickest < LONG_RUN_NS / 10 {

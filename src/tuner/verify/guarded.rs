@@ -11,7 +11,11 @@ use crate::opencl::status::Called;
 /// On each side. It is also a multiple of any alignment that a sub-buffer needs.
 pub(crate) const GUARD_BYTES: usize = 64 << 10;
 
+/// There is one sub-buffer, whatever length a config needs, and it is released before its parent.
+/// With several that overlapped and outlived it, NVIDIA's driver 580 crashed now and then.
 pub(super) struct Guarded {
+    /// What a kernel is given. For a shorter buffer, the second guard starts within it.
+    pub inside: Memory,
     whole: Memory,
     /// The most bytes that fit between the guards.
     pub capacity: usize,
@@ -21,16 +25,8 @@ pub(super) struct Guarded {
 
 impl Guarded {
     pub fn new(harness: &Harness, bytes: usize, poison: Scalar) -> Called<Guarded> {
-        Ok(Guarded {
-            whole: Memory::new(&harness.context, bytes + 2 * GUARD_BYTES)?,
-            capacity: bytes,
-            poison,
-        })
-    }
-
-    /// What a kernel is given.
-    pub fn inside(&self, buffer: &Buffer) -> Called<Memory> {
-        self.whole.part(GUARD_BYTES, buffer.bytes())
+        let whole = Memory::new(&harness.context, bytes + 2 * GUARD_BYTES)?;
+        Ok(Guarded { inside: whole.part(GUARD_BYTES, bytes)?, whole, capacity: bytes, poison })
     }
 
     /// Poisons the buffer and both guards.

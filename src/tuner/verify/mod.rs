@@ -29,9 +29,8 @@ pub(crate) struct Dataset(Vec<Held>);
 
 struct Held {
     guarded: Guarded,
-    /// For a scratch buffer these two are the reference's; each config has a length of its own.
+    /// For a scratch buffer this is the reference's; each config has a length of its own.
     buffer: Buffer,
-    memory: Memory,
     /// For an input.
     start: Option<Start>,
     /// Of its content before any run.
@@ -81,14 +80,7 @@ impl Dataset {
                 guarded::poison(buffer.element(), index, seed),
             )?;
             guarded.poison_all(harness, buffer)?;
-            let mut held = Held {
-                memory: guarded.inside(buffer)?,
-                guarded,
-                buffer: buffer.clone(),
-                start,
-                digest: 0,
-                answer: None,
-            };
+            let mut held = Held { guarded, buffer: buffer.clone(), start, digest: 0, answer: None };
             held.restore(harness)?;
             held.digest = harness.digest(held.array())?;
             all.push(held);
@@ -146,22 +138,13 @@ impl Dataset {
             .filter(|(held, buffer)| buffer.bytes() > held.guarded.capacity)
         {
             held.guarded = Guarded::new(harness, buffer.bytes(), held.guarded.poison)?;
-            (held.memory, held.buffer) = (held.guarded.inside(buffer)?, buffer.clone());
         }
         Ok(())
     }
 
     pub fn bind(&self, runner: &mut Runner) -> Called<()> {
-        for (index, held) in self.0.iter().enumerate() {
-            let buffer = &runner.plan().buffers()[index];
-            let memory = if buffer.role() == Role::Scratch {
-                held.guarded.inside(buffer)
-            } else {
-                held.memory.share()
-            };
-            runner.set_buffer(index, memory?)?;
-        }
-        Ok(())
+        let mut all = self.0.iter().enumerate();
+        all.try_for_each(|(index, held)| runner.set_buffer(index, held.guarded.inside.share()?))
     }
 
     /// Puts back the original data of the buffers that have this role.
@@ -208,7 +191,11 @@ impl Dataset {
 
 impl Held {
     fn array(&self) -> Array<'_> {
-        Array { memory: &self.memory, element: self.buffer.element(), len: self.buffer.elements() }
+        Array {
+            memory: &self.guarded.inside,
+            element: self.buffer.element(),
+            len: self.buffer.elements(),
+        }
     }
 
     fn restore(&self, harness: &mut Harness) -> Result<()> {
@@ -233,7 +220,7 @@ impl Held {
         let (name, len, actual, expected) = (
             self.buffer.name(),
             self.buffer.elements(),
-            describe(&self.memory)?,
+            describe(&self.guarded.inside)?,
             describe(&answer.memory)?,
         );
         Ok(Some(format!(

@@ -47,9 +47,9 @@ pub(super) struct Session {
 
 struct Loaded {
     problem: Problem,
-    data: Dataset,
-    /// Only those that have run, and so have been compiled for good.
+    /// Only those that have run, and so have been compiled for good. They go before the data does.
     runners: LruCache<Config, Rc<Runner>>,
+    data: Dataset,
     /// Whether any run has gone unchecked since the inputs were last seen to be intact.
     has_unchecked_runs: bool,
 }
@@ -113,6 +113,7 @@ impl Session {
 
     pub fn load(&mut self, problem: Problem, seed: u32) -> Done<bool> {
         // The old buffers go first: a large problem does not fit twice.
+        self.harness.queue.finish()?;
         self.loaded = None;
         let spec = self.spec.clone();
         let mut scope = Scope::new(&spec, &problem, Some(&self.harness.device))?;
@@ -229,6 +230,7 @@ impl Session {
             self.runner(plan.map_err(|fault| failed(FailureKind::LaunchFailed, fault.message))?)?;
         let loaded = self.loaded.as_mut().ok_or_else(nothing_loaded)?;
         if !loaded.data.has_room_for(runner.plan()) {
+            self.harness.queue.finish()?;
             loaded.runners.clear();
             loaded.data.make_room_for(&self.harness, runner.plan())?;
         }

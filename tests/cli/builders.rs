@@ -1,0 +1,60 @@
+//! Programs that are built ahead, by other processes than the one that times them.
+
+use crate::common::{Ran, Sandbox};
+use crate::fixtures::{assert_trial, custom};
+
+/// Every value of `K` needs a build of its own. Some of them fail, each in its own way.
+fn variants(values: &str) -> Sandbox {
+    custom(
+        "#if K == 1\n#error not this one\n#endif\n\
+         kernel void k(global float *y, uint n) {\n\
+             const size_t i = get_global_id(0);\n\
+             if (K == 2) *(volatile global float *)i = 1;\n\
+             if (K != 3 || i < n / 4 * 4) y[i] = i;\n\
+         }",
+        &format!(
+            "sizes.n = 1001\nparameters.K = {values}\nargs.y = {{ type = 'f32', len = 'n', role = 'out' }}\n\
+             launch = {{ kernel = 'k', global = 'n', local = 1, args = ['y', {{ u32 = 'n' }}] }}"
+        ),
+    )
+}
+
+#[test]
+fn each_failure_in_a_batch_of_builds_is_put_down_to_its_own_config_and_size() {
+    let sandbox = variants("[0, 1, 2, 3, 4, 5]");
+    let results = sandbox
+        .try_sweep("k.toml --strategy exhaustive --size n=1001 --size n=1000")
+        .list("results");
+    assert_eq!([&results[0]["builds"], &results[1]["builds"]], [6, 0]);
+    for (size, tail) in [(1001, "wrong"), (1000, "ok")] {
+        let trials = sandbox.trials(&format!("k.toml --size n={size}"));
+        for (value, outcome) in
+            ["ok", "build_failed", "crashed", tail, "ok", "ok"].into_iter().enumerate()
+        {
+            assert_trial(&trials, ("K", value), outcome, &[]);
+        }
+    }
+    let spent: u64 =
+        results[0]["spent_ns"].as_object().unwrap().values().map(|ns| ns.as_u64().unwrap()).sum();
+    assert!(
+        spent.abs_diff(results[0]["elapsed_ns"].as_u64().unwrap()) < 1_000_000,
+        "{}",
+        results[0]
+    );
+}
+
+#[test]
+fn binaries_are_handed_over_and_their_folder_is_removed() {
+    // Oclgrind presents itself as a GPU, so its programs go the way of a GPU's.
+    let sandbox = variants("[0, 1, 3, 4, 5]");
+    sandbox.write("vendors/pocl.icd", crate::common::OCLGRIND_ICD);
+    let result =
+        Ran::of(&mut sandbox.sweep_command("k.toml --size n=5 --strategy exhaustive")).result();
+    assert_eq!(result["failures"], serde_json::json!({ "build_failed": 1, "wrong": 1 }));
+    assert_eq!(result["builds"], 5);
+    assert!(
+        std::fs::read_dir(sandbox.path("tmp"))
+            .unwrap()
+            .all(|entry| !entry.unwrap().path().is_dir())
+    );
+}
