@@ -24,7 +24,7 @@ CASES = [
 
 
 def matrices(size: dict[str, int], real: str) -> list[torch.Tensor]:
-    shapes = [(size[rows], size[columns]) for rows, columns in ["mk", "kn", "mn"]]
+    shapes = [(size[rows], size[columns]) for rows, columns in zip("mkm", "knn")]
     return [torch.rand(shape, dtype=TYPES[real], device="cuda") for shape in shapes]
 
 

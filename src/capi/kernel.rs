@@ -73,10 +73,10 @@ unsafe extern "C" fn cltune_kernel_set_scalar(
     size: usize,
     value: *const u8,
 ) -> c_int {
-    // SAFETY: the caller's promise.
     status(|| {
-        required(kernel, "the kernel")?
-            .set_scalar_bytes(name.get("the name")?, unsafe { slice(value, size, "the value") }?)
+        // SAFETY: the caller's promise.
+        let value = unsafe { slice(value, size, "the value") }?;
+        required(kernel, "the kernel")?.set_scalar_bytes(name.get("the name")?, value)
     })
 }
 

@@ -24,6 +24,9 @@ const JOBS_PER_BUILDER: usize = 2;
 const REHEARSAL_BYTES: u64 = 512 << 20;
 /// The device memory that each builder's context is taken to need, with a wide margin.
 const MEMORY_PER_BUILDER: u64 = 2 << 30;
+/// Builders may take one of so many parts of the device's memory, and a problem with its right
+/// answer two. A larger problem gets no builders.
+const MEMORY_PARTS: u64 = 4;
 
 pub(super) struct Lookahead {
     spec: Arc<Spec>,
@@ -69,9 +72,11 @@ impl Lookahead {
             return false;
         };
         let is_rehearsal = self.binaries.is_none();
-        if (is_rehearsal && data_bytes(&plan) > REHEARSAL_BYTES / self.builders.most as u64)
-            || !self.known.insert(plan.prelude())
-        {
+        let room = match is_rehearsal {
+            true => REHEARSAL_BYTES / self.builders.most as u64,
+            false => self.device.global_mem_size / MEMORY_PARTS,
+        };
+        if data_bytes(&plan) > room || !self.known.insert(plan.prelude()) {
             return false;
         }
         self.builders.add(Job {
