@@ -209,7 +209,7 @@ fn a_profile_reads_back_and_does_not_depend_on_the_order_of_its_winners() {
 fn a_damaged_edited_or_newer_profile_is_refused_with_the_cause() {
     let json = profile([winner(&device("A", "1"), problem(64, 64), 4)]).to_json().unwrap();
     let cases = [
-        (json[..json.len() / 2].to_string(), "not a JSON object"),
+        (json[..json.len() / 2].to_string(), "not valid JSON"),
         ("{}".into(), "not one that `cltune export` wrote"),
         (
             json.replace("\"version\": 1", "\"version\": 2").replace("winners", "champions"),

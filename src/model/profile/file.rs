@@ -97,7 +97,8 @@ fn parse(json: &str) -> Result<Profile, String> {
             Ok(label) => check_label(label.format.as_deref(), label.version)
                 .err()
                 .unwrap_or_else(|| format!("it is damaged: {error}")),
-            Err(error) => format!("it is not a JSON object: {error}"),
+            Err(error) if error.is_data() => format!("it is damaged: {error}"),
+            Err(error) => format!("it is not valid JSON: {error}"),
         })?;
     check_label(Some(&file.format), Some(file.version))?;
 
