@@ -48,7 +48,7 @@ impl Recording {
     pub fn read(path: &Path) -> Result<Recording> {
         let text =
             unpack(path).map_err(|error| error.to_string()).and_then(|bytes| text::decode(&bytes));
-        let recording = text.and_then(|text| parse(&text));
+        let recording = text.and_then(|text| parse(&as_strict_json(&text)));
         recording.map_err(|why| {
             ErrorKind::Argument
                 .error(format!("cannot read the recording {}: {why}", path.display()))
@@ -128,6 +128,31 @@ fn unpack(path: &Path) -> std::io::Result<Vec<u8>> {
         )));
     }
     Ok(bytes)
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. They become `null`.
+fn as_strict_json(mut text: &str) -> String {
+    let mut strict = String::with_capacity(text.len());
+    while let Some(start) = text.find(['"', 'N', 'I', '-']) {
+        let (before, rest) = text.split_at(start);
+        let word = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| rest.starts_with(word));
+        let length = word
+            .map_or_else(|| if rest.starts_with('"') { string_length(rest) } else { 1 }, str::len);
+        strict.extend([before, word.map_or(&rest[..length], |_| "null")]);
+        text = &rest[length..];
+    }
+    strict + text
+}
+
+/// Of the JSON string that `text` starts with, quotes included.
+fn string_length(text: &str) -> usize {
+    let mut is_escaped = true;
+    let end = text.bytes().position(|byte| {
+        let was_escaped = std::mem::replace(&mut is_escaped, false);
+        is_escaped = byte == b'\\' && !was_escaped;
+        byte == b'"' && !was_escaped
+    });
+    end.map_or(text.len(), |end| end + 1)
 }
 
 fn parse(text: &str) -> Result<Recording, String> {

@@ -68,3 +68,16 @@ fn a_bad_recording_is_refused_with_its_name_and_the_cause() {
     sandbox.run("replay untimed.json").exits(2).says(&["no config in it has a `time`"]);
     sandbox.run("replay none.json").exits(2).says(&["none.json"]);
 }
+
+#[test]
+fn the_nan_and_infinity_that_python_writes_are_failures_and_stay_text_in_strings() {
+    let sandbox = Sandbox::new();
+    let cache = r#"{"tune_params_keys": ["NaN\"I"], "tune_params": {"NaN\"I": [-1, 2, 3]}, "cache": {
+        "a": {"NaN\"I": -1, "time": NaN}, "b": {"NaN\"I": 2, "time": 4, "GFLOP/s": -Infinity},
+        "c\\": {"NaN\"I": 3, "time": 1, "energy": Infinity}}}"#;
+    sandbox.write("r.json", cache);
+    assert_eq!(
+        replay(&sandbox, "r.json --strategy exhaustive --evals 2")["fraction_of_optimum"],
+        0.25
+    );
+}
