@@ -1,7 +1,7 @@
 //! Options that several commands share, and the parsers for their values.
 
 use crate::model::element::ElementType;
-use crate::model::error::{ErrorKind, Result};
+use crate::model::error::Result;
 use crate::model::problem::{Problem, parse_count};
 use crate::model::spec::Spec;
 use crate::model::suggest;
@@ -69,9 +69,7 @@ impl ProblemOptions {
     }
 
     pub fn for_one(&self, spec: &Spec) -> Result<Vec<Problem>> {
-        self.for_each_of(&[spec])?
-            .pop()
-            .ok_or_else(|| ErrorKind::Argument.error("no problem was given"))
+        Ok(self.for_each_of(&[spec])?.concat())
     }
 
     /// Each `--size` with each combination of types.

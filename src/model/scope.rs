@@ -114,6 +114,11 @@ impl<'a> Scope<'a> {
         self.spec.constraints.iter().find(|constraint| !self.holds(constraint).unwrap_or(false))
     }
 
+    /// Whether the config is one of this spec, and meets every constraint.
+    pub fn allows(&mut self, config: &Config) -> bool {
+        self.set_config(config).is_ok() && self.broken_constraint().is_none()
+    }
+
     /// The distinct values of one parameter, in the spec's order. Never empty.
     pub fn values(&mut self, index: usize) -> Evaluated<Vec<Value>> {
         let parameter = &self.spec.parameters[index];

@@ -1,6 +1,7 @@
 //! A config that won a race, with the evidence for it.
 
 use super::config::Config;
+use super::device::Device;
 use super::problem::Problem;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -56,6 +57,12 @@ pub(crate) enum Clock {
 }
 
 impl Winner {
+    /// Its device's place in a list that is sorted by ID and driver.
+    pub fn place_among(&self, devices: &[Device]) -> Option<usize> {
+        let key = (&self.device, &self.driver);
+        devices.binary_search_by(|device| (&device.id, &device.driver).cmp(&key)).ok()
+    }
+
     pub fn key(&self) -> (&str, &str, &Problem) {
         (&self.device, &self.driver, &self.problem)
     }
@@ -82,7 +89,7 @@ impl Evidence {
 impl Winner {
     /// A confident winner on the simulated device, right at any size.
     pub fn example(config: Config, problem: Problem) -> Winner {
-        let device = super::device::Device::simulated("simulated", "1");
+        let device = Device::simulated("simulated", "1");
         Winner {
             device: device.id,
             driver: device.driver,

@@ -43,10 +43,7 @@ impl Index {
     pub fn new(spec: &Spec, devices: &[Device], winners: &[Arc<Winner>]) -> Index {
         let mut shelves: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for winner in winners {
-            let key = (&winner.device, &winner.driver);
-            if let Ok(device) =
-                devices.binary_search_by(|device| (&device.id, &device.driver).cmp(&key))
-            {
+            if let Some(device) = winner.place_among(devices) {
                 let types: Vec<_> = types(spec, &winner.problem).collect();
                 let shelf = shelves.entry((device, types, winner.problem.cold_cache)).or_default();
                 shelf.push((

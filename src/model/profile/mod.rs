@@ -51,11 +51,7 @@ impl Profile {
     }
 
     pub(crate) fn device_of(&self, winner: &Winner) -> Option<&Device> {
-        let devices = &self.0.devices;
-        let place = devices.binary_search_by(|device| {
-            (&device.id, &device.driver).cmp(&(&winner.device, &winner.driver))
-        });
-        place.ok().map(|place| &devices[place])
+        winner.place_among(&self.0.devices).map(|place| &self.0.devices[place])
     }
 
     /// The kernel's name, from its spec.

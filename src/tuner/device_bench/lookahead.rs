@@ -76,11 +76,12 @@ impl Lookahead {
             true => REHEARSAL_BYTES / self.builders.most as u64,
             false => self.device.global_mem_size / MEMORY_PARTS,
         };
-        if data_bytes(&plan) > room || !self.known.insert(plan.prelude()) {
+        let prelude = plan.prelude();
+        if data_bytes(&plan) > room || !self.known.insert(prelude.clone()) {
             return false;
         }
         self.builders.add(Job {
-            prelude: plan.prelude(),
+            prelude,
             problem: problem.clone(),
             config: config.clone(),
             is_rehearsal,

@@ -30,8 +30,8 @@ pub(super) fn problems(
     }
     let allows = |problem: &Problem| {
         let Ok(mut scope) = Scope::new(spec, problem, Some(device)) else { return false };
-        let fits = scope.set_config(config).is_ok() && scope.broken_constraint().is_none();
-        fits && scope.plan(config).is_ok_and(|plan| plan.check_limits(device).is_ok())
+        scope.allows(config)
+            && scope.plan(config).is_ok_and(|plan| plan.check_limits(device).is_ok())
             && memory::shortage(&mut scope, device).is_none()
     };
     // Primes differ between axes, so that a kernel which mixes up two sizes shows it.

@@ -22,7 +22,7 @@ use crate::model::error::{ErrorKind, Result};
 use crate::model::problem::Problem;
 use crate::model::trial::Trial;
 use crate::model::winner::Verdict;
-use crate::store::{Field, Finalist, Race};
+use crate::store::{Field, Race};
 use rand::SeedableRng;
 use std::time::Duration;
 
@@ -218,7 +218,7 @@ impl<'a, 's> Tuning<'a, 's> {
         for (finalist, samples) in
             field.finalists.iter_mut().zip(finish.iter().flat_map(|finish| &finish.samples))
         {
-            *finalist = Finalist { samples_ns: samples.clone(), ..finalist.clone() };
+            finalist.samples_ns.clone_from(samples);
         }
         Ok(finish)
     }
@@ -253,9 +253,7 @@ impl<'a, 's> Tuning<'a, 's> {
 
     /// Whether a config from an earlier run still meets the constraints.
     fn is_allowed(&self, config: &Config) -> bool {
-        let mut scope = self.space.scope();
-        *config == self.baseline
-            || (scope.set_config(config).is_ok() && scope.broken_constraint().is_none())
+        *config == self.baseline || self.space.scope().allows(config)
     }
 
     fn time_left(&self) -> Duration {
