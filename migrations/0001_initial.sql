@@ -1,4 +1,4 @@
--- Rows of `trials` and `races` are only ever added. For each key, the latest counts.
+-- Rows of `trials`, `races` and `ceilings` are only ever added. For each key, the latest counts.
 -- Times of day are RFC 3339 in UTC, so they sort as text. JSON objects have sorted keys, so equal
 -- values are equal as text.
 
@@ -49,4 +49,11 @@ CREATE TABLE races (
     evidence    TEXT NOT NULL,    -- JSON: the verdict and the intervals
     field       TEXT NOT NULL,    -- JSON: the contenders, and the finalists' raw samples
     PRIMARY KEY (sweep, measured_at, winner)
+) STRICT;
+
+CREATE TABLE ceilings (
+    device      INTEGER NOT NULL REFERENCES devices,
+    measured_at TEXT NOT NULL,
+    fields      TEXT NOT NULL, -- JSON: the measured rates and latencies
+    PRIMARY KEY (device, measured_at)
 ) STRICT;

@@ -1,6 +1,7 @@
 //! Everything that needs no driver and no database: specs, plans, devices, profiles and lookup.
 
 pub(crate) mod builtin;
+pub(crate) mod ceilings;
 pub(crate) mod config;
 pub(crate) mod device;
 pub(crate) mod diagnostic;

@@ -1,5 +1,7 @@
 //! The SQLite database of specs, trials and races.
 
+mod ceilings;
+mod devices;
 mod import;
 mod open;
 mod races;

@@ -1,0 +1,14 @@
+//! One row for each device ID and driver.
+
+use super::to_json;
+use crate::model::device::Device;
+use rusqlite::{Connection, params};
+
+/// The row's key.
+pub(super) fn put(connection: &Connection, device: &Device) -> rusqlite::Result<i64> {
+    // The update changes nothing. It makes RETURNING answer for a row that exists.
+    let sql = "INSERT INTO devices (id, driver, fields) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET id = id RETURNING key";
+    connection
+        .prepare_cached(sql)?
+        .query_row(params![device.id, device.driver, to_json(device)?], |row| row.get(0))
+}
