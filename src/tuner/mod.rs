@@ -4,6 +4,7 @@ pub(crate) mod bench;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod calibration;
 pub(crate) mod device_bench;
+pub(crate) mod importance;
 pub(crate) mod inspect;
 pub(crate) mod interrupt;
 pub(crate) mod memory;
