@@ -1,5 +1,6 @@
 //! The `cltune` command: one file a subcommand, and the only code that prints.
 
+mod advise;
 mod best;
 mod check;
 mod devices;
@@ -14,6 +15,7 @@ mod replay;
 mod select;
 mod sweep;
 mod trials;
+mod tuning;
 
 use crate::model::error::{ErrorKind, Result};
 use crate::tuner::bench::Stop;
@@ -62,6 +64,7 @@ enum Command {
     Sweep(sweep::Args),
     Best(best::Args),
     Trials(trials::Args),
+    Advise(advise::Args),
     Export(export::Args),
     Import(import::Args),
     Replay(replay::Args),
@@ -101,6 +104,7 @@ pub fn main() -> ExitCode {
         Command::Sweep(args) => sweep::run(&args, &common),
         Command::Best(args) => best::run(&args, &common),
         Command::Trials(args) => trials::run(&args, &common),
+        Command::Advise(args) => advise::run(&args, &common),
         Command::Export(args) => export::run(&args, &common),
         Command::Import(args) => import::run(&args, &common),
         Command::Replay(args) => replay::run(&args, &common),

@@ -15,8 +15,6 @@ pub(crate) struct Ceilings {
     pub f64_gflop_per_s: Option<f64>,
     /// From enqueueing an empty kernel to knowing that it has ended.
     pub launch_ns: u64,
-    /// What each empty kernel of a sequence adds, by the clock that times trials.
-    pub empty_kernel_ns: u64,
     pub upload: Link,
     pub download: Link,
     /// If not, the driver emulates it in global memory.
@@ -42,6 +40,12 @@ pub(crate) struct Link {
     pub pinned_gb_per_s: Option<f64>,
     /// Of a few bytes.
     pub latency_ns: u64,
+}
+
+impl Streams {
+    pub fn best(&self) -> f64 {
+        self.read_gb_per_s.max(self.copy_gb_per_s).max(self.update_gb_per_s)
+    }
 }
 
 impl Ceilings {

@@ -71,6 +71,14 @@ impl DeviceHandle {
         self.number(cl::CL_DEVICE_PROFILING_TIMER_RESOLUTION).unwrap_or(0)
     }
 
+    pub fn has_dedicated_local_memory(self) -> bool {
+        self.number(cl::CL_DEVICE_LOCAL_MEM_TYPE) == Some(cl::CL_LOCAL.into())
+    }
+
+    pub fn shares_host_memory(self) -> bool {
+        self.number(cl::CL_DEVICE_HOST_UNIFIED_MEMORY).is_some_and(|is_so| is_so != 0)
+    }
+
     /// Tells two cards of one model apart, where the driver can.
     pub fn uuid(self) -> Option<Vec<u8>> {
         get_device_data(self.0, cl::CL_DEVICE_UUID_KHR).ok()

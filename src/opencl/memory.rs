@@ -7,10 +7,17 @@ use opencl3::memory as cl;
 
 impl Memory {
     pub fn new(context: &Context, bytes: usize) -> Called<Memory> {
+        Memory::with_flags(context, bytes, cl::CL_MEM_READ_WRITE)
+    }
+
+    /// Host memory that the device can reach without a staging copy.
+    pub(super) fn pinned(context: &Context, bytes: usize) -> Called<Memory> {
+        Memory::with_flags(context, bytes, cl::CL_MEM_READ_WRITE | cl::CL_MEM_ALLOC_HOST_PTR)
+    }
+
+    fn with_flags(context: &Context, bytes: usize, flags: u64) -> Called<Memory> {
         // SAFETY: there is no host pointer.
-        let raw = unsafe {
-            cl::create_buffer(context.raw(), cl::CL_MEM_READ_WRITE, bytes, std::ptr::null_mut())
-        };
+        let raw = unsafe { cl::create_buffer(context.raw(), flags, bytes, std::ptr::null_mut()) };
         raw.map(Memory::own).called("clCreateBuffer")
     }
 

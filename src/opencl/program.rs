@@ -135,6 +135,13 @@ impl Function {
         })
     }
 
+    /// Work-groups of another size leave lanes idle. It is 1 where the driver does not say.
+    pub fn preferred_multiple(&self, device: DeviceHandle) -> u64 {
+        let code = cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE;
+        let bytes = cl::get_kernel_work_group_data(self.raw(), device.0, code).unwrap_or_default();
+        integer(&bytes).unwrap_or(1).max(1)
+    }
+
     /// Its own arrays and the local arguments that are set.
     pub fn local_memory(&self, device: DeviceHandle) -> Called<u64> {
         let bytes =

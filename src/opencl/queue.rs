@@ -3,6 +3,7 @@
 use super::handle::{Context, DeviceHandle, Event, Function, Memory, Queue, Raw};
 use super::status::{Call, Called};
 use opencl3::command_queue as cl;
+use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE};
 use opencl3::types::CL_BLOCKING;
 use std::ptr::null;
 
@@ -32,8 +33,12 @@ impl Queue {
 
     pub fn read(&self, memory: &Memory, offset: usize, bytes: usize) -> Called<Vec<u8>> {
         let mut data = vec![0u8; bytes];
-        let target = data.as_mut_ptr().cast();
-        // SAFETY: the call blocks, and `data` holds `bytes`.
+        self.read_into(memory, offset, &mut data).map(|()| data)
+    }
+
+    pub fn read_into(&self, memory: &Memory, offset: usize, data: &mut [u8]) -> Called<()> {
+        let (target, bytes) = (data.as_mut_ptr().cast(), data.len());
+        // SAFETY: the call blocks, so `data` outlives it.
         let event = unsafe {
             cl::enqueue_read_buffer(
                 self.raw(),
@@ -46,7 +51,7 @@ impl Queue {
                 null(),
             )
         };
-        event.map(Event::own).called("clEnqueueReadBuffer").map(|_| data)
+        event.map(Event::own).called("clEnqueueReadBuffer").map(drop)
     }
 
     pub fn write(&self, memory: &Memory, offset: usize, data: &[u8]) -> Called<()> {
@@ -65,6 +70,30 @@ impl Queue {
             )
         };
         event.map(Event::own).called("clEnqueueWriteBuffer").map(drop)
+    }
+
+    /// Lends `work` so many bytes of pinned host memory.
+    pub fn with_pinned<T>(
+        &self,
+        context: &Context,
+        bytes: usize,
+        work: impl FnOnce(&mut [u8]) -> T,
+    ) -> Called<T> {
+        let (memory, mut host) = (Memory::pinned(context, bytes)?, std::ptr::null_mut());
+        let (queue, raw, access) = (self.raw(), memory.raw(), CL_MAP_READ | CL_MAP_WRITE);
+        // SAFETY: the call blocks, and the buffer holds `bytes`.
+        let mapped = unsafe {
+            cl::enqueue_map_buffer(queue, raw, CL_BLOCKING, access, 0, bytes, &mut host, 0, null())
+        };
+        mapped.map(Event::own).called("clEnqueueMapBuffer")?;
+        // SAFETY: the mapping is this long and ours alone, and it is written before it is read.
+        let done = work(unsafe {
+            host.cast::<u8>().write_bytes(1, bytes);
+            std::slice::from_raw_parts_mut(host.cast(), bytes)
+        });
+        // SAFETY: the slice is gone.
+        let unmapped = unsafe { cl::enqueue_unmap_mem_object(queue, raw, host, 0, null()) };
+        unmapped.map(Event::own).called("clEnqueueUnmapMemObject")?.wait().map(|()| done)
     }
 
     /// # Safety

@@ -14,7 +14,6 @@ use std::ptr::null;
 /// A plan whose kernels are made and whose arguments stay set between runs.
 pub(crate) struct Runner {
     plan: Plan,
-    /// One for each launch, in order.
     functions: Vec<Function>,
     buffers: Vec<Option<Memory>>,
 }
@@ -66,6 +65,11 @@ impl Runner {
 
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// One for each launch, in order.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
     }
 
     pub fn buffer(&self, index: usize) -> Option<&Memory> {

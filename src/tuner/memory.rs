@@ -39,38 +39,66 @@ pub(crate) fn shortage(scope: &mut Scope<'_>, device: &Device) -> Option<String>
 pub(crate) fn require(scope: &mut Scope<'_>, device: &Device) -> Result<()> {
     let Some(shortage) = shortage(scope, device) else { return Ok(()) };
     let (spec, problem) = (scope.spec, scope.problem);
-    let largest = problem.sizes.values().copied().max().unwrap_or(0);
-    // All sizes shrink in proportion to the largest.
-    let scaled = |to: u64| {
-        let shrink =
-            |size: u64| (u128::from(size) * u128::from(to)).div_ceil(largest.into()) as u64;
-        Problem {
-            sizes: problem.sizes.iter().map(|(name, &size)| (name.clone(), shrink(size))).collect(),
-            ..problem.clone()
-        }
-    };
-    let (mut fits, mut too_large) = (0, largest);
-    while too_large - fits > 1 {
-        let middle = fits + (too_large - fits) / 2;
-        match is_too_large(scope, &scaled(middle), device) {
-            true => too_large = middle,
-            false => fits = middle,
-        }
-    }
-    let remedy = if fits > 0 {
-        format!("; the largest size that fits is {}", scaled(fits))
-    } else {
-        String::new()
-    };
+    let remedy = largest(problem, |problem| !is_too_large(scope, problem, device))
+        .map_or(String::new(), |largest| format!("; the largest size that fits is {largest}"));
     Err(ErrorKind::Argument.error(format!(
         "`{}` at {problem} does not fit {}: {shortage}{remedy}",
         spec.name, device.name
     )))
 }
 
+/// The largest that fits of a problem that does not, with all its sizes shrunk in proportion.
+pub(crate) fn largest(problem: &Problem, fits: impl Fn(&Problem) -> bool) -> Option<Problem> {
+    let longest = problem.sizes.values().copied().max().unwrap_or(0);
+    let scaled = |to: u64| {
+        let shrink =
+            |size: u64| (u128::from(size) * u128::from(to)).div_ceil(longest.into()) as u64;
+        Problem {
+            sizes: problem.sizes.iter().map(|(name, &size)| (name.clone(), shrink(size))).collect(),
+            ..problem.clone()
+        }
+    };
+    let (mut fitting, mut too_large) = (0, longest);
+    while too_large - fitting > 1 {
+        let middle = fitting + (too_large - fitting) / 2;
+        match fits(&scaled(middle)) {
+            true => fitting = middle,
+            false => too_large = middle,
+        }
+    }
+    (fitting > 0).then(|| scaled(fitting))
+}
+
 fn is_too_large(scope: &Scope<'_>, problem: &Problem, device: &Device) -> bool {
     Scope::new(scope.spec, problem, Some(device))
         .is_ok_and(|mut scope| shortage(&mut scope, device).is_some())
+}
+
+/// The bytes of the baseline's buffers, as an application needs them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Demand {
+    pub total: u64,
+    pub largest: u64,
+}
+
+impl Demand {
+    /// `None` if the buffers have no valid lengths.
+    pub fn new(scope: &mut Scope<'_>) -> Option<Demand> {
+        scope.baseline().ok()?;
+        scope.spec.buffers.iter().try_fold(Demand { total: 0, largest: 0 }, |demand, spec| {
+            let bytes = scope.buffer(spec).ok()?.bytes() as u64;
+            Some(Demand {
+                total: demand.total.saturating_add(bytes),
+                largest: demand.largest.max(bytes),
+            })
+        })
+    }
+
+    /// Of the device's memory, or of its limit for one buffer if that is nearer.
+    pub fn share_of(&self, device: &Device) -> f64 {
+        (self.total as f64 / device.global_mem_size as f64)
+            .max(self.largest as f64 / device.max_alloc_size as f64)
+    }
 }
 
 /// The bytes of the application's own buffers.

@@ -1,5 +1,6 @@
 //! The sweep: space → search → plan → worker → outcome → race → store.
 
+pub(crate) mod advice;
 pub(crate) mod bench;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod calibration;

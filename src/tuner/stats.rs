@@ -1,6 +1,7 @@
 //! Medians, and intervals for them that assume no shape of distribution.
 
 use statrs::distribution::{Binomial, DiscreteCDF};
+use std::time::{Duration, Instant};
 
 /// Readings this close are one reading: a tick need not be a whole number of nanoseconds.
 pub(crate) const ROUNDING_NS: u64 = 1;
@@ -14,6 +15,23 @@ pub(crate) fn median(samples: &[u64]) -> Option<u64> {
     sorted.sort_unstable();
     let below = sorted.get(sorted.len().checked_sub(1)? / 2)?;
     Some(below.midpoint(sorted[sorted.len() / 2]))
+}
+
+/// The median nanoseconds, at least 1, of as many calls as a glance at a time deserves. `run` gives
+/// its own time, and what else it does counts towards the limits.
+pub(crate) fn median_run<E>(mut run: impl FnMut() -> Result<Duration, E>) -> Result<u64, E> {
+    /// It is enough to have so many runs and to have spent so long.
+    const ENOUGH: [(usize, Duration); 4] = [
+        (201, Duration::ZERO),
+        (7, Duration::from_millis(30)),
+        (3, Duration::from_millis(400)),
+        (1, Duration::from_millis(1000)),
+    ];
+    let (start, mut samples) = (Instant::now(), Vec::new());
+    while !ENOUGH.iter().any(|&(runs, time)| samples.len() >= runs && start.elapsed() >= time) {
+        samples.push(run()?.as_nanos() as u64);
+    }
+    Ok(median(&samples).unwrap_or(0).max(1))
 }
 
 /// The fewest independent samples whose range holds their median at this confidence.

@@ -1,8 +1,10 @@
 //! Turns a device's raw readings into samples that can be believed.
 
 use crate::model::winner::Clock;
+use crate::opencl::handle::Event;
+use crate::opencl::status::Called;
 use crate::tuner::bench::Reading;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// One run, as both clocks saw it.
 #[derive(Clone, Copy, Debug)]
@@ -11,6 +13,23 @@ pub(crate) struct Timed {
     pub device_ns: Option<u64>,
     /// Includes the launch's overhead.
     pub host: Duration,
+}
+
+impl Timed {
+    /// Waits for each event in turn.
+    pub fn of(start: Instant, events: &[Event], after_each: impl Fn()) -> Called<Timed> {
+        for event in events {
+            event.wait()?;
+            after_each();
+        }
+        let host = start.elapsed();
+        // A driver that gives no times leaves the host's clock to be used.
+        let device_ns = events
+            .first()
+            .zip(events.last())
+            .and_then(|(first, last)| first.nanoseconds_until(last).ok()?);
+        Ok(Timed { device_ns, host })
+    }
 }
 
 /// A sample spans at least this many ticks of the timer, and this much time.

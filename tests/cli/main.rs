@@ -8,6 +8,7 @@ mod common;
 mod fixtures;
 mod running;
 
+mod advise;
 mod bad_configs;
 mod builders;
 mod commands;

@@ -2,11 +2,14 @@
 
 use crate::cli::output::result::{Shown, block};
 use crate::cli::output::{self, units};
+use crate::cli::tuning::{Prepared, merged};
 use crate::model::config::Config;
+use crate::model::device::Device;
 use crate::model::scope::Scope;
 use crate::model::trial::{Failure, FailureKind};
 use crate::model::winner::Verdict;
 use crate::tuner::memory::data_bytes;
+use crate::tuner::search::Domain;
 use crate::tuner::space::Size;
 use crate::tuner::sweep::Summary;
 use serde_json::{Value, json};
@@ -15,15 +18,41 @@ use std::collections::BTreeMap;
 /// GPU drivers understate the last cache: NVIDIA reports 4 MB for an L2 of 60 MB.
 const LARGE_GPU_CACHE: u64 = 64 << 20;
 
-pub(super) struct Report<'a> {
+pub(in crate::cli) struct Report<'a> {
     pub shown: Shown<'a>,
     pub summary: &'a Summary,
-    pub baseline: &'a Config,
-    pub size: Size,
-    pub seed: u64,
+    baseline: &'a Config,
+    size: Size,
+    seed: u64,
 }
 
-impl Report<'_> {
+impl<'a> Report<'a> {
+    pub fn new(
+        prepared: &'a Prepared<'a>,
+        device: &'a Device,
+        summary: &'a Summary,
+        seed: u64,
+    ) -> Self {
+        let Scope { spec, problem, .. } = prepared.space.scope();
+        let winner = summary.race.as_ref().ok().map(|race| &race.winner);
+        let shown =
+            Shown { spec, device, problem, config: winner.map(|winner| &winner.config), winner };
+        Report {
+            shown,
+            summary,
+            baseline: &prepared.inspection.baseline,
+            size: prepared.space.size(),
+            seed,
+        }
+    }
+
+    pub fn say_what_is_amiss(&self) {
+        if let Err(why) = &self.summary.race {
+            output::say("error", format_args!("{} has no winner: {why}", self.shown.title()));
+        }
+        self.warnings().iter().for_each(|warning| output::say("warning", warning));
+    }
+
     pub fn json(&self) -> Value {
         let Summary { race, has_raced, tried, new_trials, builds, elapsed, .. } = self.summary;
         let failures: BTreeMap<_, _> = self
@@ -43,17 +72,11 @@ impl Report<'_> {
             "fits_in_cache": self.data_bytes().map(|bytes| bytes <= self.shown.device.cache_size),
             "elapsed_ns": elapsed.as_nanos() as u64,
             "spent_ns": self.summary.spending.parts().map(|(part, time)| (part, time.as_nanos() as u64)).into_iter().collect::<BTreeMap<_, _>>(),
-        "stopped_early": self.summary.has_stopped_early,
+            "stopped_early": self.summary.has_stopped_early,
             "seed": self.seed,
             "error": race.as_ref().err(),
         });
-        let mut object = self.shown.json();
-        additions
-            .as_object()
-            .into_iter()
-            .flatten()
-            .for_each(|(key, value)| object[key] = value.clone());
-        object
+        merged(self.shown.json(), additions)
     }
 
     pub fn text(&self) -> String {
@@ -114,7 +137,7 @@ impl Report<'_> {
         block(&self.shown.title(), &rows)
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    fn warnings(&self) -> Vec<String> {
         let working = || self.summary.trials.iter().filter(|trial| trial.result.is_ok());
         let is_alone =
             working().count() == 1 && working().all(|trial| trial.config == *self.baseline);

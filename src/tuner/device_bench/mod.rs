@@ -4,8 +4,11 @@ mod builders;
 mod lookahead;
 mod turn;
 
+pub(crate) use turn::Turn;
+
 use super::bench::{Bench, NoAnswer, Reading, Stop};
-use super::worker::{Attached, Limits, Notice, Opening, Request, Setback, Worker};
+use super::worker::{Attached, Limits, Notice, Opening, Request, RoundTrip, Setback, Worker};
+use crate::model::ceilings::{Ceilings, Streams};
 use crate::model::config::Config;
 use crate::model::error::ErrorKind;
 use crate::model::problem::Problem;
@@ -19,7 +22,6 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use turn::Turn;
 
 pub(crate) struct DeviceBench<'a> {
     pub spec: Arc<Spec>,
@@ -91,6 +93,31 @@ impl<'a> DeviceBench<'a> {
         blame_config(reply)
     }
 
+    /// On the loaded data.
+    pub fn round_trip(&mut self, config: &Config) -> Result<Result<RoundTrip, Failure>, Stop> {
+        let timed = self.run(&Request::RoundTrip(config.clone()));
+        self.has_unchecked_runs = true;
+        timed
+    }
+
+    pub fn ceilings(&mut self) -> Result<Ceilings, Stop> {
+        self.gauge(&Request::Ceilings)
+    }
+
+    /// The memory's rates on about so much data.
+    pub fn streams(&mut self, bytes: u64) -> Result<Streams, Stop> {
+        self.gauge(&Request::Streams { bytes })
+    }
+
+    fn gauge<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Stop> {
+        self.has_written = None;
+        let name = &self.attached.device.name;
+        Ok(self.ask(request)?.map_err(|setback| {
+            ErrorKind::Device
+                .error(format!("cannot measure the ceilings of {name}: {}", setback.into_error()))
+        })?)
+    }
+
     pub fn limits(&self) -> Limits {
         self.opening.limits
     }
@@ -142,7 +169,7 @@ impl<'a> DeviceBench<'a> {
         Ok(self.load(&problem, seed)?.map(drop).map_err(|no_answer| no_answer.why))
     }
 
-    fn run(&mut self, request: &Request) -> Result<Result<Reading, Failure>, Stop> {
+    fn run<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Result<T, Failure>, Stop> {
         self.reload()?.map_err(|why| super::tune::device_lost(&why))?;
         blame_config(self.ask(request)?)
     }

@@ -21,6 +21,9 @@ pub(crate) struct Turn {
 }
 
 impl Turn {
+    /// The hardware of every CPU device, of whatever platform.
+    pub const HOST: &str = "cpu";
+
     /// `None` if the lock files cannot be had. The sweep then goes on without turns.
     pub fn open(hardware: &str) -> Option<Turn> {
         let file =

@@ -31,7 +31,7 @@ pub(crate) const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
 /// What the race may take when the sweep as a whole has no budget.
 const OPEN_RACE_BUDGET: Duration = Duration::from_secs(10);
 /// Every trial runs on this data, so that a resumed sweep checks the same thing.
-const TUNING_SEED: u32 = 0;
+pub(crate) const TUNING_SEED: u32 = 0;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Settings {

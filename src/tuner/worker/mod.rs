@@ -3,12 +3,17 @@
 //!
 //! The two sides exchange lines of JSON: one request, then any number of notices, then one reply.
 
+mod ceilings;
 mod process;
+mod round_trip;
 mod serve;
 mod session;
 mod watchdog;
 
 pub(crate) use process::Worker;
+#[cfg(test)]
+pub(crate) use round_trip::LaunchFacts;
+pub(crate) use round_trip::RoundTrip;
 pub(crate) use serve::serve;
 
 use super::bench::Stop;
@@ -80,6 +85,13 @@ pub(crate) enum Request {
     /// These two reply with a `Reading`.
     Verify(Config),
     Time(Config),
+    /// Replies with a `RoundTrip`.
+    RoundTrip(Config),
+    /// These two unload the problem, and reply with what they name.
+    Ceilings,
+    Streams {
+        bytes: u64,
+    },
     /// Builds a program that is known to be good.
     Probe,
 }

@@ -8,6 +8,7 @@ use crate::model::error::{ErrorKind, Result};
 use crate::model::spec::Spec;
 use crate::model::trial::Deadline;
 use crate::opencl::devices;
+use crate::tuner::device_bench::Turn;
 use crate::tuner::verify::Harness;
 use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd};
@@ -60,6 +61,15 @@ pub(crate) fn serve() -> ! {
             (Request::Build { problem, config }, Some(session)) => {
                 watchdog.reply(session.build(&problem, &config))
             }
+            (Request::RoundTrip(config), Some(session)) => {
+                watchdog.reply(session.round_trip(&config))
+            }
+            (Request::Ceilings, Some(session)) => {
+                watchdog.reply(session.gauge(|gauge| gauge.ceilings()))
+            }
+            (Request::Streams { bytes }, Some(session)) => {
+                watchdog.reply(session.gauge(|gauge| gauge.streams(bytes)))
+            }
             (Request::Probe, Some(session)) => watchdog.reply(session.probe()),
             (_, None) => break,
         }
@@ -82,8 +92,7 @@ fn take_standard_output() -> std::io::Result<File> {
 fn attached() -> Result<Vec<Attached>> {
     let listed = devices::all()?.into_iter().enumerate().map(|(index, (handle, device))| {
         let hardware = match handle.uuid() {
-            // Every CPU device, of whatever platform, runs on the same cores.
-            _ if device.is_cpu() => "cpu".into(),
+            _ if device.is_cpu() => Turn::HOST.into(),
             Some(uuid) => Digest::default().bytes(&uuid).hex(),
             None => device.id.clone(),
         };

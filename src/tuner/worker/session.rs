@@ -1,9 +1,12 @@
 //! What a worker does for one spec on one device: build, run, verify and time.
 
+use super::ceilings::Gauge;
+use super::round_trip::{self, RoundTrip};
 use super::watchdog::Watchdog;
 use super::{Notice, Setback};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::element::ElementType;
 use crate::model::error::{Error, ErrorKind};
 use crate::model::plan::{Plan, Role};
 use crate::model::problem::Problem;
@@ -12,7 +15,7 @@ use crate::model::spec::{Action, LaunchSpec, Spec};
 use crate::model::trial::{Deadline, FailureKind};
 use crate::model::winner::Clock;
 use crate::opencl::cache::Slot;
-use crate::opencl::handle::{Event, Program};
+use crate::opencl::handle::Program;
 use crate::opencl::runner::{Runner, Unrunnable};
 use crate::opencl::status::Status;
 use crate::tuner::bench::Reading;
@@ -129,20 +132,25 @@ impl Session {
             }
         }
         let has_written = data.keep_answer(&mut self.harness, &scope)?;
-        let element = plan.buffers()[0].element();
+        self.choose_timer(plan.buffers()[0].element())?;
+        self.loaded =
+            Some(Loaded { problem, data, runners: LruCache::new(KEPT), has_unchecked_runs: false });
+        Ok(has_written)
+    }
+
+    /// `element` is as for `Harness::spin`.
+    fn choose_timer(&mut self, element: ElementType) -> Done<()> {
         if self.timer.is_none() {
             let harness = &mut self.harness;
             // The first launch may compile.
             harness.spin(element, 1)?.wait()?;
-            let clock = choose_clock(|rounds| {
-                timed(Instant::now(), &[harness.spin(element, rounds)?], || {})
+            let clock = choose_clock(|rounds| -> Done<Timed> {
+                Ok(Timed::of(Instant::now(), &[harness.spin(element, rounds)?], || {})?)
             })?;
             self.timer = Some(Timer::new(clock, harness.handle.timer_resolution_ns()));
             self.watchdog.notify(Notice::Clock(clock));
         }
-        self.loaded =
-            Some(Loaded { problem, data, runners: LruCache::new(KEPT), has_unchecked_runs: false });
-        Ok(has_written)
+        Ok(())
     }
 
     pub fn verify(&mut self, config: &Config) -> Done<Reading> {
@@ -195,6 +203,28 @@ impl Session {
         }
         // Each run costs an eviction, which would make a batch of short ones very slow.
         loaded.run(harness, watchdog, config, &runner, false).map(|timed| timer.read(timed))
+    }
+
+    pub fn round_trip(&mut self, config: &Config) -> Done<RoundTrip> {
+        let (runner, is_first) = self.prepare(config)?;
+        let Session { harness, watchdog, loaded: Some(loaded), .. } = self else {
+            return Err(nothing_loaded());
+        };
+        loaded.has_unchecked_runs = true;
+        if is_first {
+            loaded.run(harness, watchdog, config, &runner, true)?;
+        }
+        loaded.data.restore(harness, Role::InOut)?;
+        Ok(round_trip::measure(harness, watchdog, &runner)?)
+    }
+
+    /// Unloads the problem, whose memory the gauge may need.
+    pub fn gauge<T>(&mut self, read: impl FnOnce(&Gauge<'_>) -> Result<T, Error>) -> Done<T> {
+        self.harness.queue.finish()?;
+        self.loaded = None;
+        self.choose_timer(ElementType::F32)?;
+        let timer = self.timer.as_ref().ok_or_else(nothing_loaded)?;
+        Ok(read(&Gauge::new(&self.harness, timer)?)?)
     }
 
     pub fn build(&mut self, problem: &Problem, config: &Config) -> Done<()> {
@@ -312,25 +342,10 @@ fn run(
     let (start, mut events) = (Instant::now(), Vec::new());
     // SAFETY: every buffer is bound. A kernel that strays can harm this worker alone.
     let enqueued = unsafe { runner.enqueue(harness.queue.raw(), true, &[], &mut events) };
-    let timed = timed(start, &events, || watchdog.watch(deadline, what));
+    let timed = Timed::of(start, &events, || watchdog.watch(deadline, what));
     watchdog.watch(Deadline::Build, "checking the result");
     enqueued?;
-    timed
-}
-
-/// Waits for each event in turn.
-fn timed(start: Instant, events: &[Event], after_each: impl Fn()) -> Done<Timed> {
-    for event in events {
-        event.wait()?;
-        after_each();
-    }
-    let host = start.elapsed();
-    // A driver that gives no times leaves the host's clock to be used.
-    let device_ns = events
-        .first()
-        .zip(events.last())
-        .and_then(|(first, last)| first.nanoseconds_until(last).ok()?);
-    Ok(Timed { device_ns, host })
+    Ok(timed?)
 }
 
 fn failed(kind: FailureKind, detail: String) -> Setback {

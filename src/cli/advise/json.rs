@@ -1,0 +1,92 @@
+//! The advice as JSON: a result, as `sweep` prints it, with more fields.
+
+use super::Findings;
+use crate::cli::tuning::merged;
+use crate::tuner::advice::{Entrant, Payoff, Rung};
+use serde_json::{Value, json};
+use std::ops::RangeInclusive;
+
+impl Findings<'_> {
+    pub(super) fn json(&self) -> Value {
+        let (advice, limit) = (self.advice, &self.advice.limit);
+        let entrant = |entrant: &Entrant| {
+            json!({
+                "config": entrant.config,
+                "share_of_limit": limit.share(entrant),
+                "resident_ns": entrant.trip.resident_ns,
+                "with_transfers_ns": entrant.trip.with_transfers_ns,
+            })
+        };
+        let parameters = advice.effects.iter().map(|effect| {
+            let when_clear = |value| effect.is_clear.then_some(value);
+            json!({
+                "name": effect.parameter,
+                "matters": effect.is_clear,
+                "share": effect.share,
+                "ratio": effect.ratio,
+                "best": when_clear(&effect.best),
+                "worst": when_clear(&effect.worst),
+            })
+        });
+        let warnings = advice.warnings.iter().map(|warning| {
+            let words = self.words(warning);
+            json!({ "kind": words.kind, "message": words.message, "remedy": words.remedy })
+        });
+        let host = &advice.rungs[advice.own_rung].host;
+        merged(
+            self.shown.json(),
+            json!({
+                "asked_size": self.asked.sizes,
+                "answer": self.answer(),
+                "ceilings": advice.ceilings,
+                "limit": {
+                    "kind": limit.limiter,
+                    "bytes": limit.work.bytes,
+                    "bytes_estimated": limit.work.is_estimate,
+                    "flops": limit.work.flops,
+                    "gb_per_s": limit.gb_per_s,
+                    "gflop_per_s": limit.gflop_per_s,
+                    "memory_ns": limit.memory_ns,
+                    "arithmetic_ns": limit.arithmetic_ns,
+                    "launch_ns": limit.launch_ns,
+                },
+                "winner": entrant(&advice.winner),
+                "baseline": advice.baseline.as_ref().map(entrant),
+                "host": {
+                    "kind": if self.host.runs_the_kernel { "native" } else { "bandwidth_floor" },
+                    "threads": self.host.threads,
+                    "serial_ns": host.serial_ns,
+                    "threaded_ns": host.threaded_ns,
+                    "share_timed": host.share_timed,
+                },
+                "pays_off": {
+                    "serial": self.payoff_json(&advice.against_serial),
+                    "threaded": self.payoff_json(&advice.against_threaded),
+                },
+                "by_size": advice.rungs.iter().map(rung).collect::<Vec<_>>(),
+                "parameters": parameters.collect::<Vec<_>>(),
+                "warnings": warnings.collect::<Vec<_>>(),
+            }),
+        )
+    }
+
+    fn payoff_json(&self, payoff: &Payoff) -> Value {
+        let sizes = |rung: &usize| &self.advice.rungs[*rung].problem.sizes;
+        let span = |wins: &RangeInclusive<usize>| json!({ "from": sizes(wins.start()), "to": sizes(wins.end()) });
+        json!({
+            "resident": payoff.resident.as_ref().map(span),
+            "with_transfers": payoff.with_transfers.as_ref().map(span),
+            "launches_per_transfer": payoff.launches_per_transfer,
+        })
+    }
+}
+
+fn rung(rung: &Rung) -> Value {
+    json!({
+        "size": rung.problem.sizes,
+        "resident_ns": rung.resident_ns,
+        "with_transfers_ns": rung.with_transfers_ns,
+        "host_serial_ns": rung.host.serial_ns,
+        "host_threaded_ns": rung.host.threaded_ns,
+    })
+}

@@ -1,0 +1,155 @@
+//! What `sweep` and `advise` share: the options of a sweep, and the steps of running one.
+
+use super::output::{self, progress::Progress, result::Shown};
+use super::{INTERRUPTED, options};
+use crate::model::device::Device;
+use crate::model::error::Result;
+use crate::model::problem::{Problem, parse_count};
+use crate::model::scope::Scope;
+use crate::model::spec::Spec;
+use crate::store::Store;
+use crate::tuner::bench::Stop;
+use crate::tuner::device_bench::DeviceBench;
+use crate::tuner::inspect::{Inspection, inspect};
+use crate::tuner::search::Strategy;
+use crate::tuner::space::Space;
+use crate::tuner::sweep::{Summary, Sweep};
+use crate::tuner::tune::{DEFAULT_BUDGET, Settings};
+use crate::tuner::worker::{Attached, Limits};
+use crate::tuner::{interrupt, memory};
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub(super) struct TuningOptions {
+    /// The time for each kernel, device and problem, the race included [default: 30s, or no limit
+    /// with --evals or --strategy exhaustive]
+    #[arg(long, value_name = "TIME", value_parser = options::duration)]
+    budget: Option<Duration>,
+    /// How many new configs to try, the baseline aside
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    evals: Option<u64>,
+    /// The order in which configs are tried; auto takes the most promising first, and stops early
+    /// if it cannot try them all and has long stopped improving
+    #[arg(long, default_value = "auto", value_parser = options::strategy())]
+    strategy: Strategy,
+    /// Seeds the search's random choices [default: a new one each time]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// The limit for one launch [default: 10s]
+    #[arg(long, value_name = "TIME", value_parser = options::duration)]
+    timeout: Option<Duration>,
+    /// The limit for a build, a first launch (which may compile), or the reference [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = options::duration)]
+    build_timeout: Option<Duration>,
+    /// How far behind the best finalist a confident winner may be
+    #[arg(long, default_value = "2%", value_name = "SHARE", value_parser = options::tolerance)]
+    tolerance: f64,
+    /// The confidence of the verdict and of the intervals
+    #[arg(long, default_value = "95%", value_name = "SHARE", value_parser = options::confidence)]
+    confidence: f64,
+    /// Measure again what the store already has; nothing is deleted
+    #[arg(long)]
+    fresh: bool,
+    /// Print each trial to standard error once it is stored
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+/// One problem on one device, found fit to sweep.
+pub(super) struct Prepared<'a> {
+    pub space: Space<'a>,
+    pub inspection: Inspection,
+}
+
+/// From here on, a signal ends the work at the next safe point. A second one ends the process at
+/// once, and its workers then end themselves.
+pub(super) fn catch_signals() {
+    let _ = ctrlc::set_handler(|| {
+        if interrupt::request() {
+            std::process::exit(INTERRUPTED.into());
+        }
+    });
+}
+
+/// Prints the warnings that are not yet in `warned`.
+pub(super) fn prepare<'a>(
+    spec: &'a Arc<Spec>,
+    problem: &'a Problem,
+    device: &Device,
+    warned: &mut HashSet<String>,
+) -> Result<Prepared<'a>> {
+    let mut scope = Scope::new(spec, problem, Some(device))?;
+    memory::require(&mut scope, device)?;
+    let mut space = Space::new(scope)?;
+    let inspection = inspect(&mut space)?;
+    inspection
+        .warnings
+        .iter()
+        .filter(|&warning| warned.insert(warning.clone()))
+        .for_each(|warning| output::say("warning", warning));
+    Ok(Prepared { space, inspection })
+}
+
+impl TuningOptions {
+    pub fn settings(&self) -> Settings {
+        let is_open_ended = self.evals.is_some() || self.strategy == Strategy::Exhaustive;
+        Settings {
+            budget: self.budget.or((!is_open_ended).then_some(DEFAULT_BUDGET)),
+            evals: self.evals,
+            strategy: self.strategy,
+            confidence: self.confidence,
+            tolerance: self.tolerance,
+            // 32 bits are easy to type again, and exact in every JSON reader.
+            seed: self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32),
+        }
+    }
+
+    pub fn bench<'a>(&self, spec: &Arc<Spec>, attached: &'a Attached) -> DeviceBench<'a> {
+        let defaults = Limits::default();
+        let limits = Limits {
+            launch: self.timeout.unwrap_or(defaults.launch),
+            build: self.build_timeout.unwrap_or(defaults.build),
+        };
+        let name = &attached.device.name;
+        DeviceBench::new(spec.clone(), attached, limits, move || {
+            output::say(
+                "note",
+                format_args!(
+                    "another sweep is using {name}; the two take turns, and waiting does not count against the budget"
+                ),
+            )
+        })
+    }
+
+    /// With a progress bar.
+    pub fn sweep(
+        &self,
+        bench: &mut DeviceBench<'_>,
+        store: &Store,
+        prepared: &mut Prepared<'_>,
+        settings: Settings,
+    ) -> Result<Summary, Stop> {
+        let Scope { spec, problem, .. } = prepared.space.scope();
+        let shown =
+            Shown { spec, device: &bench.attached.device, problem, config: None, winner: None };
+        let mut progress = Progress::new(shown.title(), spec, settings, self.verbose);
+        Sweep { store, bench, settings, is_fresh: self.fresh }.run(
+            &mut prepared.space,
+            &prepared.inspection,
+            &mut progress,
+        )
+    }
+}
+
+/// A result's JSON, with the fields that one command adds.
+pub(super) fn merged(
+    mut result: serde_json::Value,
+    additions: serde_json::Value,
+) -> serde_json::Value {
+    let fields = additions.as_object().into_iter().flatten();
+    fields.for_each(|(key, value)| result[key] = value.clone());
+    result
+}

@@ -1,0 +1,114 @@
+//! The parameters that mattered: everywhere, as the fit of `importance` finds, or in some configs.
+
+use crate::model::expr::Value;
+use crate::model::trial::{Timing, Trial};
+use crate::tuner::importance::{self, Effect};
+use crate::tuner::search::Domain;
+use crate::tuner::space::Space;
+use std::collections::BTreeMap;
+
+/// Two trials differ if every sample of one is so many times every sample of the other.
+const GAP: f64 = 1.5;
+
+/// Trials that differ in one parameter alone, with its values.
+type Row<'a> = Vec<(&'a Value, &'a Timing)>;
+
+/// Largest first. An effect that is clear and has no share shows only in some configs.
+pub(super) fn of(space: &Space<'_>, trials: &[Trial]) -> Vec<Effect> {
+    let lists = space.scope().spec.parameters.iter().zip(space.values());
+    // The baseline may have values from outside the lists, each of which would take the blame for it.
+    let is_listed = |trial: &&Trial| {
+        lists.clone().all(|(parameter, values)| {
+            trial.config.get(&parameter.name).is_some_and(|value| values.contains(value))
+        })
+    };
+    among(&trials.iter().filter(is_listed).cloned().collect::<Vec<_>>())
+}
+
+fn among(trials: &[Trial]) -> Vec<Effect> {
+    let mut effects = importance::effects(trials);
+    for effect in effects.iter_mut().filter(|effect| !effect.is_clear) {
+        if let Some((ratio, best, worst)) = in_some_configs(&rows(trials, &effect.parameter)) {
+            (effect.ratio, effect.best, effect.worst, effect.is_clear) =
+                (ratio, best.clone(), worst.clone(), true);
+        }
+    }
+    effects.sort_by_key(|effect| !effect.is_clear);
+    effects
+}
+
+fn rows<'a>(trials: &'a [Trial], parameter: &str) -> Vec<Row<'a>> {
+    let mut rows: BTreeMap<Vec<&Value>, Row<'a>> = BTreeMap::new();
+    for trial in trials {
+        let others =
+            trial.config.iter().filter(|(name, _)| *name != parameter).map(|(_, value)| value);
+        rows.entry(others.collect())
+            .or_default()
+            .extend(trial.config.get(parameter).zip(trial.result.as_ref().ok()));
+    }
+    rows.into_values().filter(|row| row.len() > 1).collect()
+}
+
+/// The widest gap within a row, with the fast value and the slow one. A slow streak can open one
+/// too, so it must recur, in a quarter of the rows that have both values, and never the other way.
+fn in_some_configs<'a>(rows: &[Row<'a>]) -> Option<(f64, &'a Value, &'a Value)> {
+    let ends = rows.iter().filter_map(|row| {
+        let (fast, slow) = (
+            row.iter().min_by_key(|(_, timing)| timing.estimate_ns)?,
+            row.iter().max_by_key(|(_, timing)| timing.estimate_ns)?,
+        );
+        Some((slow.1.estimate_ns as f64 / fast.1.estimate_ns.max(1) as f64, fast.0, slow.0))
+    });
+    let (ratio, fast, slow) = ends.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let timing = |row: &Row<'a>, wanted| {
+        row.iter().find(|(value, _)| *value == wanted).map(|(_, timing)| *timing)
+    };
+    let pairs: Vec<(&Timing, &Timing)> =
+        rows.iter().filter_map(|row| timing(row, fast).zip(timing(row, slow))).collect();
+    let differs = |fast: &Timing, slow: &Timing| {
+        fast.samples_ns
+            .iter()
+            .max()
+            .zip(slow.samples_ns.iter().min())
+            .is_some_and(|(&fast, &slow)| slow as f64 > GAP * fast as f64)
+    };
+    let agreeing = pairs.iter().filter(|(fast, slow)| differs(fast, slow)).count();
+    let is_sound = agreeing >= pairs.len().div_ceil(4).max(2)
+        && !pairs.iter().any(|(fast, slow)| differs(slow, fast));
+    is_sound.then_some((ratio, fast, slow))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::config::Config;
+
+    /// The effect of A, from its two times at each value of B.
+    fn effect_of_a(times: &[[u64; 2]]) -> Effect {
+        let trial = |a: i64, b: i64, time: u64| Trial {
+            config: Config::new([("A".into(), a.into()), ("B".into(), b.into())]),
+            result: Ok(Timing { samples_ns: vec![time], estimate_ns: time }),
+        };
+        let trials: Vec<Trial> = times
+            .iter()
+            .zip(0..)
+            .flat_map(|(pair, b)| [trial(0, b, pair[0]), trial(1, b, pair[1])])
+            .collect();
+        among(&trials).into_iter().find(|effect| effect.parameter == "A").unwrap()
+    }
+
+    #[test]
+    fn a_parameter_that_matters_only_in_some_configs_is_found() {
+        let effect = effect_of_a(&[[300, 100], [250, 100], [100, 101], [101, 100], [99, 100]]);
+        assert_eq!(
+            (effect.is_clear, effect.share, effect.ratio, effect.worst),
+            (true, 0.0, 3.0, 0.into())
+        );
+    }
+
+    #[test]
+    fn slow_streaks_are_no_effect() {
+        assert!(!effect_of_a(&[[200, 100], [100, 100], [100, 101], [101, 100]]).is_clear);
+        assert!(!effect_of_a(&[[210, 100], [200, 100], [100, 200], [101, 100]]).is_clear);
+    }
+}

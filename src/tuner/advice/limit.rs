@@ -1,0 +1,127 @@
+//! What limits a kernel: memory, arithmetic or the latency of a launch.
+
+use super::Entrant;
+use crate::model::ceilings::{Ceilings, Streams};
+use crate::model::plan::{Plan, Role};
+use crate::model::scope::Scope;
+use crate::model::spec::Formula;
+use serde::Serialize;
+
+/// A role with less than this share of the bytes does not change which stream a kernel is like.
+const MINOR_SHARE: f64 = 0.1;
+
+/// What one run must do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Work {
+    pub bytes: f64,
+    /// From the buffers, for want of `[work]`.
+    pub is_estimate: bool,
+    pub flops: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Limiter {
+    Memory,
+    Arithmetic,
+    LaunchLatency,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limit {
+    pub limiter: Limiter,
+    pub work: Work,
+    /// For this kernel's mix of reads and writes, and its amount of data.
+    pub gb_per_s: f64,
+    /// Whether caches make that rate higher than the memory's.
+    pub is_cached: bool,
+    pub gflop_per_s: f64,
+    /// The least time that each allows.
+    pub memory_ns: f64,
+    pub arithmetic_ns: Option<f64>,
+    pub launch_ns: f64,
+}
+
+impl Work {
+    /// `scope` must hold the plan's config.
+    pub(super) fn new(scope: &mut Scope<'_>, plan: &Plan) -> Work {
+        let spec = scope.spec;
+        let mut amount = |formula: &Option<Formula>| {
+            scope
+                .eval(formula.as_ref()?)
+                .ok()?
+                .as_float()
+                .filter(|amount| amount.is_finite() && *amount > 0.0)
+        };
+        let (bytes, flops) = (amount(&spec.bytes), amount(&spec.flops));
+        Work {
+            bytes: bytes.unwrap_or_else(|| Work::of_buffers(plan)),
+            is_estimate: bytes.is_none(),
+            flops,
+        }
+    }
+
+    /// Each input read once, and each output written once.
+    pub(super) fn of_buffers(plan: &Plan) -> f64 {
+        bytes_of(plan, Role::In) + bytes_of(plan, Role::Out) + 2.0 * bytes_of(plan, Role::InOut)
+    }
+}
+
+fn bytes_of(plan: &Plan, role: Role) -> f64 {
+    plan.buffers()
+        .iter()
+        .filter(|buffer| buffer.role() == role)
+        .map(|buffer| buffer.bytes() as f64)
+        .sum()
+}
+
+/// The best rate among the streams that write no more than the plan does. A CPU updates in place
+/// up to twice as fast as it reads, and a sum could never reach that.
+fn rate_for(plan: &Plan, streams: &Streams) -> f64 {
+    let is_major = |role| bytes_of(plan, role) > MINOR_SHARE * Work::of_buffers(plan);
+    match (is_major(Role::InOut), is_major(Role::Out)) {
+        (true, _) => streams.best(),
+        (false, true) => streams.read_gb_per_s.max(streams.copy_gb_per_s),
+        (false, false) => streams.read_gb_per_s,
+    }
+}
+
+impl Limit {
+    /// `at_size` holds the rates on as much data as the plan has, where caches may help.
+    pub(super) fn new(
+        plan: &Plan,
+        work: Work,
+        ceilings: &Ceilings,
+        at_size: Option<&Streams>,
+    ) -> Limit {
+        let from_memory = rate_for(plan, &ceilings.streams);
+        let gb_per_s = at_size.map_or(0.0, |streams| rate_for(plan, streams)).max(from_memory);
+        let gflop_per_s = ceilings.gflop_per_s(plan);
+        let (memory_ns, launch_ns) = (work.bytes / gb_per_s, ceilings.launch_ns as f64);
+        let arithmetic_ns = work.flops.map(|flops| flops / gflop_per_s);
+        let limiter = match arithmetic_ns.unwrap_or(0.0) {
+            arithmetic if launch_ns > arithmetic.max(memory_ns) => Limiter::LaunchLatency,
+            arithmetic if arithmetic > memory_ns => Limiter::Arithmetic,
+            _ => Limiter::Memory,
+        };
+        let is_cached = gb_per_s > 1.5 * from_memory;
+        Limit {
+            limiter,
+            work,
+            gb_per_s,
+            is_cached,
+            gflop_per_s,
+            memory_ns,
+            arithmetic_ns,
+            launch_ns,
+        }
+    }
+
+    /// The least possible time, divided by the entrant's. Latency is by the host's clock on both sides.
+    pub fn share(&self, entrant: &Entrant) -> f64 {
+        match self.limiter {
+            Limiter::LaunchLatency => self.launch_ns / entrant.trip.resident_ns as f64,
+            _ => self.arithmetic_ns.unwrap_or(0.0).max(self.memory_ns) / entrant.time_ns,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! A config as an application meets it: by the host's clock, with and without transfers.
+
+use super::watchdog::Watchdog;
+use crate::model::error::Result;
+use crate::model::plan::Step;
+use crate::model::trial::Deadline;
+use crate::opencl::handle::Event;
+use crate::opencl::runner::Runner;
+use crate::tuner::stats::median_run;
+use crate::tuner::timer::Timed;
+use crate::tuner::verify::Harness;
+use serde::{Deserialize, Serialize};
+use std::time::{Duration, Instant};
+
+/// A run this long is not changed by what the transfers left in the caches, and is not run again.
+const LONG_RUN: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RoundTrip {
+    /// From the first enqueue until the host knows that the plan has ended.
+    pub resident_ns: u64,
+    /// The same, after writing every input and before reading every output.
+    pub with_transfers_ns: u64,
+    /// One for each launch of the plan.
+    pub launches: Vec<LaunchFacts>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct LaunchFacts {
+    /// Its share of the plan's time on the device.
+    pub share: f64,
+    /// Of its work-groups' size.
+    pub preferred_multiple: u64,
+}
+
+/// The runner must have run before, and its inputs must hold their original data.
+pub(super) fn measure(
+    harness: &Harness,
+    watchdog: &Watchdog,
+    runner: &Runner,
+) -> Result<RoundTrip> {
+    let queue = &harness.queue;
+    let mut copies = Vec::new();
+    for (index, buffer) in runner.plan().buffers().iter().enumerate() {
+        let Some(memory) = runner.buffer(index) else { continue };
+        let copy =
+            |is_needed: bool| is_needed.then(|| queue.read(memory, 0, buffer.bytes())).transpose();
+        copies.push((memory, copy(buffer.role().is_input())?, copy(buffer.role().is_output())?));
+    }
+    let mut events = Vec::new();
+    let run = |events: &mut Vec<Event>| -> Result<Duration> {
+        events.clear();
+        let watch = || watchdog.watch(Deadline::Launch, "a launch");
+        watch();
+        let start = Instant::now();
+        // SAFETY: every buffer is bound. A kernel that strays can harm this worker alone.
+        unsafe { runner.enqueue(queue.raw(), true, &[], events) }?;
+        let timed = Timed::of(start, events, watch)?;
+        watchdog.watch(Deadline::Build, "a transfer");
+        Ok(timed.host)
+    };
+
+    let mut last_run = Duration::ZERO;
+    let with_transfers_ns = median_run(|| -> Result<Duration> {
+        let start = Instant::now();
+        for (memory, input, _) in &copies {
+            input.iter().try_for_each(|data| queue.write(memory, 0, data))?;
+        }
+        queue.finish()?;
+        last_run = run(&mut events)?;
+        for (memory, _, output) in &mut copies {
+            output.iter_mut().try_for_each(|data| queue.read_into(memory, 0, data))?;
+        }
+        Ok(start.elapsed())
+    })?;
+    let resident_ns = match last_run > LONG_RUN {
+        true => last_run.as_nanos() as u64,
+        false => median_run(|| -> Result<Duration> {
+            // Every run starts from the original data.
+            for (memory, input, _) in copies.iter().filter(|(.., output)| output.is_some()) {
+                input.iter().try_for_each(|data| queue.write(memory, 0, data))?;
+            }
+            queue.finish()?;
+            run(&mut events)
+        })?,
+    };
+
+    let time =
+        |event: &Event| event.nanoseconds_until(event).ok().flatten().unwrap_or(0).max(1) as f64;
+    let total: f64 = events.iter().map(time).sum();
+    let launched = runner
+        .plan()
+        .steps()
+        .iter()
+        .zip(&events)
+        .filter(|(step, _)| matches!(step, Step::Launch(_)));
+    let launches = launched.zip(runner.functions()).map(|((_, event), function)| LaunchFacts {
+        share: time(event) / total,
+        preferred_multiple: function.preferred_multiple(harness.handle),
+    });
+    Ok(RoundTrip { resident_ns, with_transfers_ns, launches: launches.collect() })
+}

@@ -1,0 +1,185 @@
+//! `cltune advise`, on kernels whose limits are known by their construction.
+
+use crate::common::{Ran, Sandbox, assert_has};
+use crate::fixtures::{add_reference, custom, twice, way};
+use serde_json::{Value, json};
+use std::process::Command;
+
+/// Each work-item does so many dependent steps on one element.
+const CHURN: &str = "
+kernel void churn(global float *y, global const float *x, uint rounds) {
+    float value = x[get_global_id(0)];
+    volatile float busy = 1;
+    for (uint round = 0; round < rounds; round++) busy = busy * 0.5f + 0.5f;
+    y[get_global_id(0)] = value * busy;
+}";
+
+/// `n` is no size, so that there is no ladder to climb.
+fn churn(n: u64, rounds: &str, local: &str, rest: &str) -> Sandbox {
+    let spec = format!(
+        "{rest}
+        [args]
+        y = {{ type = 'f32', len = {n}, role = 'out' }}
+        x = {{ type = 'f32', len = {n}, role = 'in' }}
+        [[launch]]
+        kernel = 'churn'
+        global = {n}
+        local = '{local}'
+        args = ['y', 'x', {{ u32 = '{rounds}' }}]"
+    );
+    custom(CHURN, &spec)
+}
+
+fn command(sandbox: &Sandbox, arguments: &str) -> Command {
+    let mut command = sandbox.command(&format!("advise --tolerance 90% {arguments}"));
+    // A small device has a short ladder, and two units make a lone group too few on any machine.
+    command.env("POCL_MEMORY_LIMIT", "1").env("POCL_MAX_PTHREAD_COUNT", "2");
+    command
+}
+
+fn advice(sandbox: &Sandbox, arguments: &str) -> Value {
+    Ran::of(&mut command(sandbox, &format!("--json {arguments}"))).list("advice").remove(0)
+}
+
+fn warning<'a>(advice: &'a Value, kind: &str) -> Option<&'a Value> {
+    advice["warnings"].as_array().unwrap().iter().find(|warning| warning["kind"] == kind)
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+#[test]
+fn a_built_in_kernel_is_set_beside_native_code_at_a_range_of_sizes() {
+    let sandbox = Sandbox::new();
+    let advice = advice(&sandbox, "axpy --size n=1Mi --evals 1");
+    assert_eq!(
+        (&advice["host"]["kind"], &advice["limit"]["bytes_estimated"]),
+        (&json!("native"), &json!(false))
+    );
+    assert_eq!(
+        (number(&advice["limit"]["bytes"]), number(&advice["limit"]["flops"])),
+        (12.0 * 1048576.0, 2.0 * 1048576.0)
+    );
+
+    let ceilings = &advice["ceilings"];
+    for rate in [
+        &ceilings["memory_gb_per_s"],
+        &ceilings["f32_gflop_per_s"],
+        &ceilings["upload"]["gb_per_s"],
+        &ceilings["download"]["gb_per_s"],
+    ] {
+        // Beyond these, a compiler has removed the work, or a unit is wrong.
+        assert!((0.01..1e5).contains(&number(rate)), "{ceilings}");
+    }
+    assert_eq!(
+        (&ceilings["has_dedicated_local_memory"], &ceilings["shares_host_memory"]),
+        (&json!(false), &json!(true))
+    );
+
+    let rungs = advice["by_size"].as_array().unwrap();
+    let sizes: Vec<f64> = rungs.iter().map(|rung| number(&rung["size"]["n"])).collect();
+    assert!(
+        sizes[0] == 1024.0 && sizes.windows(2).all(|pair| pair[1] == 2.0 * pair[0]),
+        "{sizes:?}"
+    );
+    let own = rungs.iter().find(|rung| rung["size"] == advice["size"]).unwrap();
+    assert_eq!(own["with_transfers_ns"], advice["winner"]["with_transfers_ns"]);
+    // The other sizes are no sweeps.
+    assert_eq!(sandbox.best("axpy")["config"], advice["config"]);
+    assert!(sandbox.trials("axpy").iter().all(|trial| trial["size"]["n"] == 1 << 20));
+}
+
+#[test]
+fn a_lone_work_item_is_warned_of_and_its_bytes_are_estimated() {
+    let sandbox = churn(1, "2000000", "1", "");
+    let ran = Ran::of(&mut command(&sandbox, "k.toml"));
+    let words = ran.exits(0).stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_has(
+        &words,
+        &[
+            "1 work-item in 1 group, too few to fill the device's 2 compute units",
+            "moving 8.00 B",
+            "estimated from the buffers",
+            "bandwidth floor",
+            "emulated in global memory",
+            "limit launch latency",
+        ],
+    );
+}
+
+#[test]
+fn a_winner_at_the_edge_is_warned_of_and_its_parameter_matters() {
+    let parameters =
+        "parameters = { SHARE = [1, 4, 16], IGNORED = [2, 3, 5, 7] }\nwork = { flops = 1e12 }";
+    let advice =
+        advice(&churn(64, "32000 // SHARE", "16", parameters), "k.toml --strategy exhaustive");
+    assert_eq!(advice["limit"]["kind"], "arithmetic");
+    let first = &advice["parameters"][0];
+    assert_eq!(
+        (&first["name"], &first["best"], &first["worst"]),
+        (&json!("SHARE"), &json!(16), &json!(1))
+    );
+    // By the stated work it is past its limit, so a wider range has nothing to gain.
+    assert_eq!(warning(&advice, "edge_of_range"), None);
+    assert!(
+        number(&advice["winner"]["share_of_limit"]) > number(&advice["baseline"]["share_of_limit"])
+    );
+
+    let advice = self::advice(
+        &churn(64, "32000 // SHARE", "16", "parameters = { SHARE = [1, 4, 16] }"),
+        "k.toml",
+    );
+    assert_has(
+        warning(&advice, "edge_of_range").unwrap()["message"].as_str().unwrap(),
+        &["largest SHARE in the list, 16"],
+    );
+    assert_eq!(warning(&advice, "local_size_off_multiple"), None);
+}
+
+#[test]
+fn an_edge_that_a_constraint_sets_is_no_warning_and_an_odd_local_size_is() {
+    let rest = "constraints = ['SHARE <= 16']\nparameters = { SHARE = [1, 4, 16] }";
+    let advice = advice(&churn(63, "32000 // SHARE", "7", rest), "k.toml");
+    assert_eq!((&advice["config"]["SHARE"], warning(&advice, "edge_of_range")), (&json!(16), None));
+    assert_has(
+        warning(&advice, "local_size_off_multiple").unwrap()["message"].as_str().unwrap(),
+        &["groups of 7"],
+    );
+}
+
+#[test]
+fn data_beyond_the_device_is_explained_and_a_part_of_it_measured() {
+    let sandbox = twice(&["RIGHT"]);
+    // Only the first elements are touched, so that the test is quick.
+    sandbox.edit("twice.toml", "round_up(n, 16)", "16");
+    sandbox.edit("twice.toml", "[[launch]]", "[work]\nbytes = 128\n[[launch]]");
+    let advice = advice(&sandbox, "twice.toml --size n=1Gi");
+    assert_eq!(
+        (&advice["asked_size"]["n"], &advice["size"]["n"]),
+        (&json!(1 << 30), &json!(1 << 25))
+    );
+    let warning = warning(&advice, "beyond_memory").unwrap();
+    assert_has(&warning.to_string(), &["8.59 GB of 1.07 GB", "pieces of at most n=67108864"]);
+    assert_has(advice["answer"].as_str().unwrap(), &["all times are for n=33554432"]);
+}
+
+#[test]
+fn a_config_is_not_timed_at_a_size_where_it_is_wrong() {
+    let sandbox = twice(&["RIGHT"]);
+    // Right at multiples of 4 alone: 18000 halves to 9000, 4500 and then 2250.
+    add_reference(&sandbox, "RIGHT");
+    sandbox.edit("twice.toml", "WAY = [0]", &format!("WAY = [{}]", way("NO_TAIL")));
+    sandbox.edit("twice.toml", "constraints = []", "constraints = ['n < 20000']");
+    let advice = advice(&sandbox, "twice.toml --size n=18000");
+    let sizes: Vec<&Value> =
+        advice["by_size"].as_array().unwrap().iter().map(|rung| &rung["size"]["n"]).collect();
+    assert_eq!(sizes, [4500, 9000, 18000]);
+}
+
+#[test]
+fn without_a_winner_there_is_no_advice() {
+    let sandbox = twice(&["IDLE"]);
+    let ran = Ran::of(&mut command(&sandbox, "--json twice.toml"));
+    assert_eq!(ran.exits(1).says(&["has no winner"]).json(), json!({ "advice": [] }));
+}
