@@ -10,6 +10,13 @@ impl Store {
         self.query("SELECT DISTINCT name FROM specs ORDER BY name", [], |row| row.get(0))
     }
 
+    /// Every version of every kernel, by name and then latest first.
+    pub fn specs(&self) -> Result<Vec<Result<Spec>>> {
+        let sql = "SELECT bundle FROM specs ORDER BY name, swept_at DESC, hash";
+        let bundles: Vec<Bundle> = self.query(sql, [], |row| from_json(row, 0))?;
+        Ok(bundles.iter().map(Spec::from_bundle).collect())
+    }
+
     pub(super) fn latest_spec(&self, name: &str) -> Result<Option<Result<Spec>>> {
         let sql = "SELECT bundle FROM specs WHERE name = ?1 ORDER BY swept_at DESC, hash LIMIT 1";
         let bundles: Vec<Bundle> = self.query(sql, [name], |row| from_json(row, 0))?;

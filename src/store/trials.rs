@@ -5,7 +5,12 @@ use crate::model::error::Result;
 use crate::model::trial::{Deadline, Failure, FailureKind, Timing, Trial};
 use crate::model::winner::Clock;
 use rusqlite::{Row, params};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
+
+/// With max(), SQLite takes the other columns from the row that has the maximum.
+const LATEST: &str = "
+    SELECT config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, max(measured_at) AS latest
+    FROM trials WHERE sweep = ?1 GROUP BY config";
 
 impl Store {
     /// Supersedes any earlier trial of its config, and deletes nothing.
@@ -36,10 +41,20 @@ impl Store {
 
     /// The latest trial of each config, oldest first.
     pub fn trials(&self, sweep: SweepKey) -> Result<Vec<Trial>> {
-        // With max(), SQLite takes the other columns from the row that has the maximum.
-        let sql = "SELECT config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, max(measured_at) AS latest
-                   FROM trials WHERE sweep = ?1 GROUP BY config ORDER BY latest";
-        self.query(sql, [sweep.0], read)
+        self.query(&format!("{LATEST} ORDER BY latest"), [sweep.0], read)
+    }
+
+    /// The latest trial of each config, after the time when that config was first tried, and in
+    /// that order.
+    pub fn history(&self, sweep: SweepKey) -> Result<Vec<(SystemTime, Trial)>> {
+        let sql = format!(
+            "SELECT *, (SELECT min(measured_at) FROM trials WHERE sweep = ?1 AND config = last.config) AS began
+             FROM ({LATEST}) AS last ORDER BY began"
+        );
+        self.query(&sql, [sweep.0], |row| {
+            let began = humantime::parse_rfc3339(row.get_ref(8)?.as_str()?);
+            Ok((began.map_err(|error| unreadable(8, error))?, read(row)?))
+        })
     }
 }
 
