@@ -1,0 +1,23 @@
+//! Configs and logs for people to read.
+
+use crate::model::config::Config;
+use crate::model::spec::Spec;
+
+/// A config, with its parameters in the spec's order.
+pub(crate) fn config(spec: &Spec, config: &Config) -> String {
+    let pairs = spec.parameters.iter().filter_map(|parameter| {
+        Some(format!("{}={}", parameter.name, config.get(&parameter.name)?))
+    });
+    let text = pairs.collect::<Vec<_>>().join(" ");
+    if text.is_empty() { "(no parameters)".into() } else { text }
+}
+
+/// The line of a log that says most: its first error, else its first line.
+pub(crate) fn gist(detail: &str) -> &str {
+    detail
+        .lines()
+        .find(|line| line.contains("error"))
+        .or(detail.lines().next())
+        .unwrap_or("")
+        .trim()
+}
