@@ -53,7 +53,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         output::print(text.trim_end())?;
         return Ok(Found::Everything);
     }
-    refuse_loss(&args.output, [&store_path, &args.kernel], &profile)?;
+    refuse_loss(&args.output, &[&store_path, &args.kernel], &profile)?;
     output::write_file(&args.output, &text)?;
     match common.json {
         true => output::print_json(
@@ -68,8 +68,8 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     Ok(Found::Everything)
 }
 
-/// Refuses to overwrite this command's own inputs, or results that exist nowhere else.
-fn refuse_loss(target: &Path, inputs: [&Path; 2], profile: &Profile) -> Result<()> {
+/// Refuses to overwrite a command's own inputs, or results that exist nowhere else.
+pub(super) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) -> Result<()> {
     let Some(existing) = target.canonicalize().ok().filter(|existing| existing.is_file()) else {
         return Ok(());
     };
@@ -81,7 +81,7 @@ fn refuse_loss(target: &Path, inputs: [&Path; 2], profile: &Profile) -> Result<(
     let lines = spec.bundle.source.lines().filter(|line| line.starts_with("#line "));
     let sources =
         lines.filter_map(|line| Some(spec.folder.as_ref()?.join(line.split('"').nth(1)?)));
-    let mut inputs = inputs.into_iter().map(PathBuf::from).chain(sources);
+    let mut inputs = inputs.iter().map(PathBuf::from).chain(sources);
     if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
         return refuse("it is the store or the spec, or a source that the spec names");
     }

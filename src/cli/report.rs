@@ -1,0 +1,149 @@
+//! `cltune report`
+
+use super::options::ProblemOptions;
+use super::output::{self, units};
+use super::{Common, Found, Outcome, export, select};
+use crate::formats::report::{self, Kernel, Totals};
+use crate::model::device::Device;
+use crate::model::error::{ErrorKind, Result};
+use crate::model::spec::Spec;
+use crate::store::{Store, Sweep};
+use crate::tuner::bench::Stop;
+use serde_json::json;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Write one web page with the winners, charts of each sweep, and the failures
+///
+/// The page is a single file that needs no network and runs no script.
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Kernels' names or specs' paths [default: everything in the store]
+    #[arg(value_name = "KERNEL|SPEC")]
+    kernels: Vec<PathBuf>,
+    /// Only this device: an index, an ID, gpu, cpu, or part of a name
+    #[arg(long = "device", value_name = "D")]
+    devices: Vec<String>,
+    #[command(flatten)]
+    problems: ProblemOptions,
+    /// The file to write, or - for standard output
+    #[arg(short, long, value_name = "FILE.html")]
+    output: PathBuf,
+}
+
+pub(super) fn run(args: &Args, common: &Common) -> Outcome {
+    let store_path = common.store_path()?;
+    let store = Store::open_to_read(&store_path)?;
+    let specs = specs(&args.kernels, &store, common)?;
+    args.problems.for_each_of(&specs.iter().map(Arc::as_ref).collect::<Vec<_>>())?;
+    let sweeps = specs.iter().map(|spec| store.sweeps(spec)).collect::<Result<Vec<_>>>()?;
+    let is_any_swept = sweeps.iter().any(|sweeps| !sweeps.is_empty());
+    let devices = device_ids(&args.devices, &sweeps)?;
+    let mut kernels = Vec::new();
+    for (spec, mut sweeps) in specs.into_iter().zip(sweeps) {
+        sweeps.retain(|sweep| {
+            devices.contains(&sweep.device.id) && args.problems.matches(&sweep.problem)
+        });
+        kernels.push(Kernel::read(&store, spec, sweeps)?);
+    }
+    let (kernels, absent): (Vec<_>, Vec<_>) =
+        kernels.into_iter().partition(|kernel| !kernel.is_empty());
+    if kernels.is_empty() {
+        let what = match &absent[..] {
+            _ if is_any_swept => "no results for these devices and problems".into(),
+            [only] => format!("no results for this version of `{}`", only.profile.name()),
+            _ => "no results to report".into(),
+        };
+        let message = format!("{} has {what}; run `cltune sweep`", store_path.display());
+        return Err(ErrorKind::NotFound.error(message).into());
+    }
+    for kernel in absent.iter().filter(|_| !args.kernels.is_empty()) {
+        let name = kernel.profile.name();
+        output::say("warning", format_args!("this version of `{name}` has no such results"));
+    }
+
+    let page = report::write(&kernels);
+    if args.output == Path::new("-") {
+        output::print(page.trim_end())?;
+        return Ok(Found::Everything);
+    }
+    let inputs: Vec<&Path> = args.kernels.iter().chain([&store_path]).map(AsRef::as_ref).collect();
+    for kernel in kernels.iter().chain(&absent) {
+        export::refuse_loss(&args.output, &inputs, &kernel.profile)?;
+    }
+    refuse_other_kinds(&args.output)?;
+    output::write_file(&args.output, &page)?;
+    let Totals { sweeps, winners, trials, .. } = Totals::of(&kernels);
+    match common.json {
+        true => output::print_json(&json!({
+            "file": args.output.to_string_lossy(),
+            "bytes": page.len(),
+            "kernels": kernels.iter().map(|kernel| kernel.profile.name()).collect::<Vec<_>>(),
+            "sweeps": sweeps,
+            "winners": winners,
+            "trials": trials,
+        }))?,
+        false => output::print(format_args!(
+            "wrote {} and {} of {} to {}",
+            units::count(winners as u64, "winner"),
+            units::count(trials as u64, "trial"),
+            units::count(kernels.len() as u64, "kernel"),
+            args.output.display()
+        ))?,
+    }
+    Ok(Found::Everything)
+}
+
+fn specs(named: &[PathBuf], store: &Store, common: &Common) -> Result<Vec<Arc<Spec>>> {
+    let mut specs: Vec<Arc<Spec>> = Vec::new();
+    for argument in named {
+        let spec = select::spec(argument, common)?;
+        if !specs.iter().any(|known| (&known.name, &known.hash) == (&spec.name, &spec.hash)) {
+            specs.push(spec);
+        }
+    }
+    if named.is_empty() {
+        for stored in store.specs()? {
+            match stored {
+                Ok(spec) => specs.push(Arc::new(spec)),
+                Err(error) => output::say("warning", format_args!("a kernel is left out: {error}")),
+            }
+        }
+    }
+    Ok(specs)
+}
+
+/// This machine's devices are asked only for a selector that names no stored one, as an index does.
+fn device_ids(selectors: &[String], sweeps: &[Vec<Sweep>]) -> Result<Vec<String>, Stop> {
+    let stored: Vec<&Device> = sweeps.iter().flatten().map(|sweep| &sweep.device).collect();
+    match select::devices(selectors, &stored, 0) {
+        Ok(chosen) => Ok(chosen.into_iter().map(|index| stored[index].id.clone()).collect()),
+        Err(_) if stored.is_empty() => Ok(Vec::new()),
+        Err(unknown) => match select::attached(selectors) {
+            Ok(attached) => Ok(attached.into_iter().map(|attached| attached.device.id).collect()),
+            Err(Stop::Failed(_)) => Err(unknown.into()),
+            Err(stop) => Err(stop),
+        },
+    }
+}
+
+/// The store does not know where its specs and their sources lie, so any file may be one of them.
+fn refuse_other_kinds(target: &Path) -> Result<()> {
+    let is_named_so = target.extension().is_some_and(|extension| {
+        extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm")
+    });
+    if is_named_so || !target.is_file() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    let read = std::fs::File::open(target)
+        .and_then(|file| file.take(report::DOCTYPE.len() as u64).read_to_end(&mut start));
+    if read.is_ok() && report::DOCTYPE.as_bytes().starts_with(&start) {
+        return Ok(());
+    }
+    Err(ErrorKind::Argument.error(format!(
+        "{} is not overwritten: it is not a web page; name a file that ends in .html",
+        target.display()
+    )))
+}
