@@ -12,6 +12,7 @@ mod kernels;
 mod options;
 mod output;
 mod replay;
+mod report;
 mod select;
 mod sweep;
 mod trials;
@@ -65,6 +66,7 @@ enum Command {
     Best(best::Args),
     Trials(trials::Args),
     Advise(advise::Args),
+    Report(report::Args),
     Export(export::Args),
     Import(import::Args),
     Replay(replay::Args),
@@ -105,6 +107,7 @@ pub fn main() -> ExitCode {
         Command::Best(args) => best::run(&args, &common),
         Command::Trials(args) => trials::run(&args, &common),
         Command::Advise(args) => advise::run(&args, &common),
+        Command::Report(args) => report::run(&args, &common),
         Command::Export(args) => export::run(&args, &common),
         Command::Import(args) => import::run(&args, &common),
         Command::Replay(args) => replay::run(&args, &common),

@@ -1,4 +1,7 @@
 //! Files that other programs write or read.
 
 pub(crate) mod header;
+pub(crate) mod phrases;
 pub(crate) mod recording;
+pub(crate) mod report;
+pub(crate) mod units;

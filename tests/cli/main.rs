@@ -15,6 +15,7 @@ mod commands;
 mod data;
 mod input;
 mod replay;
+mod report;
 mod search;
 mod signals;
 mod store;

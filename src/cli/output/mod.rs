@@ -2,11 +2,11 @@
 
 pub(super) mod progress;
 pub(super) mod result;
-pub(super) mod units;
 
-use crate::model::config::Config;
+pub(super) use crate::formats::phrases::{config, gist};
+pub(super) use crate::formats::units;
+
 use crate::model::error::{ErrorKind, Result};
-use crate::model::spec::Spec;
 use comfy_table::{Table, presets};
 use std::fmt::Display;
 use std::io::Write;
@@ -60,23 +60,4 @@ pub(super) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>
         column.set_padding((0, 2));
     }
     table.trim_fmt()
-}
-
-/// A config, with its parameters in the spec's order.
-pub(super) fn config(spec: &Spec, config: &Config) -> String {
-    let pairs = spec.parameters.iter().filter_map(|parameter| {
-        Some(format!("{}={}", parameter.name, config.get(&parameter.name)?))
-    });
-    let text = pairs.collect::<Vec<_>>().join(" ");
-    if text.is_empty() { "(no parameters)".into() } else { text }
-}
-
-/// The line of a log that says most: its first error, else its first line.
-pub(super) fn gist(detail: &str) -> &str {
-    detail
-        .lines()
-        .find(|line| line.contains("error"))
-        .or(detail.lines().next())
-        .unwrap_or("")
-        .trim()
 }
