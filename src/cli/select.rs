@@ -20,7 +20,7 @@ pub(super) fn spec(argument: &Path, common: &Common) -> Result<Arc<Spec>> {
     }
     if argument.extension().is_some_and(|extension| extension == "cl") {
         return Err(ErrorKind::Spec
-            .error(format!("{name} is a kernel's source; give the TOML spec that names it")));
+            .error(format!("{name} is a kernel's source; give the TOML spec that names it, or draft one with `cltune init {}`", shell_word(argument))));
     }
     let is_path =
         argument.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
@@ -32,6 +32,17 @@ pub(super) fn spec(argument: &Path, common: &Common) -> Result<Arc<Spec>> {
         }
     }
     Spec::from_path(argument).map(Arc::new)
+}
+
+/// A path as it must be typed for a command to take it for one.
+pub(super) fn shell_word(path: &Path) -> String {
+    let is_bare = path.extension().is_none() && path.components().count() == 1;
+    let text = path.to_string_lossy();
+    let text = if is_bare || text.starts_with('-') { format!("./{text}") } else { text.into() };
+    match text.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c)) {
+        true => text,
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
 }
 
 /// The devices of this machine that the selectors name. Never empty.

@@ -7,6 +7,8 @@ mod directives;
 mod inline;
 mod known;
 mod lexer;
+#[cfg(feature = "tuner")]
+pub(crate) mod lines;
 mod search;
 #[cfg(test)]
 mod tests;

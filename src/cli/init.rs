@@ -1,0 +1,182 @@
+//! `cltune init`
+
+use super::{Common, Found, Outcome, output, select};
+use crate::formats::draft::{Draft, Source};
+use crate::model::error::{Error, ErrorKind, Result};
+use crate::model::source::Folder;
+use crate::model::suggest;
+use serde_json::json;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
+
+/// Draft a spec from a kernel's source
+///
+/// The draft has the kernel's buffers, scalars and sizes, and a sweep of its local size and of its
+/// overridable macros. Each guess is marked in a comment. No file is ever overwritten.
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The OpenCL C source
+    #[arg(value_name = "FILE.cl")]
+    file: PathBuf,
+    /// The spec to write, a folder for the specs, or - for standard output [default: FILE.toml
+    /// beside the source, or FILE.KERNEL.toml for each of several kernels]
+    #[arg(short, long, value_name = "SPEC")]
+    output: Option<PathBuf>,
+    /// The one kernel to draft a spec for [default: each]
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+}
+
+struct Drafted {
+    draft: Draft,
+    /// `None` for standard output.
+    path: Option<PathBuf>,
+    text: String,
+}
+
+pub(super) fn run(args: &Args, common: &Common) -> Outcome {
+    let name = args.file.file_name().and_then(|name| name.to_str());
+    let name = name.ok_or_else(|| unspellable(&args.file))?;
+    let source = Source::read(&Folder(folder_of(&args.file).into()), name)?;
+    let (mut specs, mut skipped) = (Vec::new(), Vec::new());
+    for kernel in chosen(args, &source)? {
+        match source.draft(kernel) {
+            Ok(draft) => {
+                let path = target(args, (source.kernels().len() > 1).then_some(kernel));
+                let folder = path.as_deref().map_or(Path::new("."), folder_of);
+                let text = draft.to_toml(&seen_from(folder, &args.file, name)?);
+                specs.push(Drafted { draft, path, text });
+            }
+            Err(why) => skipped.push((kernel, why)),
+        }
+    }
+    if specs.is_empty() {
+        let reasons: Vec<String> = skipped.iter().map(|(_, why)| why.to_string()).collect();
+        return Err(ErrorKind::Spec.error(reasons.join("\n")).into());
+    }
+    create_all(&specs)?;
+    skipped.iter().for_each(|(_, why)| output::say("warning", why));
+    for Drafted { draft, .. } in &specs {
+        let kernel = &draft.kernel;
+        draft.notes.iter().for_each(|note| output::say("note", format_args!("{kernel}: {note}")));
+        draft.edits.iter().for_each(|edit| output::say("edit", format_args!("{kernel}: {edit}")));
+    }
+    if common.json {
+        let skipped = skipped
+            .iter()
+            .map(|(kernel, why)| json!({ "kernel": kernel, "reason": why.to_string() }));
+        let specs: Vec<_> = specs.iter().map(Drafted::json).collect();
+        output::print_json(&json!({ "specs": specs, "skipped": skipped.collect::<Vec<_>>() }))?;
+    } else {
+        specs.iter().try_for_each(|spec| output::print(spec.summary()))?;
+    }
+    Ok(Found::Everything)
+}
+
+impl Drafted {
+    fn json(&self) -> serde_json::Value {
+        json!({
+            "kernel": self.draft.kernel,
+            "file": self.path.as_ref().map(|path| path.to_string_lossy()),
+            "text": self.text,
+            "edits": self.draft.edits,
+            "notes": self.draft.notes,
+        })
+    }
+
+    fn summary(&self) -> String {
+        let Some(path) = &self.path else { return self.text.trim_end().into() };
+        let first = if self.draft.edits.is_empty() {
+            "check its guesses"
+        } else {
+            "make the edits that it lists"
+        };
+        let (kernel, shown, word) = (&self.draft.kernel, path.display(), select::shell_word(path));
+        format!(
+            "wrote {shown} for `{kernel}`; {first}, then run one of\n  \
+             cltune advise {word}   # what limits the kernel\n  \
+             cltune sweep {word}    # its fastest config"
+        )
+    }
+}
+
+fn chosen<'a>(args: &'a Args, source: &'a Source) -> Result<Vec<&'a str>> {
+    let (kernels, file) = (source.kernels(), args.file.display());
+    let is_one_file = args.output.as_ref().is_some_and(|output| !output.is_dir());
+    let why = match args.kernel.as_deref() {
+        _ if kernels.is_empty() => format!(
+            "{file} defines no kernel; `init` looks for `kernel void NAME(...) {{ ... }}` in OpenCL \
+             C, as a build with no -D options sees it"
+        ),
+        Some(name) if kernels.contains(&name) => return Ok(vec![name]),
+        Some(name) => format!("{file} has no kernel `{name}`; {}", suggest::hint(name, kernels)),
+        None if kernels.len() > 1 && is_one_file => format!(
+            "{file} has several kernels ({}), and a spec is for one; choose with --kernel NAME, or \
+             give -o a folder",
+            kernels.join(", ")
+        ),
+        None => return Ok(kernels),
+    };
+    Err(ErrorKind::Argument.error(why))
+}
+
+/// Where a spec goes. `kernel` tells it from the others of its source.
+fn target(args: &Args, kernel: Option<&str>) -> Option<PathBuf> {
+    let beside =
+        args.file.with_extension(kernel.map_or("toml".into(), |kernel| format!("{kernel}.toml")));
+    match &args.output {
+        None => Some(beside),
+        Some(output) if output == Path::new("-") => None,
+        Some(output) if output.is_dir() => beside.file_name().map(|name| output.join(name)),
+        Some(output) => Some(output.clone()),
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The path from `folder` to the source. Links are followed first, as they will be for `..`.
+fn seen_from(folder: &Path, file: &Path, name: &str) -> Result<String> {
+    let real = |folder: &Path| {
+        let refuse = |error| format!("cannot use the folder {}: {error}", folder.display());
+        folder.canonicalize().map_err(|error| ErrorKind::Argument.error(refuse(error)))
+    };
+    let (from, to) = (real(folder)?, real(folder_of(file))?);
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    let path = up.chain(to.components().skip(shared)).collect::<PathBuf>().join(name);
+    path.to_str()
+        .filter(|path| !path.contains('\\'))
+        .map(String::from)
+        .ok_or_else(|| unspellable(&path))
+}
+
+fn unspellable(path: &Path) -> Error {
+    ErrorKind::Argument.error(format!(
+        "a spec cannot name {}: it needs a file whose path is UTF-8, with no backslash",
+        path.display()
+    ))
+}
+
+/// Writes every file or none, and only files that are new.
+fn create_all(specs: &[Drafted]) -> Result<()> {
+    let mut created = Vec::new();
+    for Drafted { path, text, .. } in specs {
+        let Some(path) = path else { continue };
+        let file = File::create_new(path).inspect(|_| created.push(path));
+        let Err(error) = file.and_then(|mut file| file.write_all(text.as_bytes())) else {
+            continue;
+        };
+        created.iter().for_each(|path| drop(fs::remove_file(path)));
+        return Err(ErrorKind::Argument.error(match error.kind() {
+            io::ErrorKind::AlreadyExists => format!(
+                "{} exists, so nothing was written; delete it, or name another place with -o",
+                path.display()
+            ),
+            _ => format!("cannot write {}: {error}", path.display()),
+        }));
+    }
+    Ok(())
+}
