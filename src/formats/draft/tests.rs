@@ -132,6 +132,23 @@ fn the_drafts_own_names_avoid_the_sources() {
 }
 
 #[test]
+fn a_pitch_is_at_least_the_width() {
+    let text = "kernel void k(global int *y, int w, int h, int pitch) {
+        int i = get_global_id(0), j = get_global_id(1);
+        if (i < w && j < h) y[j * pitch + i] = 1; }";
+    assert_drafts(text, &["\"w <= pitch\""]);
+}
+
+#[test]
+fn the_row_starts_of_a_sparse_matrix_rise_and_its_columns_are_in_range() {
+    let text =
+        "kernel void k(global int *start, global int *column, global float *x, global float *y) {
+        int i = get_global_id(0);
+        for (int j = start[i]; j < start[i + 1]; j++) y[i] += x[column[j]]; }";
+    assert_drafts(text, &["expr = \"8 * i\"", "len = \"8 * n + 8\"", "uniform = [0, \"n\"]"]);
+}
+
+#[test]
 fn constant_buffers_fit_every_device() {
     let text = "kernel void k(global float *y, constant float *x) { y[get_global_id(0)] = x[get_global_id(0)]; }";
     assert_drafts(text, &["n = 16384", "4 * n <= 65536"]);

@@ -28,16 +28,14 @@ impl Guess<'_> {
     pub(super) fn find_buffers(&mut self) -> Result<(), String> {
         let formals = self.formals.iter().enumerate();
         for (place, (name, formal)) in formals.filter(|(_, (_, formal))| formal.is_pointer) {
-            let bytes = self.reach(place);
             if formal.space == Space::Local {
                 let group =
                     self.axes.iter().fold(formal.bytes.into(), |all: Poly, a| &all * &a.local);
-                let bytes = bytes.filter(|bytes| !bytes.is(0)).unwrap_or(group);
+                let bytes = self.local_reach(place).filter(|bytes| !bytes.is(0)).unwrap_or(group);
                 self.scratch.insert(place, bytes);
                 continue;
             }
-            let len = bytes
-                .map(|bytes| tidy(bytes.apply(Operation::Ceil, &formal.element_bytes().into())));
+            let len = self.reach(place);
             if len.is_none() {
                 self.edit(format!(
                     "how far the kernel reaches into `{name}` is not known: set its `len`"
@@ -106,7 +104,14 @@ impl Guess<'_> {
         }
     }
 
-    /// The bytes up to the end of the furthest access.
+    /// The bytes of a `local` argument up to the end of the furthest access.
+    fn local_reach(&self, place: usize) -> Option<Poly> {
+        let ends =
+            self.uses(place).map(|at| self.least_bound(&(&at.offset + &at.width), &at.facts));
+        furthest(ends.collect::<Option<_>>()?)
+    }
+
+    /// The elements of a buffer up to the end of the furthest access.
     fn reach(&mut self, place: usize) -> Option<Poly> {
         let (mut ends, mut multiples) = (Vec::<Poly>::new(), Vec::new());
         for access in self.uses(place) {
@@ -123,13 +128,12 @@ impl Guess<'_> {
                     .extend(tiled.into_iter().map(|(_, end, step)| (end, self.resolved(&step))));
                 bound = whole;
             }
-            if !ends.iter().any(|end| end.covers(&bound)) {
-                ends.retain(|end| !bound.covers(end));
-                ends.push(bound);
-            }
+            ends.push(tidy(
+                bound.apply(Operation::Ceil, &self.formals[place].1.element_bytes().into()),
+            ));
         }
         self.multiples.extend(multiples);
-        Some(ends.into_iter().map(tidy).reduce(larger).unwrap_or_default())
+        Some(furthest(ends).unwrap_or_default())
     }
 
     /// The conditions of the form `step * turn < end`, each with its end and its step.
@@ -149,9 +153,8 @@ impl Guess<'_> {
     fn check_order(&mut self, place: usize) {
         let name = &self.formals[place].0;
         let is_before_start = self.uses(place).any(|access| {
-            let bounds = self.trace.bounds(&(&Poly::default() - &access.offset), &access.facts);
-            let least = bounds.iter().map(|bound| self.value(&self.resolved(bound))).min();
-            least.is_some_and(|least| least > 0)
+            let before = self.least_bound(&(&Poly::default() - &access.offset), &access.facts);
+            before.is_some_and(|before| self.value(&before) > 0)
         });
         let is_shared = self.trace.dimensions > 0
             && self.uses(place).any(|access| {
@@ -273,6 +276,17 @@ impl Guess<'_> {
         };
         Some((init.into(), why))
     }
+}
+
+fn furthest(ends: Vec<Poly>) -> Option<Poly> {
+    let mut kept = Vec::<Poly>::new();
+    for end in ends {
+        if !kept.iter().any(|other| other.covers(&end)) {
+            kept.retain(|other| !end.covers(other));
+            kept.push(end);
+        }
+    }
+    kept.into_iter().reduce(larger)
 }
 
 /// A length with its untouched border put back, as in `w * h` for `w * h - w - 1`.

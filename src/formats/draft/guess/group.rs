@@ -18,15 +18,20 @@ impl Guess<'_> {
             };
             let from_arrays = self.trace.subscripts.iter().filter_map(|at| self.room(at, axis));
             let from_arrays = from_arrays.filter(|size| !adapts || size.number().is_none());
-            let from_indices =
-                self.trace.accesses.iter().flat_map(Access::polys).filter_map(|poly| {
-                    let within = poly.coefficient(&Atom::LocalId(axis));
+            // As in `get_group_id(0) * 16 + get_local_id(0)`. A transpose crosses the axes.
+            let from_indices = |inner: usize| {
+                let polys = self.trace.accesses.iter().flat_map(Access::polys);
+                polys.filter_map(move |poly| {
+                    let within = poly.coefficient(&Atom::LocalId(inner));
                     poly.coefficient(&Atom::Group(axis)).exactly(&within).filter(|_| !adapts)
-                });
-            let found = from_indices.chain(from_arrays).filter(is_plain);
+                })
+            };
+            let found = from_indices(axis).chain(from_arrays).filter(is_plain);
             let found = found.min_by_key(|size| self.value(size));
             let required = self.trace.required_group.get(axis).filter(|size| is_plain(size));
-            if let Some(needed) = required.cloned().or(found) {
+            if let Some(needed) =
+                required.cloned().or(found).or_else(|| from_indices(axis ^ 1).find(is_plain))
+            {
                 *size = needed;
             }
         }

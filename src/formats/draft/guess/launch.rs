@@ -238,11 +238,12 @@ impl Guess<'_> {
             };
             return (extent, share);
         }
-        let is_count = |name: &&String| match dimensions {
-            1 => !steps.iter().any(|(_, step, _)| step.has(&Atom::Name((*name).clone()))),
-            _ => false,
-        } && names::is_size(name)
-            || ["n", "size", "order"].contains(&&*name.to_lowercase());
+        // A size that is also the length of a row counts the rows only if it is named like a square's.
+        let is_count = |name: &&String| {
+            let is_row = steps.iter().any(|(_, step, _)| step.has(&Atom::Name((*name).clone())));
+            (dimensions == 1 && !is_row && names::is_size(name))
+                || ["n", "size", "order"].contains(&&*name.to_lowercase())
+        };
         let macros = self.trace.macros.iter().filter(|name| self.is_size_macro(name));
         let count = self.integers.iter().chain(macros).find(is_count).map(|name| Poly::name(name));
         let extent = match (&self.spare_sizes()[..], count) {

@@ -8,7 +8,7 @@ mod names;
 mod parameters;
 mod sizes;
 
-use super::poly::{Atom, Poly};
+use super::poly::{Atom, Operation, Poly};
 use super::read::{self, Form, Function, Overridable, Program, Space, Type, spelt};
 use super::trace::{Access, Trace};
 use super::{Draft, Line, Source};
@@ -75,7 +75,11 @@ impl<'a> Guess<'a> {
             Trace::of(program, function, &local_sizes, &|name| source.undefined.contains(name))
         };
         let integers: Vec<String> = integers.collect();
-        let is_taken = |name: &&String| integers.contains(name) || spelt(name) != **name;
+        let is_taken = |name: &&String| {
+            integers.contains(name)
+                || program.macros.overridable.contains_key(*name)
+                || spelt(name) != **name
+        };
         if let Some(name) = program.undefined_types.iter().find(is_taken) {
             return Err(format!("`{name}` stands where a type must, and nothing defines it"));
         }
@@ -153,6 +157,7 @@ impl<'a> Guess<'a> {
         let mut name = wanted.to_owned();
         while self.integers.contains(&name)
             || self.is_macro(&name)
+            || self.program.undefined_types.contains(&name)
             || self.invented.iter().any(|(invented, _)| *invented == name)
             || (is_macro && self.source.words.contains(&name))
         {
@@ -189,8 +194,16 @@ impl<'a> Guess<'a> {
         let bounds = self.trace.bounds(poly, facts).into_iter().map(|bound| self.resolved(&bound));
         bounds.min_by_key(|bound| {
             let needs_data = bound.atoms().iter().any(|atom| matches!(atom, Atom::Range(_)));
-            (self.has_setting(bound), needs_data, self.value(bound))
+            let is_rounded =
+                bound.factors().any(|atom| matches!(atom, Atom::Apply(Operation::RoundUp, _)));
+            (self.has_setting(bound), needs_data, is_rounded, self.value(bound))
         })
+    }
+
+    /// The smallest upper bound, whatever it depends on.
+    fn least_bound(&self, poly: &Poly, facts: &[Poly]) -> Option<Poly> {
+        let bounds = self.trace.bounds(poly, facts).into_iter().map(|bound| self.resolved(&bound));
+        bounds.min_by_key(|bound| self.value(bound))
     }
 
     fn has_setting(&self, poly: &Poly) -> bool {

@@ -11,6 +11,8 @@ use std::collections::BTreeSet;
 const MOST_ITEMS: i64 = 1 << 22;
 const MOST_ELEMENTS: i64 = 1 << 24;
 const MOST_LOOP_TURNS: i64 = 1 << 27;
+/// Counts of turns that are more intricate than this are left out, or their product would be vast.
+const MOST_BULK: usize = 6;
 /// What every device has.
 const CONSTANT_BYTES: i64 = 64 << 10;
 const LOCAL_BYTES: i64 = 16 << 10;
@@ -39,7 +41,8 @@ impl Guess<'_> {
                 || ((names::is_size(name)
                     || self.is_pitch(name)
                     || sizes.len() == 1 && extents.is_empty())
-                    && !constant.has(&Atom::Name(name.clone())));
+                    && !constant.has(&Atom::Name(name.clone()))
+                    && !self.is_threshold(name));
             match given {
                 None if is_large => large.push(name),
                 _ => drop(
@@ -68,6 +71,7 @@ impl Guess<'_> {
             let why = "guess: put your real sizes here, or give them with --size";
             self.draft.sizes.push(Line::new(format!("{key} = {}", self.values[name]), why));
         }
+        self.constrain_pitches();
         if constant.names().any(|name| sizes.contains(&name)) {
             let why = "a device need have no more constant memory than this";
             self.constrain(format!("{constant} <= {CONSTANT_BYTES}"), why);
@@ -95,6 +99,42 @@ impl Guess<'_> {
         })
     }
 
+    /// Whether only the work-items beyond it have work, as with the pivot in `if (i > k)`.
+    fn is_threshold(&self, name: &str) -> bool {
+        let mut writes = self.trace.accesses.iter().filter(|access| access.writes()).peekable();
+        writes.peek().is_some()
+            && writes.all(|access| {
+                access.facts.iter().any(|fact| {
+                    fact.coefficient(&Atom::Name(name.into())).is(1)
+                        && (0..3).any(|axis| fact.coefficient(&Atom::GlobalId(axis)).is(-1))
+                })
+            })
+    }
+
+    /// Keeps the rows of a grid from overlapping where their distance is a size of its own.
+    fn constrain_pitches(&mut self) {
+        let mut rules = Vec::new();
+        for access in self.accesses().into_iter().filter(|access| access.writes()) {
+            let step = |axis| access.offset.coefficient(&Atom::GlobalId(axis));
+            for (inner, outer) in [(0, 1), (1, 0)] {
+                let Some((pitch, axis)) =
+                    step(outer).exactly(&step(inner)).zip(self.axes.get(inner))
+                else {
+                    continue;
+                };
+                let is_own = |name: String| {
+                    self.integers.contains(&name)
+                        && self.values.contains_key(&name)
+                        && !axis.extent.has(&Atom::Name(name))
+                };
+                if pitch.bulk() == 1 && pitch.names().any(is_own) && !pitch.varies() {
+                    rules.push(format!("{} <= {pitch}", axis.extent));
+                }
+            }
+        }
+        rules.into_iter().for_each(|rule| self.constrain(rule, "rows must not overlap"));
+    }
+
     fn constant_bytes(&self) -> Poly {
         self.buffers.iter().fold(Poly::default(), |sum, (&place, buffer)| {
             let formal = &self.formals[place].1;
@@ -116,13 +156,14 @@ impl Guess<'_> {
         let of_arrays = self.trace.subscripts.iter().map(|at| (&at.loops, &at.facts));
         let work = of_buffers.chain(of_arrays).map(|(loops, facts)| {
             let turns = loops.iter().take(6).filter_map(|turn| {
-                let bounds = self.trace.bounds(&(&Poly::from(turn.clone()) + &1.into()), facts);
-                bounds
-                    .iter()
-                    .map(|bound| self.resolved(bound))
-                    .min_by_key(|turns| self.value(turns))
+                self.least_bound(&(&Poly::from(turn.clone()) + &1.into()), facts)
             });
-            (turns.fold(items.clone(), |all, turns| &all * &turns), MOST_LOOP_TURNS)
+            (
+                turns
+                    .filter(|turns| turns.bulk() <= MOST_BULK)
+                    .fold(items.clone(), |all, turns| &all * &turns),
+                MOST_LOOP_TURNS,
+            )
         });
         let lengths = self.buffers.values().map(|buffer| (buffer.len.clone(), MOST_ELEMENTS));
         let scratch = self.scratch.values().map(|bytes| (bytes.clone(), LOCAL_BYTES));
