@@ -125,6 +125,15 @@ fn a_name_that_nothing_defines_becomes_a_type_a_size_or_an_edit() {
 }
 
 #[test]
+fn a_pasted_type_follows_the_defaults_of_its_parts() {
+    let kernel = "#define JOIN(a, b) a##b\n#define VECTOR(a, b) JOIN(a, b)
+        kernel void k(global VECTOR(float, LANES) *y) { y[get_global_id(0)] = 0; }";
+    assert_drafts(kernel, &["EDIT: the type `floatLANES` is pasted"]);
+    let text = format!("#ifndef LANES\n#define LANES 4\n#endif\n{kernel}");
+    assert_drafts(&text, &["len = \"4 * n\"", "LANES = [4]"]);
+}
+
+#[test]
 fn the_drafts_own_names_avoid_the_sources() {
     let text = "#define LOCAL local
         kernel void k(global int *y, int step, int n) { y[get_global_id(0) * n + step] = 1; }";

@@ -94,7 +94,8 @@ impl Guess<'_> {
             Atom::Groups(axis) => self.axes.get(axis).map(Axis::groups),
             _ => None,
         };
-        poly.replace(&of).relaxed()
+        // The number of groups is a quotient of a quotient.
+        poly.replace(&of).relaxed().relaxed()
     }
 
     fn axis(&mut self, index: usize, local: &Poly, dimensions: usize) -> Axis {

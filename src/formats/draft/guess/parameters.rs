@@ -133,7 +133,7 @@ impl Guess<'_> {
             .map(|name| (name, self.choices(name).filter(|_| is_sound && !held.contains(name))))
             .collect();
         for (name, choices) in choices {
-            let default = self.value(&Poly::name(name));
+            let default = self.baseline_of(name);
             if self.source.undefined.contains(name)
                 && self.trace.macros.contains(name)
                 && choices.is_none()
@@ -167,10 +167,23 @@ impl Guess<'_> {
         }
     }
 
+    /// Untuned, a work-item's share is one element, unless the source gives a default.
+    fn baseline_of(&self, name: &str) -> i64 {
+        let is_share = self
+            .axes
+            .iter()
+            .any(|axis| !axis.counts_groups && axis.share.has(&Atom::Name(name.into())));
+        if is_share && self.source.undefined.contains(name) {
+            1
+        } else {
+            self.value(&Poly::name(name))
+        }
+    }
+
     /// The values to try for a macro that should leave the result as it is, and why it should.
     fn choices(&self, name: &str) -> Option<(BTreeSet<i64>, &'static str)> {
         let (atom, macros) = (Atom::Name(name.into()), &self.program.macros);
-        let default = self.value(&Poly::name(name));
+        let default = self.baseline_of(name);
         let is_in_result = self.accesses().iter().any(|access| access.sources.contains(&atom));
         let around =
             [default / 4, default / 2, default.saturating_mul(2), default.saturating_mul(4)];
@@ -257,6 +270,10 @@ impl Guess<'_> {
             self.draft.types.push(Line::new(format!("{name} = {allowed}"), why));
         }
         for name in &self.program.undefined_types {
+            if !self.source.words.contains(name) {
+                self.edit(format!("the type `{name}` is pasted together from macros that nothing defines: give each \
+    a default under `#ifndef` in the source, and draft again"));
+            }
             self.draft
                 .notes
                 .push(format!("nothing defines the type `{name}`, so it is taken for float"));
