@@ -4,11 +4,9 @@ use super::options::ProblemOptions;
 use super::output::{self, units};
 use super::{Common, Found, Outcome, export, select};
 use crate::formats::report::{self, Kernel, Totals};
-use crate::model::device::Device;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::spec::Spec;
-use crate::store::{Store, Sweep};
-use crate::tuner::bench::Stop;
+use crate::store::Store;
 use serde_json::json;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -39,7 +37,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     args.problems.for_each_of(&specs.iter().map(Arc::as_ref).collect::<Vec<_>>())?;
     let sweeps = specs.iter().map(|spec| store.sweeps(spec)).collect::<Result<Vec<_>>>()?;
     let is_any_swept = sweeps.iter().any(|sweeps| !sweeps.is_empty());
-    let devices = device_ids(&args.devices, &sweeps)?;
+    let devices = select::stored_ids(&args.devices, sweeps.iter().flatten())?;
     let mut kernels = Vec::new();
     for (spec, mut sweeps) in specs.into_iter().zip(sweeps) {
         sweeps.retain(|sweep| {
@@ -112,20 +110,6 @@ fn specs(named: &[PathBuf], store: &Store, common: &Common) -> Result<Vec<Arc<Sp
         }
     }
     Ok(specs)
-}
-
-/// This machine's devices are asked only for a selector that names no stored one, as an index does.
-fn device_ids(selectors: &[String], sweeps: &[Vec<Sweep>]) -> Result<Vec<String>, Stop> {
-    let stored: Vec<&Device> = sweeps.iter().flatten().map(|sweep| &sweep.device).collect();
-    match select::devices(selectors, &stored, 0) {
-        Ok(chosen) => Ok(chosen.into_iter().map(|index| stored[index].id.clone()).collect()),
-        Err(_) if stored.is_empty() => Ok(Vec::new()),
-        Err(unknown) => match select::attached(selectors) {
-            Ok(attached) => Ok(attached.into_iter().map(|attached| attached.device.id).collect()),
-            Err(Stop::Failed(_)) => Err(unknown.into()),
-            Err(stop) => Err(stop),
-        },
-    }
 }
 
 /// The store does not know where its specs and their sources lie, so any file may be one of them.

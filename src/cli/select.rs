@@ -5,7 +5,7 @@ use crate::model::builtin;
 use crate::model::device::Device;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::spec::Spec;
-use crate::store::Store;
+use crate::store::{Store, Sweep};
 use crate::tuner::bench::Stop;
 use crate::tuner::worker::{Attached, attached_devices};
 use std::collections::BTreeSet;
@@ -50,6 +50,24 @@ pub(super) fn attached(selectors: &[String]) -> Result<Vec<Attached>, Stop> {
     let all = attached_devices()?;
     let known: Vec<&Device> = all.iter().map(|attached| &attached.device).collect();
     Ok(devices(selectors, &known, all.len())?.into_iter().map(|index| all[index].clone()).collect())
+}
+
+/// The IDs of the stored devices that the selectors name. This machine's devices are asked only for
+/// a selector that names no stored one, as an index does.
+pub(super) fn stored_ids<'a>(
+    selectors: &[String],
+    sweeps: impl IntoIterator<Item = &'a Sweep>,
+) -> Result<Vec<String>, Stop> {
+    let stored: Vec<&Device> = sweeps.into_iter().map(|sweep| &sweep.device).collect();
+    match devices(selectors, &stored, 0) {
+        Ok(chosen) => Ok(chosen.into_iter().map(|index| stored[index].id.clone()).collect()),
+        Err(_) if stored.is_empty() => Ok(Vec::new()),
+        Err(unknown) => match attached(selectors) {
+            Ok(found) => Ok(found.into_iter().map(|attached| attached.device.id).collect()),
+            Err(Stop::Failed(_)) => Err(unknown.into()),
+            Err(stop) => Err(stop),
+        },
+    }
 }
 
 /// The places in `known` that the selectors name. With none, the first device of each ID.

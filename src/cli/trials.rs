@@ -4,7 +4,6 @@ use super::options::ProblemOptions;
 use super::output::result::{Shown, device_json};
 use super::output::{self, units};
 use super::{Common, Found, Outcome, select};
-use crate::model::device::Device;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::spec::Spec;
 use crate::model::trial::Trial;
@@ -34,17 +33,8 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     args.problems.for_one(&spec)?;
     let store = Store::open_to_read(&common.store_path()?)?;
     let mut sweeps = store.sweeps(&spec)?;
-    if !args.devices.is_empty() && !sweeps.is_empty() {
-        let stored: Vec<&Device> = sweeps.iter().map(|sweep| &sweep.device).collect();
-        let ids: Vec<String> = match select::devices(&args.devices, &stored, 0) {
-            Ok(chosen) => chosen.into_iter().map(|index| stored[index].id.clone()).collect(),
-            Err(_) => select::attached(&args.devices)?
-                .into_iter()
-                .map(|attached| attached.device.id)
-                .collect(),
-        };
-        sweeps.retain(|sweep| ids.contains(&sweep.device.id));
-    }
+    let ids = select::stored_ids(&args.devices, &sweeps)?;
+    sweeps.retain(|sweep| ids.contains(&sweep.device.id));
     let listed = sweeps.iter().filter(|sweep| args.problems.matches(&sweep.problem)).map(|sweep| {
         let mut trials = store.trials(sweep.key)?;
         trials.sort_by_key(|trial| {

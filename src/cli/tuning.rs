@@ -143,13 +143,3 @@ impl TuningOptions {
         )
     }
 }
-
-/// A result's JSON, with the fields that one command adds.
-pub(super) fn merged(
-    mut result: serde_json::Value,
-    additions: serde_json::Value,
-) -> serde_json::Value {
-    let fields = additions.as_object().into_iter().flatten();
-    fields.for_each(|(key, value)| result[key] = value.clone());
-    result
-}

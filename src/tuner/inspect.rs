@@ -34,10 +34,7 @@ pub(crate) fn inspect(space: &mut Space<'_>) -> Result<Inspection> {
     }
 
     let mut warnings = spec.warnings.clone();
-    let broken = spec
-        .constraints
-        .iter()
-        .find(|constraint| constraint.reads_sizes && matches!(scope.holds(constraint), Ok(false)));
+    let broken = scope.broken_size_constraint();
     warnings.extend(broken.map(|constraint| {
         constraint.fault(format!("the baseline breaks this constraint at {}", scope.problem))
     }));

@@ -1,8 +1,8 @@
 //! The advice as JSON: a result, as `sweep` prints it, with more fields.
 
 use super::Findings;
-use crate::cli::tuning::merged;
-use crate::tuner::advice::{Entrant, Payoff, Rung};
+use crate::cli::output::result::merged;
+use crate::tuner::advice::{Entrant, Influence, Payoff, Rung};
 use serde_json::{Value, json};
 use std::ops::RangeInclusive;
 
@@ -17,11 +17,12 @@ impl Findings<'_> {
                 "with_transfers_ns": entrant.trip.with_transfers_ns,
             })
         };
-        let parameters = advice.effects.iter().map(|effect| {
+        let parameters = advice.effects.iter().map(|Influence { effect, tied_to }| {
             let when_clear = |value| effect.is_clear.then_some(value);
             json!({
                 "name": effect.parameter,
                 "matters": effect.is_clear,
+                "tied_to": tied_to,
                 "share": effect.share,
                 "ratio": effect.ratio,
                 "best": when_clear(&effect.best),

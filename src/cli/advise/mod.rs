@@ -8,6 +8,8 @@ use super::options::ProblemOptions;
 use super::sweep::Report;
 use super::tuning::{self, Prepared, TuningOptions};
 use super::{Common, Found, Outcome, output, select};
+use crate::model::builtin;
+use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::problem::Problem;
 use crate::store::Store;
@@ -111,7 +113,9 @@ fn advise(
     report.say_what_is_amiss();
     let Some(winner) = report.shown.winner else { return Ok(()) };
 
+    let other_winners = &other_winners(store, &report.shown)?;
     let swept = Swept {
+        other_winners,
         asked,
         space: &prepared.space,
         baseline: &prepared.inspection.baseline,
@@ -125,6 +129,21 @@ fn advise(
     drop(spinner);
     store.add_ceilings(&attached.device, &advice.ceilings)?;
     Ok(on_findings(&Findings { shown: &report.shown, asked, advice: &advice, host })?)
+}
+
+/// On this device, for the smallest and the largest size that the store or cltune knows.
+fn other_winners(store: &Store, shown: &Shown<'_>) -> Result<Vec<Config>> {
+    let own = store.profile(shown.spec.clone())?;
+    let shipped = builtin::shipped(shown.spec);
+    let all = [&own].into_iter().chain(&shipped).flat_map(|profile| &profile.0.winners);
+    let fitting = all.filter(|winner| {
+        winner.device == shown.device.id && winner.problem.types == shown.problem.types
+    });
+    let ends = [
+        fitting.clone().min_by_key(|winner| &winner.problem),
+        fitting.max_by_key(|winner| &winner.problem),
+    ];
+    Ok(ends.into_iter().flatten().map(|winner| winner.config.clone()).collect())
 }
 
 impl Said {

@@ -6,7 +6,7 @@ use crate::cli::output::units::{bytes, count, number, time};
 use crate::cli::output::{self, table};
 use crate::model::ceilings::Link;
 use crate::model::problem::Problem;
-use crate::tuner::advice::{Entrant, Host, LEAD, Limiter, NEAR_LIMIT, Payoff, Rung};
+use crate::tuner::advice::{Entrant, Host, Influence, LEAD, Limiter, Payoff, Rung, Warning};
 use crate::tuner::importance::Effect;
 use std::ops::RangeInclusive;
 
@@ -103,11 +103,23 @@ impl Findings<'_> {
                     .into(),
             );
         }
-        let launches =
-            self.advice.against_threaded.launches_per_transfer.filter(|&launches| launches > 1);
-        let keep = launches.map_or("Keep the data on the device between launches.".into(), |launches| {
-            format!("Keep the data on the device: it pays off from {launches} launches for each transfer.")
-        });
+        let is_too_large = self
+            .advice
+            .warnings
+            .iter()
+            .any(|warning| matches!(warning, Warning::BeyondMemory { .. }));
+        let keep = match self.advice.against_threaded.launches_per_transfer? {
+            _ if is_too_large => {
+                "The data cannot all stay on the device, so the transfers count.".into()
+            }
+            1 => {
+                "Transfers are most of that time, so keep the data on the device between launches."
+                    .into()
+            }
+            launches => format!(
+                "Keep the data on the device: it pays off from {launches} launches for each transfer."
+            ),
+        };
         let gain = |link: &Link| link.pinned_gb_per_s.map_or(0.0, |pinned| pinned / link.gb_per_s);
         let pinned = gain(&ceilings.upload).min(gain(&ceilings.download));
         let hint = (pinned > 1.5).then(|| format!(" Pinned host memory (CL_MEM_ALLOC_HOST_PTR) makes large transfers at least {} as fast.", times(pinned)));
@@ -142,10 +154,10 @@ impl Findings<'_> {
             (share, _) if share < FAR_FROM_LIMIT => {
                 " It is far from the device's limits, so the kernel itself has room to improve."
             }
+            _ if !limit.is_reached_by(winner) => "",
             (_, Limiter::LaunchLatency) => {
                 " Launching is most of that time, so give each launch more work."
             }
-            (share, _) if share < NEAR_LIMIT => "",
             (_, Limiter::Memory) => {
                 " It is near the limit of memory, so only moving fewer bytes would gain much more."
             }
@@ -220,21 +232,19 @@ impl Findings<'_> {
     }
 
     fn effects(&self) -> Vec<String> {
-        let (clear, unclear): (Vec<_>, Vec<_>) =
-            self.advice.effects.iter().partition(|effect| effect.is_clear);
-        let mut lines: Vec<String> = clear
-            .iter()
-            .map(|effect| {
-                let (Effect { parameter, worst, best, share, .. }, ratio) = (effect, times(effect.ratio));
-                match *share > 0.0 {
-                    true => format!("{parameter}: {worst} takes {ratio} as long as {best}, which explains {}% of the spread", rough(100.0 * share)),
-                    false => format!("{parameter}: {worst} takes up to {ratio} as long as {best}, in some configs"),
-                }
-            })
-            .collect();
-        if !unclear.is_empty() {
-            let names: Vec<&str> = unclear.iter().map(|effect| effect.parameter.as_str()).collect();
-            lines.push(format!("{}: no effect stood out from the noise", names.join(", ")));
+        let (mut lines, mut idle) = (Vec::new(), Vec::new());
+        for Influence { effect, tied_to } in &self.advice.effects {
+            let (Effect { parameter, worst, best, share, .. }, ratio) =
+                (effect, times(effect.ratio));
+            match tied_to {
+                Some(other) => lines.push(format!("{parameter}: cannot be told apart from {other}, with which it changes")),
+                None if !effect.is_clear => idle.push(parameter.as_str()),
+                None if *share > 0.0 => lines.push(format!("{parameter}: {worst} takes {ratio} as long as {best}, which explains {}% of the spread", rough(100.0 * share))),
+                None => lines.push(format!("{parameter}: {worst} takes up to {ratio} as long as {best}, in some configs")),
+            }
+        }
+        if !idle.is_empty() {
+            lines.push(format!("{}: no effect stood out from the noise", idle.join(", ")));
         }
         if lines.is_empty() {
             lines.push("no parameter took two values that work".into());
@@ -309,7 +319,12 @@ impl Findings<'_> {
             .iter()
             .any(|rung| rung.host.share_timed < 1.0)
             .then_some("\n~ scaled up from a part of the work");
-        times_table(&[""], rows, self.host) + scaled.unwrap_or_default()
+        let others = (rungs.len() > 1).then_some(
+            "\nAt other sizes it is the best of a few configs; a sweep there may do better.",
+        );
+        times_table(&[""], rows, self.host)
+            + scaled.unwrap_or_default()
+            + others.unwrap_or_default()
     }
 
     fn ceilings(&self) -> String {

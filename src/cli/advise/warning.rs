@@ -3,7 +3,7 @@
 use super::Findings;
 use super::text::{sizes, times};
 use crate::cli::output::units::{bytes, count, time};
-use crate::tuner::advice::{Warning, Whose};
+use crate::tuner::advice::{Flaw, Warning, Whose};
 use crate::tuner::memory::Demand;
 
 pub(super) struct Words {
@@ -17,7 +17,10 @@ impl Findings<'_> {
     pub(super) fn words(&self, warning: &Warning) -> Words {
         let units = self.shown.device.compute_units;
         let (kind, message, remedy) = match warning {
-            Warning::TooFewWorkItems { whose, kernel, items, groups, wanted_items } => (
+            Warning::Launch(
+                whose,
+                Flaw::TooFewWorkItems { kernel, items, groups, wanted_items },
+            ) => (
                 "too_few_work_items",
                 format!(
                     "{} runs `{kernel}` with {}{}, too few to fill the device's {}.",
@@ -31,7 +34,7 @@ impl Findings<'_> {
                     "Give each work-item less to do, so that there are at least {wanted_items} of them, and several groups for each compute unit."
                 ),
             ),
-            Warning::LocalSizeOffMultiple { whose, kernel, local, multiple } => (
+            Warning::Launch(whose, Flaw::LocalSizeOffMultiple { kernel, local, multiple }) => (
                 "local_size_off_multiple",
                 format!(
                     "{} runs `{kernel}` in groups of {local}, and the device prefers a multiple of {multiple}.",
@@ -63,7 +66,7 @@ impl Findings<'_> {
                     None => "Make the buffers smaller.".into(),
                 },
             ),
-            Warning::LongLaunch { whose, kernel, nanoseconds } => (
+            Warning::Launch(whose, Flaw::Long { kernel, nanoseconds }) => (
                 "long_launch",
                 format!(
                     "{} spends {} in one launch of `{kernel}`. A GPU that drives a display is reset after a few seconds, and on Windows after two.",
@@ -107,6 +110,6 @@ fn subject(whose: Whose) -> &'static str {
     match whose {
         Whose::Baseline => "The baseline",
         Whose::Winner => "The winner",
-        Whose::Both => "The baseline, which also won,",
+        Whose::Both => "The baseline, like the winner,",
     }
 }

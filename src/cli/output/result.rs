@@ -106,11 +106,9 @@ impl Shown<'_> {
 
     /// GB/s and GFLOP/s, as far as the spec's `[work]` gives them.
     fn rates(&self) -> [Option<f64>; 2] {
-        [&self.spec.bytes, &self.spec.flops].map(|amount| {
-            let winner = self.winner?;
-            let mut scope = Scope::new(self.spec, self.problem, Some(self.device)).ok()?;
-            scope.set_config(&winner.config).ok()?;
-            Some(scope.eval(amount.as_ref()?).ok()?.as_float()? / winner.evidence.time_ns as f64)
+        let scope = Scope::new(self.spec, self.problem, Some(self.device)).ok();
+        scope.zip(self.winner).map_or([None; 2], |(mut scope, winner)| {
+            scope.work(&winner.config).map(|amount| Some(amount? / winner.evidence.time_ns as f64))
         })
     }
 }
@@ -143,4 +141,11 @@ pub(in crate::cli) fn block(title: &str, rows: &[(&str, String)]) -> String {
         .iter()
         .map(|(label, text)| format!("\n  {label:<9} {}", text.replace('\n', "\n            ")));
     lines.fold(title.into(), |block, line| block + &line)
+}
+
+/// A result's JSON, with the fields that one command adds.
+pub(in crate::cli) fn merged(mut result: Value, additions: Value) -> Value {
+    let fields = additions.as_object().into_iter().flatten();
+    fields.for_each(|(key, value)| result[key] = value.clone());
+    result
 }

@@ -1,8 +1,8 @@
 //! What a sweep says when it has finished one problem.
 
-use crate::cli::output::result::{Shown, block};
+use crate::cli::output::result::{Shown, block, merged};
 use crate::cli::output::{self, units};
-use crate::cli::tuning::{Prepared, merged};
+use crate::cli::tuning::Prepared;
 use crate::model::config::Config;
 use crate::model::device::Device;
 use crate::model::scope::Scope;

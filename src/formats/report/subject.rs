@@ -133,11 +133,6 @@ impl Subject {
 
     /// The bytes and the operations of a config, as far as `[work]` gives them.
     pub fn work(&self, config: &Config) -> [Option<f64>; 2] {
-        [&self.spec.bytes, &self.spec.flops].map(|amount| {
-            let mut scope = self.scope()?;
-            scope.set_config(config).ok()?;
-            let amount = scope.eval(amount.as_ref()?).ok()?.as_float()?;
-            (amount.is_normal() && amount > 0.0).then_some(amount)
-        })
+        self.scope().map_or([None; 2], |mut scope| scope.work(config))
     }
 }

@@ -30,7 +30,7 @@ impl Plan {
             });
             within(
                 "work-items in a group",
-                group.into_iter().fold(1, u64::saturating_mul),
+                launch.group_size().unwrap_or(1),
                 device.max_work_group_size,
             )
             .and_then(|()| {

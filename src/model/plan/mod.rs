@@ -232,8 +232,20 @@ impl Launch {
         self.local.as_ref().map(|local| &local[..self.dimensions])
     }
 
+    pub(crate) fn work_items(&self) -> u64 {
+        product(self.global())
+    }
+
+    pub(crate) fn group_size(&self) -> Option<u64> {
+        self.local().map(product)
+    }
+
     /// The arguments, in the kernel's order.
     pub fn args(&self) -> &[Arg] {
         &self.args
     }
+}
+
+fn product(extents: &[usize]) -> u64 {
+    extents.iter().fold(1, |product, &extent| product.saturating_mul(extent as u64))
 }

@@ -13,8 +13,15 @@ const GAP: f64 = 1.5;
 /// Trials that differ in one parameter alone, with its values.
 type Row<'a> = Vec<(&'a Value, &'a Timing)>;
 
-/// Largest first. An effect that is clear and has no share shows only in some configs.
-pub(super) fn of(space: &Space<'_>, trials: &[Trial]) -> Vec<Effect> {
+pub(crate) struct Influence {
+    /// If it is clear and has no share, it shows only in some configs.
+    pub effect: Effect,
+    /// A parameter that always changed with this one, and so may have taken the credit for it.
+    pub tied_to: Option<String>,
+}
+
+/// Largest first.
+pub(super) fn of(space: &Space<'_>, trials: &[Trial]) -> Vec<Influence> {
     let lists = space.scope().spec.parameters.iter().zip(space.values());
     // The baseline may have values from outside the lists, each of which would take the blame for it.
     let is_listed = |trial: &&Trial| {
@@ -25,7 +32,7 @@ pub(super) fn of(space: &Space<'_>, trials: &[Trial]) -> Vec<Effect> {
     among(&trials.iter().filter(is_listed).cloned().collect::<Vec<_>>())
 }
 
-fn among(trials: &[Trial]) -> Vec<Effect> {
+fn among(trials: &[Trial]) -> Vec<Influence> {
     let mut effects = importance::effects(trials);
     for effect in effects.iter_mut().filter(|effect| !effect.is_clear) {
         if let Some((ratio, best, worst)) = in_some_configs(&rows(trials, &effect.parameter)) {
@@ -34,7 +41,21 @@ fn among(trials: &[Trial]) -> Vec<Effect> {
         }
     }
     effects.sort_by_key(|effect| !effect.is_clear);
-    effects
+    let influence = |effect: &Effect| {
+        let mut credited = effects.iter().filter(|other| other.is_clear && !effect.is_clear);
+        let tie = credited.find(|other| decides(trials, &other.parameter, &effect.parameter));
+        Influence { effect: effect.clone(), tied_to: tie.map(|other| other.parameter.clone()) }
+    };
+    effects.iter().map(influence).collect()
+}
+
+/// Whether each value of `leader` came with one value of `follower` alone.
+fn decides(trials: &[Trial], leader: &str, follower: &str) -> bool {
+    let mut seen = BTreeMap::new();
+    let mut configs = trials.iter().filter(|trial| trial.result.is_ok()).map(|trial| &trial.config);
+    configs.all(|config| {
+        *seen.entry(config.get(leader)).or_insert(config.get(follower)) == config.get(follower)
+    })
 }
 
 fn rows<'a>(trials: &'a [Trial], parameter: &str) -> Vec<Row<'a>> {
@@ -94,7 +115,11 @@ mod tests {
             .zip(0..)
             .flat_map(|(pair, b)| [trial(0, b, pair[0]), trial(1, b, pair[1])])
             .collect();
-        among(&trials).into_iter().find(|effect| effect.parameter == "A").unwrap()
+        among(&trials)
+            .into_iter()
+            .map(|influence| influence.effect)
+            .find(|effect| effect.parameter == "A")
+            .unwrap()
     }
 
     #[test]
@@ -104,6 +129,25 @@ mod tests {
             (effect.is_clear, effect.share, effect.ratio, effect.worst),
             (true, 0.0, 3.0, 0.into())
         );
+    }
+
+    #[test]
+    fn a_parameter_that_only_changed_with_another_is_not_called_idle() {
+        let trial = |b: i64| {
+            let values = [("A", b % 2), ("B", b), ("C", b % 2)]
+                .map(|(name, value)| (name.into(), value.into()));
+            let time = [100, 900][b as usize % 2] + b as u64;
+            Trial {
+                config: Config::new(values),
+                result: Ok(Timing { samples_ns: vec![time], estimate_ns: time }),
+            }
+        };
+        let found = among(&(0..30).map(trial).collect::<Vec<_>>());
+        let tied: Vec<_> = found
+            .iter()
+            .filter_map(|one| Some((one.tied_to.as_deref()?, one.effect.parameter.as_str())))
+            .collect();
+        assert_eq!(tied, [("A", "C")]);
     }
 
     #[test]

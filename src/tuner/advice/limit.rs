@@ -3,8 +3,6 @@
 use super::Entrant;
 use crate::model::ceilings::{Ceilings, Streams};
 use crate::model::plan::{Plan, Role};
-use crate::model::scope::Scope;
-use crate::model::spec::Formula;
 use serde::Serialize;
 
 /// A role with less than this share of the bytes does not change which stream a kernel is like.
@@ -43,17 +41,7 @@ pub(crate) struct Limit {
 }
 
 impl Work {
-    /// `scope` must hold the plan's config.
-    pub(super) fn new(scope: &mut Scope<'_>, plan: &Plan) -> Work {
-        let spec = scope.spec;
-        let mut amount = |formula: &Option<Formula>| {
-            scope
-                .eval(formula.as_ref()?)
-                .ok()?
-                .as_float()
-                .filter(|amount| amount.is_finite() && *amount > 0.0)
-        };
-        let (bytes, flops) = (amount(&spec.bytes), amount(&spec.flops));
+    pub(super) fn new([bytes, flops]: [Option<f64>; 2], plan: &Plan) -> Work {
         Work {
             bytes: bytes.unwrap_or_else(|| Work::of_buffers(plan)),
             is_estimate: bytes.is_none(),
@@ -115,6 +103,11 @@ impl Limit {
             arithmetic_ns,
             launch_ns,
         }
+    }
+
+    /// Whether the entrant is so near that tuning has little more to gain.
+    pub fn is_reached_by(&self, entrant: &Entrant) -> bool {
+        self.share(entrant) >= if self.limiter == Limiter::LaunchLatency { 0.5 } else { 0.85 }
     }
 
     /// The least possible time, divided by the entrant's. Latency is by the host's clock on both sides.

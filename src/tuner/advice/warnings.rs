@@ -11,8 +11,6 @@ use crate::tuner::memory::{self, Demand};
 use crate::tuner::search::Domain;
 use crate::tuner::space::Space;
 
-/// A config that reaches this share of its limit has little to gain from another launch shape.
-pub(crate) const NEAR_LIMIT: f64 = 0.85;
 const NEARLY_FULL: f64 = 0.8;
 /// A GPU's compute unit issues from about this many groups of lanes at once.
 const LANE_GROUPS_PER_UNIT: u64 = 4;
@@ -30,31 +28,13 @@ pub(crate) enum Whose {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Warning {
-    /// `groups` is unknown where the driver picks the local size.
-    TooFewWorkItems {
-        whose: Whose,
-        kernel: String,
-        items: u64,
-        groups: Option<u64>,
-        wanted_items: u64,
-    },
-    LocalSizeOffMultiple {
-        whose: Whose,
-        kernel: String,
-        local: u64,
-        multiple: u64,
-    },
+    Launch(Whose, Flaw),
     NearMemory {
         demand: Demand,
     },
     BeyondMemory {
         demand: Demand,
         largest: Option<Problem>,
-    },
-    LongLaunch {
-        whose: Whose,
-        kernel: String,
-        nanoseconds: u64,
     },
     /// `inner` is the next value inwards, with how much slower its best config was.
     EdgeOfRange {
@@ -63,6 +43,27 @@ pub(crate) enum Warning {
         is_largest: bool,
         inner: Value,
         ratio: f64,
+    },
+}
+
+/// Of the launch that takes most of a plan's time.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Flaw {
+    /// `groups` is unknown where the driver picks the local size.
+    TooFewWorkItems {
+        kernel: String,
+        items: u64,
+        groups: Option<u64>,
+        wanted_items: u64,
+    },
+    LocalSizeOffMultiple {
+        kernel: String,
+        local: u64,
+        multiple: u64,
+    },
+    Long {
+        kernel: String,
+        nanoseconds: u64,
     },
 }
 
@@ -83,30 +84,29 @@ pub(super) fn of_memory(
     }
 }
 
-/// `share` is how much of its limit the entrant reaches. `rivals` are the plans that it has beaten.
+/// Without `has_room` below its limit, another shape would gain little. `rivals` are the plans that
+/// it has beaten.
 pub(super) fn of_launches(
-    whose: Whose,
     entrant: &Entrant,
-    share: f64,
+    has_room: bool,
     device: &Device,
     mut rivals: impl Iterator<Item = Plan>,
-) -> Vec<Warning> {
+) -> Vec<Flaw> {
     let launches = entrant.plan.launches().zip(&entrant.trip.launches);
     let Some((launch, facts)) = launches.max_by(|a, b| a.1.share.total_cmp(&b.1.share)) else {
         return Vec::new();
     };
     let (kernel, multiple) = (launch.kernel().to_string(), facts.preferred_multiple);
-    let (items, local) = (product(launch.global()), launch.local().map(product));
+    let (items, local) = (launch.work_items(), launch.group_size());
     let groups = local.map(|local| items / local);
     let wanted_items =
         device.compute_units * if device.is_cpu() { 1 } else { multiple * LANE_GROUPS_PER_UNIT };
 
     let mut warnings = Vec::new();
-    if share < NEAR_LIMIT
+    if has_room
         && (items < wanted_items || groups.is_some_and(|groups| groups < device.compute_units))
     {
-        warnings.push(Warning::TooFewWorkItems {
-            whose,
+        warnings.push(Flaw::TooFewWorkItems {
             kernel: kernel.clone(),
             items,
             groups,
@@ -115,30 +115,20 @@ pub(super) fn of_launches(
     }
     // A CPU's driver asks for a multiple so that it can vectorise, which a kernel may do by itself.
     let has_multiple = |plan: Plan| {
-        plan.launches().any(|launch| {
-            launch.local().is_some_and(|local| product(local).is_multiple_of(multiple))
-        })
+        plan.launches()
+            .any(|launch| launch.group_size().is_some_and(|local| local.is_multiple_of(multiple)))
     };
-    if let Some(local) = local
-        .filter(|&local| share < NEAR_LIMIT && local < items && !local.is_multiple_of(multiple))
+    if let Some(local) =
+        local.filter(|&local| has_room && local < items && !local.is_multiple_of(multiple))
         && !rivals.any(has_multiple)
     {
-        warnings.push(Warning::LocalSizeOffMultiple {
-            whose,
-            kernel: kernel.clone(),
-            local,
-            multiple,
-        });
+        warnings.push(Flaw::LocalSizeOffMultiple { kernel: kernel.clone(), local, multiple });
     }
     let nanoseconds = entrant.time_ns * facts.share;
     if !device.is_cpu() && nanoseconds > LONG_LAUNCH_NS {
-        warnings.push(Warning::LongLaunch { whose, kernel, nanoseconds: nanoseconds as u64 });
+        warnings.push(Flaw::Long { kernel, nanoseconds: nanoseconds as u64 });
     }
     warnings
-}
-
-fn product(extents: &[usize]) -> u64 {
-    extents.iter().fold(1u64, |product, &extent| product.saturating_mul(extent as u64)).max(1)
 }
 
 /// Parameters whose list ends at the winner's value, while times were still falling towards it.
@@ -146,7 +136,6 @@ pub(super) fn of_edges(
     space: &Space<'_>,
     device: &Device,
     winner: &Entrant,
-    share: f64,
     trials: &[Trial],
 ) -> Vec<Warning> {
     let mut scope = space.scope();
@@ -187,9 +176,9 @@ pub(super) fn of_edges(
         let config = Config::new(winner.config.iter().map(|(other, kept)| {
             (other.to_string(), if other == name { beyond.clone() } else { kept.clone() })
         }));
-        let has_room = scope.allows(&config)
+        let is_open = scope.allows(&config)
             && scope.plan(&config).is_ok_and(|plan| plan.check_limits(device).is_ok());
-        (ratio > STILL_GAINING && has_room).then(|| Warning::EdgeOfRange {
+        (ratio > STILL_GAINING && is_open).then(|| Warning::EdgeOfRange {
             parameter: name.clone(),
             value: value.clone(),
             is_largest,
@@ -197,7 +186,7 @@ pub(super) fn of_edges(
             ratio,
         })
     };
-    if share < NEAR_LIMIT { lists.filter_map(edge).collect() } else { Vec::new() }
+    lists.filter_map(edge).collect()
 }
 
 #[cfg(test)]
@@ -209,7 +198,7 @@ mod tests {
     use std::sync::Arc;
 
     /// Of the baseline of `axpy` on a GPU with 16 compute units, where the driver picks the groups.
-    fn on_a_gpu(n: u64, time_ns: f64, share: f64) -> Vec<Warning> {
+    fn on_a_gpu(n: u64, time_ns: f64, has_room: bool) -> Vec<Flaw> {
         let spec = Arc::new(builtin::spec("axpy").unwrap().unwrap());
         let (device, problem) = (Device::simulated("gpu", "1"), Problem::new().size("n", n));
         let mut scope = Scope::new(&spec, &problem, Some(&device)).unwrap();
@@ -217,22 +206,22 @@ mod tests {
         let launches = vec![LaunchFacts { share: 1.0, preferred_multiple: 32 }];
         let trip = RoundTrip { resident_ns: 0, with_transfers_ns: 0, launches };
         let entrant = Entrant { plan: scope.plan(&config).unwrap(), config, time_ns, trip };
-        of_launches(Whose::Both, &entrant, share, &device, [].into_iter())
+        of_launches(&entrant, has_room, &device, [].into_iter())
     }
 
     #[test]
     fn a_launch_of_over_a_second_on_a_gpu_is_warned_of() {
-        assert_eq!(on_a_gpu(1 << 20, 0.9e9, 0.9), []);
-        assert!(matches!(on_a_gpu(1 << 20, 1.1e9, 0.9)[..], [Warning::LongLaunch { .. }]));
+        assert_eq!(on_a_gpu(1 << 20, 0.9e9, false), []);
+        assert!(matches!(on_a_gpu(1 << 20, 1.1e9, false)[..], [Flaw::Long { .. }]));
     }
 
     #[test]
     fn a_gpu_wants_several_groups_of_lanes_for_each_unit_unless_it_is_at_its_limit() {
         assert!(matches!(
-            on_a_gpu(2047, 1e4, 0.5)[..],
-            [Warning::TooFewWorkItems { wanted_items: 2048, groups: None, .. }]
+            on_a_gpu(2047, 1e4, true)[..],
+            [Flaw::TooFewWorkItems { wanted_items: 2048, groups: None, .. }]
         ));
-        assert_eq!((on_a_gpu(2048, 1e4, 0.5), on_a_gpu(2047, 1e4, 0.9)), (vec![], vec![]));
+        assert_eq!((on_a_gpu(2048, 1e4, true), on_a_gpu(2047, 1e4, false)), (vec![], vec![]));
     }
 
     #[test]

@@ -4,7 +4,7 @@ use super::watchdog::Watchdog;
 use crate::model::error::Result;
 use crate::model::plan::Step;
 use crate::model::trial::Deadline;
-use crate::opencl::handle::Event;
+use crate::opencl::handle::{Event, Queue};
 use crate::opencl::runner::Runner;
 use crate::tuner::stats::median_run;
 use crate::tuner::timer::Timed;
@@ -33,12 +33,14 @@ pub(crate) struct LaunchFacts {
     pub preferred_multiple: u64,
 }
 
-/// The runner must have run before, and its inputs must hold their original data.
+/// The runner must have run before. `restore` puts back the data that a run changes.
 pub(super) fn measure(
-    harness: &Harness,
+    harness: &mut Harness,
     watchdog: &Watchdog,
     runner: &Runner,
+    restore: impl Fn(&mut Harness) -> Result<()>,
 ) -> Result<RoundTrip> {
+    restore(harness)?;
     let queue = &harness.queue;
     let mut copies = Vec::new();
     for (index, buffer) in runner.plan().buffers().iter().enumerate() {
@@ -48,7 +50,8 @@ pub(super) fn measure(
         copies.push((memory, copy(buffer.role().is_input())?, copy(buffer.role().is_output())?));
     }
     let mut events = Vec::new();
-    let run = |events: &mut Vec<Event>| -> Result<Duration> {
+    let run = |queue: &Queue, events: &mut Vec<Event>| -> Result<Duration> {
+        queue.finish()?;
         events.clear();
         let watch = || watchdog.watch(Deadline::Launch, "a launch");
         watch();
@@ -66,8 +69,7 @@ pub(super) fn measure(
         for (memory, input, _) in &copies {
             input.iter().try_for_each(|data| queue.write(memory, 0, data))?;
         }
-        queue.finish()?;
-        last_run = run(&mut events)?;
+        last_run = run(queue, &mut events)?;
         for (memory, _, output) in &mut copies {
             output.iter_mut().try_for_each(|data| queue.read_into(memory, 0, data))?;
         }
@@ -76,12 +78,8 @@ pub(super) fn measure(
     let resident_ns = match last_run > LONG_RUN {
         true => last_run.as_nanos() as u64,
         false => median_run(|| -> Result<Duration> {
-            // Every run starts from the original data.
-            for (memory, input, _) in copies.iter().filter(|(.., output)| output.is_some()) {
-                input.iter().try_for_each(|data| queue.write(memory, 0, data))?;
-            }
-            queue.finish()?;
-            run(&mut events)
+            restore(harness)?;
+            run(&harness.queue, &mut events)
         })?,
     };
 

@@ -214,8 +214,9 @@ impl Session {
         if is_first {
             loaded.run(harness, watchdog, config, &runner, true)?;
         }
-        loaded.data.restore(harness, Role::InOut)?;
-        Ok(round_trip::measure(harness, watchdog, &runner)?)
+        Ok(round_trip::measure(harness, watchdog, &runner, |harness| {
+            loaded.data.restore(harness, Role::InOut)
+        })?)
     }
 
     /// Unloads the problem, whose memory the gauge may need.

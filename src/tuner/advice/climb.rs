@@ -1,0 +1,141 @@
+//! Times the device up and down a ladder of sizes, with the best of a few configs at each.
+//!
+//! One config would not do: the winner for a small problem may use a single work-group, and would
+//! make the device look useless for a large one.
+
+use super::{Entrant, Ladder, Swept};
+use crate::model::config::Config;
+use crate::model::problem::Problem;
+use crate::model::scope::Scope;
+use crate::tuner::bench::{Bench, Stop};
+use crate::tuner::device_bench::DeviceBench;
+use crate::tuner::tune::TUNING_SEED;
+use crate::tuner::worker::RoundTrip;
+use std::time::Duration;
+
+/// A larger size is left out if the last one took this long. Work may grow eightfold with it.
+const LONGEST_RUNG: Duration = Duration::from_millis(1250);
+/// A config is passed over if it was so many times slower than the best, and took long too.
+const FAR_BEHIND: f64 = 3.0;
+const LONG_RUN_NS: f64 = 2e7;
+
+pub(super) struct Foothold {
+    pub problem: Problem,
+    pub config: Config,
+    pub trip: RoundTrip,
+}
+
+#[derive(Clone)]
+struct Candidate<'a> {
+    config: &'a Config,
+    /// At the last size, as measured or as guessed; 0 if nothing is known.
+    time_ns: f64,
+}
+
+/// Smallest first, with the winner at the problem's own size among them.
+pub(super) fn climb(
+    bench: &mut DeviceBench<'_>,
+    swept: &Swept<'_, '_>,
+    winner: &Entrant,
+    on_step: &dyn Fn(String),
+) -> Result<Vec<Foothold>, Stop> {
+    let Scope { spec, problem, .. } = swept.space.scope();
+    let ladder = Ladder::new(spec, &bench.attached.device, problem);
+    let mut footholds = vec![Foothold {
+        problem: problem.clone(),
+        config: winner.config.clone(),
+        trip: winner.trip.clone(),
+    }];
+    let mut step = |problem: Problem,
+                    candidates: &mut [Candidate<'_>],
+                    growth: f64|
+     -> Result<Duration, Stop> {
+        on_step(format!("timing the device at {problem}"));
+        let start = bench.elapsed();
+        candidates.iter_mut().for_each(|candidate| candidate.time_ns *= growth);
+        footholds.extend(fastest_at(bench, problem, swept.baseline, candidates)?);
+        Ok(bench.elapsed() - start)
+    };
+    let mut downwards = candidates(swept);
+    let mut upwards = downwards.clone();
+    for smaller in ladder.down() {
+        step(smaller, &mut downwards, 0.5)?;
+    }
+    let mut cost = Duration::from_nanos(winner.trip.with_transfers_ns) * 8;
+    for larger in ladder.up() {
+        if cost > LONGEST_RUNG {
+            break;
+        }
+        cost = step(larger, &mut upwards, 2.0)?;
+    }
+    footholds.sort_by(|a, b| a.problem.cmp(&b.problem));
+    Ok(footholds)
+}
+
+/// The winner, the baseline, the winners at other sizes, and the config with the most work-items.
+fn candidates<'a>(swept: &Swept<'a, '_>) -> Vec<Candidate<'a>> {
+    let mut scope = swept.space.scope();
+    let working =
+        || swept.trials.iter().filter_map(|trial| Some((&trial.config, trial.estimate_ns()?)));
+    let widest = working().max_by_key(|(config, nanoseconds)| {
+        let items = scope
+            .plan(config)
+            .ok()
+            .and_then(|plan| plan.launches().map(|launch| launch.work_items()).max());
+        (items, std::cmp::Reverse(*nanoseconds))
+    });
+    let mut all: Vec<Candidate<'a>> = Vec::new();
+    for config in [&swept.winner.config, swept.baseline]
+        .into_iter()
+        .chain(swept.other_winners)
+        .chain(widest.map(|(config, _)| config))
+    {
+        let trial = swept.trials.iter().find(|trial| trial.config == *config);
+        if trial.is_none_or(|trial| trial.result.is_ok())
+            && all.iter().all(|known| known.config != config)
+        {
+            all.push(Candidate {
+                config,
+                time_ns: trial.and_then(|trial| trial.estimate_ns()).unwrap_or(0) as f64,
+            });
+        }
+    }
+    all
+}
+
+/// Among the candidates that are right at this size.
+fn fastest_at(
+    bench: &mut DeviceBench<'_>,
+    problem: Problem,
+    baseline: &Config,
+    candidates: &mut [Candidate<'_>],
+) -> Result<Option<Foothold>, Stop> {
+    let spec = bench.spec.clone();
+    let mut scope = Scope::new(&spec, &problem, Some(&bench.attached.device))?;
+    let baseline_fits =
+        scope.set_config(baseline).is_ok() && scope.broken_size_constraint().is_none();
+    if (spec.reference.is_empty() && !baseline_fits) || bench.load(&problem, TUNING_SEED)?.is_err()
+    {
+        return Ok(None);
+    }
+    let mut fastest: Option<(&Config, RoundTrip)> = None;
+    for candidate in candidates {
+        let Candidate { config, time_ns } = *candidate;
+        let is_hopeless = fastest.as_ref().is_some_and(|(_, best)| {
+            time_ns > LONG_RUN_NS.max(FAR_BEHIND * best.resident_ns as f64)
+        });
+        let is_allowed = if config == baseline { baseline_fits } else { scope.allows(config) };
+        if is_allowed
+            && !is_hopeless
+            && bench.verify(config)?.is_ok()
+            && let Ok(trip) = bench.round_trip(config)?
+        {
+            candidate.time_ns = trip.resident_ns as f64;
+            fastest = fastest
+                .into_iter()
+                .chain([(config, trip)])
+                .min_by_key(|(_, trip)| trip.resident_ns);
+        }
+    }
+    Ok(fastest.map(|(config, trip)| Foothold { problem, config: config.clone(), trip }))
+}
