@@ -4,6 +4,7 @@ use super::options::ProblemOptions;
 use super::output::result::{Shown, block};
 use super::output::{self, units};
 use super::{Common, Found, Outcome, kernels, select};
+use crate::formats::phrases::shell_quoted;
 use crate::model::device::Device;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::lookup::{Accept, Choice};
@@ -249,12 +250,9 @@ impl Answer<'_> {
 
     /// Quoted as for a shell, so that each macro stays one option.
     fn defines(&self) -> String {
-        let options = self.choice.plan().macros().map(|(entry, tokens)| {
-            let is_plain = tokens.chars().all(|c| c.is_ascii_alphanumeric() || "_.+-".contains(c));
-            let value =
-                if is_plain { tokens } else { format!("'{}'", tokens.replace('\'', r"'\''")) };
-            format!("-D{}={value}", entry.name)
-        });
+        let macros = self.choice.plan().macros();
+        let options =
+            macros.map(|(entry, tokens)| format!("-D{}={}", entry.name, shell_quoted(&tokens)));
         options.collect::<Vec<_>>().join(" ")
     }
 }

@@ -3,9 +3,11 @@
 mod advise;
 mod best;
 mod check;
+mod completions;
 mod devices;
 mod export;
 mod import;
+mod init;
 #[cfg(feature = "internals")]
 mod internals;
 mod kernels;
@@ -38,8 +40,9 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Examples:
+  cltune init my_kernel.cl          draft a spec for your kernel
+  cltune advise my_kernel.toml      tune it, and learn what limits it
   cltune sweep sum --size n=16M     tune a built-in kernel
-  cltune sweep my_kernel.toml       tune your own
   cltune best sum --size n=16M      show the winner
 
 Exit status: 0 done; 1 no valid config, nothing found, or no device; 2 bad input; 130 interrupted.";
@@ -61,6 +64,7 @@ enum Command {
     Devices,
     /// List the built-in kernels, and those in the store
     Kernels,
+    Init(init::Args),
     Check(check::Args),
     Sweep(sweep::Args),
     Best(best::Args),
@@ -70,6 +74,7 @@ enum Command {
     Export(export::Args),
     Import(import::Args),
     Replay(replay::Args),
+    Completions(completions::Args),
     #[cfg(feature = "internals")]
     #[command(flatten)]
     Internal(internals::Command),
@@ -102,6 +107,7 @@ pub fn main() -> ExitCode {
     let outcome = match command {
         Command::Devices => devices::run(&common),
         Command::Kernels => kernels::run(&common),
+        Command::Init(args) => init::run(&args, &common),
         Command::Check(args) => check::run(&args, &common),
         Command::Sweep(args) => sweep::run(&args, &common),
         Command::Best(args) => best::run(&args, &common),
@@ -111,6 +117,7 @@ pub fn main() -> ExitCode {
         Command::Export(args) => export::run(&args, &common),
         Command::Import(args) => import::run(&args, &common),
         Command::Replay(args) => replay::run(&args, &common),
+        Command::Completions(args) => completions::run(&args, &common),
         #[cfg(feature = "internals")]
         Command::Internal(command) => internals::run(&command, &common),
     };

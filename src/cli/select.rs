@@ -1,6 +1,7 @@
 //! Turns what a user typed into kernels and devices.
 
 use super::Common;
+use crate::formats::phrases::shell_quoted;
 use crate::model::builtin;
 use crate::model::device::Device;
 use crate::model::error::{ErrorKind, Result};
@@ -38,11 +39,7 @@ pub(super) fn spec(argument: &Path, common: &Common) -> Result<Arc<Spec>> {
 pub(super) fn shell_word(path: &Path) -> String {
     let is_bare = path.extension().is_none() && path.components().count() == 1;
     let text = path.to_string_lossy();
-    let text = if is_bare || text.starts_with('-') { format!("./{text}") } else { text.into() };
-    match text.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c)) {
-        true => text,
-        false => format!("'{}'", text.replace('\'', r"'\''")),
-    }
+    shell_quoted(&if is_bare || text.starts_with('-') { format!("./{text}") } else { text.into() })
 }
 
 /// The devices of this machine that the selectors name. Never empty.

@@ -1,5 +1,6 @@
 //! Files that other programs write or read.
 
+pub(crate) mod draft;
 pub(crate) mod header;
 pub(crate) mod phrases;
 pub(crate) mod recording;

@@ -1,4 +1,4 @@
-//! Configs and logs for people to read.
+//! Configs, logs and commands for people to read.
 
 use crate::model::config::Config;
 use crate::model::spec::Spec;
@@ -20,4 +20,12 @@ pub(crate) fn gist(detail: &str) -> &str {
         .or(detail.lines().next())
         .unwrap_or("")
         .trim()
+}
+
+/// One word for a POSIX shell, in quotes only if it needs them.
+pub(crate) fn shell_quoted(word: &str) -> String {
+    match !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.+-/=,".contains(c)) {
+        true => word.into(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
 }

@@ -32,7 +32,11 @@ fn the_tutorial_leads_to_a_program_that_checks_its_result() {
             }
             ("sh", commands) => {
                 let mut shell = sandbox.program("sh");
-                shell.env("PATH", &path).env("CLTUNE", sandbox.path("clone"));
+                // A small device keeps the ladder of sizes short.
+                shell
+                    .env("POCL_MEMORY_LIMIT", "1")
+                    .env("PATH", &path)
+                    .env("CLTUNE", sandbox.path("clone"));
                 printed = Ran::of(shell.args(["-ec", commands])).exits(0).stdout.clone();
             }
             ("text", shown) => {
