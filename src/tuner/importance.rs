@@ -9,6 +9,7 @@
 
 use super::stats;
 use crate::model::expr::Value;
+use crate::model::scope::Scope;
 use crate::model::trial::{Timing, Trial};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 use std::cmp::Ordering;
@@ -42,6 +43,20 @@ pub(crate) struct Effect {
     /// Whether it stands out from the noise. If not, `share` is 0, `ratio` is 1, and `best` and
     /// `worst` are only how the trials happened to fall.
     pub is_clear: bool,
+}
+
+/// Leaves out a baseline with values from outside the lists, each of which would take the blame for it.
+pub(crate) fn listed(scope: &mut Scope<'_>, trials: &[Trial]) -> Vec<Trial> {
+    let baseline = scope.baseline().ok();
+    let mut parameters = scope.spec.parameters.iter().enumerate();
+    let stray = baseline.filter(|baseline| {
+        parameters.any(|(index, parameter)| {
+            scope.values(index).is_ok_and(|values| {
+                !values.iter().any(|value| baseline.get(&parameter.name) == Some(value))
+            })
+        })
+    });
+    trials.iter().filter(|trial| Some(&trial.config) != stray.as_ref()).cloned().collect()
 }
 
 /// The effect of each parameter that took several values among the `ok` trials, largest first.

@@ -103,7 +103,7 @@ fn a_lone_work_item_is_warned_of_and_its_bytes_are_estimated() {
             "estimated from the buffers",
             "bandwidth floor",
             "emulated in global memory",
-            "limit launch latency",
+            "limit memory",
         ],
     );
 }

@@ -13,9 +13,9 @@ use std::ops::RangeInclusive;
 /// With the labels, a line is then 100 columns.
 const WIDTH: usize = 88;
 /// Below this share, the limit does not explain the time.
-const FAR_FROM_LIMIT: f64 = 0.4;
+const FAR_FROM_LIMIT: f64 = 0.3;
 /// Above this share, the kernel cannot be doing the work that it is said to do.
-const BEYOND_LIMIT: f64 = 1.25;
+const BEYOND_LIMIT: f64 = 1.5;
 const MOST_SIZES_SHOWN: usize = 7;
 
 /// One line of the table that compares devices.
@@ -264,6 +264,9 @@ impl Findings<'_> {
             Some((0, end)) if end + 1 == rungs.len() => "always".into(),
             Some((start, end)) if end + 1 == rungs.len() => {
                 format!("from {}", sizes(&rungs[start].problem))
+            }
+            Some((start, end)) if start == end => {
+                format!("only at {}", sizes(&rungs[start].problem))
             }
             Some((start, end)) => {
                 format!("from {} to {}", sizes(&rungs[start].problem), sizes(&rungs[end].problem))

@@ -13,7 +13,8 @@ pub(super) fn is_shown(subject: &Subject) -> bool {
 }
 
 pub(super) fn write(subject: &Subject, kernel: &Markup) -> Markup {
-    let effects = importance::effects(&subject.trials);
+    let listed = subject.scope().map(|mut scope| importance::listed(&mut scope, &subject.trials));
+    let effects = importance::effects(listed.as_ref().unwrap_or(&subject.trials));
     let roofline = roofline::card(subject);
     let cards = [
         spread::card(subject),

@@ -1,10 +1,9 @@
 //! The parameters that mattered: everywhere, as the fit of `importance` finds, or in some configs.
 
 use crate::model::expr::Value;
+use crate::model::scope::Scope;
 use crate::model::trial::{Timing, Trial};
 use crate::tuner::importance::{self, Effect};
-use crate::tuner::search::Domain;
-use crate::tuner::space::Space;
 use std::collections::BTreeMap;
 
 /// Two trials differ if every sample of one is so many times every sample of the other.
@@ -21,15 +20,8 @@ pub(crate) struct Influence {
 }
 
 /// Largest first.
-pub(super) fn of(space: &Space<'_>, trials: &[Trial]) -> Vec<Influence> {
-    let lists = space.scope().spec.parameters.iter().zip(space.values());
-    // The baseline may have values from outside the lists, each of which would take the blame for it.
-    let is_listed = |trial: &&Trial| {
-        lists.clone().all(|(parameter, values)| {
-            trial.config.get(&parameter.name).is_some_and(|value| values.contains(value))
-        })
-    };
-    among(&trials.iter().filter(is_listed).cloned().collect::<Vec<_>>())
+pub(super) fn of(scope: &mut Scope<'_>, trials: &[Trial]) -> Vec<Influence> {
+    among(&importance::listed(scope, trials))
 }
 
 fn among(trials: &[Trial]) -> Vec<Influence> {

@@ -15,8 +15,8 @@ use crate::tuner::device_bench::Turn;
 use crate::tuner::interrupt;
 use crate::tuner::memory::data_bytes;
 use crate::tuner::stats::median_run;
-use rayon::prelude::*;
 use std::hint::black_box;
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 /// Where one core would take longer, only some of the rows are done, and the time is scaled up.
@@ -52,7 +52,7 @@ pub(crate) struct Host {
 impl Host {
     pub fn new(spec: &Spec) -> Result<Host> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(pin).build();
         let pool = pool.map_err(|error| {
             ErrorKind::Device.error(format!("cannot start the host's threads: {error}"))
         })?;
@@ -94,11 +94,12 @@ impl Host {
 
         let share =
             |thread: usize| rows * (thread + 1) / self.threads - rows * thread / self.threads;
-        let mut parts: Vec<Part> =
-            (0..self.threads).into_par_iter().map(|thread| (job.part)(share(thread))).collect();
+        // Each thread keeps to the memory that it touched first.
+        let parts = rayon::broadcast(|thread| Mutex::new((job.part)(share(thread.index()))));
+        let run = |part: &Mutex<Part>| part.lock().into_iter().for_each(|mut part| part());
         let threaded =
-            median_run(|| timed(|| parts.par_iter_mut().with_max_len(1).for_each(|part| part())))?;
-        let serial = median_run(|| timed(|| parts.iter_mut().for_each(|part| part())))?;
+            median_run(|| timed(|| drop(rayon::broadcast(|thread| run(&parts[thread.index()])))))?;
+        let serial = median_run(|| timed(|| parts.iter().for_each(run)))?;
         let share_timed = rows as f64 / job.rows as f64;
         let whole = |nanoseconds: u64| (nanoseconds as f64 / share_timed) as u64;
         Ok(HostTimes { serial_ns: whole(serial), threaded_ns: whole(threaded), share_timed })
@@ -111,6 +112,28 @@ impl HostTimes {
         self.serial_ns.min(self.threaded_ns)
     }
 }
+
+/// Gives this thread a core of its own, unless a quota leaves more cores than threads. Unpinned, two
+/// threads often share one for a whole measurement.
+#[cfg(target_os = "linux")]
+fn pin(thread: usize) {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    // SAFETY: all zeros is an empty set, every index is within a set, and each call is told its size.
+    unsafe {
+        let (mut allowed, mut chosen) = std::mem::zeroed::<(libc::cpu_set_t, libc::cpu_set_t)>();
+        libc::sched_getaffinity(0, size_of_val(&allowed), &mut allowed);
+        let cores: Vec<usize> = (0..libc::CPU_SETSIZE as usize)
+            .filter(|&core| libc::CPU_ISSET(core, &allowed))
+            .collect();
+        if let Some(&core) = cores.get(thread).filter(|_| cores.len() == threads) {
+            libc::CPU_SET(core, &mut chosen);
+            libc::sched_setaffinity(0, size_of_val(&chosen), &chosen);
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn pin(_: usize) {}
 
 fn timed(run: impl FnOnce()) -> Result<Duration, Stop> {
     interrupt::check()?;
@@ -197,7 +220,8 @@ mod tests {
             counter.fetch_add(rows, Ordering::Relaxed);
             part(|| ())
         };
-        let times = host.time_job(&Job { rows: 7, part: Box::new(count) }).unwrap();
+        let times =
+            host.pool.install(|| host.time_job(&Job { rows: 7, part: Box::new(count) })).unwrap();
         // One more row was glimpsed.
         assert_eq!((made.load(Ordering::Relaxed), times.share_timed), (7 + 1, 1.0));
     }

@@ -5,8 +5,8 @@ use crate::model::ceilings::{Ceilings, Streams};
 use crate::model::plan::{Plan, Role};
 use serde::Serialize;
 
-/// A role with less than this share of the bytes does not change which stream a kernel is like.
-const MINOR_SHARE: f64 = 0.1;
+/// With less than this share of the winner's time, a launch's latency is not what holds it back.
+const LEAST_LAUNCH_SHARE: f64 = 0.2;
 
 /// What one run must do.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,32 +63,37 @@ fn bytes_of(plan: &Plan, role: Role) -> f64 {
         .sum()
 }
 
-/// The best rate among the streams that write no more than the plan does. A CPU updates in place
-/// up to twice as fast as it reads, and a sum could never reach that.
+/// The streams, in the plan's own mix. A CPU updates in place up to twice as fast as it reads, and a
+/// sum could never reach that.
 fn rate_for(plan: &Plan, streams: &Streams) -> f64 {
-    let is_major = |role| bytes_of(plan, role) > MINOR_SHARE * Work::of_buffers(plan);
-    match (is_major(Role::InOut), is_major(Role::Out)) {
-        (true, _) => streams.best(),
-        (false, true) => streams.read_gb_per_s.max(streams.copy_gb_per_s),
-        (false, false) => streams.read_gb_per_s,
-    }
+    let [read, written, updated] =
+        [Role::In, Role::Out, Role::InOut].map(|role| bytes_of(plan, role));
+    let copied = read.min(written);
+    let nanoseconds = (read - copied) / streams.read_gb_per_s
+        + (written + copied) / streams.copy_gb_per_s
+        + 2.0 * updated / streams.update_gb_per_s;
+    Work::of_buffers(plan) / nanoseconds
 }
 
 impl Limit {
     /// `at_size` holds the rates on as much data as the plan has, where caches may help.
     pub(super) fn new(
-        plan: &Plan,
+        winner: &Entrant,
         work: Work,
         ceilings: &Ceilings,
         at_size: Option<&Streams>,
     ) -> Limit {
+        let plan = &winner.plan;
         let from_memory = rate_for(plan, &ceilings.streams);
         let gb_per_s = at_size.map_or(0.0, |streams| rate_for(plan, streams)).max(from_memory);
         let gflop_per_s = ceilings.gflop_per_s(plan);
         let (memory_ns, launch_ns) = (work.bytes / gb_per_s, ceilings.launch_ns as f64);
         let arithmetic_ns = work.flops.map(|flops| flops / gflop_per_s);
+        let is_launch_felt = launch_ns > LEAST_LAUNCH_SHARE * winner.trip.resident_ns as f64;
         let limiter = match arithmetic_ns.unwrap_or(0.0) {
-            arithmetic if launch_ns > arithmetic.max(memory_ns) => Limiter::LaunchLatency,
+            arithmetic if is_launch_felt && launch_ns > arithmetic.max(memory_ns) => {
+                Limiter::LaunchLatency
+            }
             arithmetic if arithmetic > memory_ns => Limiter::Arithmetic,
             _ => Limiter::Memory,
         };

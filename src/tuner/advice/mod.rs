@@ -137,13 +137,13 @@ pub(crate) fn advise(
     }
 
     let limit = Limit::new(
-        &winner.plan,
+        &winner,
         Work::new(scope.work(&winner.config), &winner.plan),
         &ceilings,
         at_size.as_ref(),
     );
     Ok(Advice {
-        effects: effects::of(swept.space, swept.trials),
+        effects: effects::of(&mut scope, swept.trials),
         warnings: warn(swept, device, &limit, &winner, baseline.as_ref()),
         against_serial: Payoff::new(&rungs, own_rung, |host| host.serial_ns),
         against_threaded: Payoff::new(&rungs, own_rung, HostTimes::best_ns),

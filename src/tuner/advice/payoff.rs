@@ -22,6 +22,7 @@ impl Payoff {
         let wins = |time: fn(&Rung) -> u64| {
             longest_run(
                 rungs.iter().map(|rung| time(rung) as f64 * LEAD < rival(&rung.host) as f64),
+                own,
             )
         };
         let Rung { resident_ns, with_transfers_ns, host, .. } = &rungs[own];
@@ -35,13 +36,17 @@ impl Payoff {
     }
 }
 
-/// The last of the longest runs of wins. A lone win between losses is taken for noise.
-fn longest_run(wins: impl ExactSizeIterator<Item = bool>) -> Option<RangeInclusive<usize>> {
+/// The last of the longest runs of wins. A lone win between losses is taken for noise, unless it is
+/// at the problem's own size, which the rest of the advice speaks of.
+fn longest_run(
+    wins: impl ExactSizeIterator<Item = bool>,
+    own: usize,
+) -> Option<RangeInclusive<usize>> {
     let last = wins.len().checked_sub(1)?;
     let mut start = 0;
     let runs = wins.enumerate().filter_map(|(place, is_win)| {
         start = if is_win { start } else { place + 1 };
-        (is_win && (start < place || place == last)).then_some(start..=place)
+        (is_win && (start < place || place == last || place == own)).then_some(start..=place)
     });
     runs.max_by_key(|run| run.end() - run.start())
 }
@@ -91,7 +96,7 @@ mod tests {
 
     #[test]
     fn a_lone_win_is_noise_and_a_window_is_not() {
-        let run = |wins: &str| longest_run(wins.bytes().map(|win| win == b'W'));
+        let run = |wins: &str| longest_run(wins.bytes().map(|win| win == b'W'), 9);
         assert_eq!(
             [run(".W.."), run(".WWW."), run("W..WW"), run("...W"), run("")],
             [None, Some(1..=3), Some(3..=4), Some(3..=3), None]

@@ -17,7 +17,7 @@ const LANE_GROUPS_PER_UNIT: u64 = 4;
 /// Half of the 2 s after which Windows resets a GPU.
 const LONG_LAUNCH_NS: f64 = 1e9;
 /// An edge counts if the next value inwards was this much slower at its best.
-const STILL_GAINING: f64 = 1.03;
+const STILL_GAINING: f64 = 1.1;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Whose {
