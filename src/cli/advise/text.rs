@@ -262,11 +262,11 @@ impl Findings<'_> {
             None => "never".into(),
             Some(_) if rungs.len() == 1 => "yes".into(),
             Some((0, end)) if end + 1 == rungs.len() => "always".into(),
-            Some((start, end)) if end + 1 == rungs.len() => {
-                format!("from {}", sizes(&rungs[start].problem))
-            }
             Some((start, end)) if start == end => {
                 format!("only at {}", sizes(&rungs[start].problem))
+            }
+            Some((start, end)) if end + 1 == rungs.len() => {
+                format!("from {}", sizes(&rungs[start].problem))
             }
             Some((start, end)) => {
                 format!("from {} to {}", sizes(&rungs[start].problem), sizes(&rungs[end].problem))
