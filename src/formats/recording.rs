@@ -1,5 +1,6 @@
 //! A space whose every config has been measured, read from Kernel Tuner's cache format.
 
+use crate::model::config::Config;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::expr::Value;
 use crate::model::text;
@@ -52,6 +53,14 @@ impl Recording {
         recording.map_err(|why| {
             ErrorKind::Argument
                 .error(format!("cannot read the recording {}: {why}", path.display()))
+        })
+    }
+
+    /// Each recorded config with its time, or `None` if it failed.
+    pub fn configs(&self) -> impl Iterator<Item = (Config, Option<f64>)> {
+        self.results.iter().map(|(point, time)| {
+            let values = self.values.iter().zip(point).map(|(all, &at)| all[at as usize].clone());
+            (Config::new(self.names.iter().cloned().zip(values)), *time)
         })
     }
 
