@@ -8,6 +8,7 @@ mod names;
 mod node;
 mod origin;
 mod read;
+mod sweep;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -26,6 +27,7 @@ use super::suggest;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(Debug)]
 pub(crate) struct Spec {
@@ -51,6 +53,9 @@ pub(crate) struct Spec {
     pub reference: Vec<LaunchSpec>,
     pub bytes: Option<Formula>,
     pub flops: Option<Formula>,
+    /// From `[sweep]`, like `evals`. The command line overrides both.
+    pub budget: Option<Duration>,
+    pub evals: Option<u64>,
     pub warnings: Vec<Diagnostic>,
 }
 

@@ -15,7 +15,7 @@ use crate::model::suggest;
 use std::collections::BTreeMap;
 use toml::de::DeTable;
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 16] = [
     "name",
     "description",
     "source",
@@ -31,6 +31,7 @@ const KEYS: [&str; 15] = [
     "launch",
     "reference",
     "work",
+    "sweep",
 ];
 
 /// Counted after splitting.
@@ -90,6 +91,7 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
     work.allow_only(&["bytes", "flops"])?;
     let mut amount = |key| work.get(key).map(|node| reader.formula(node, Sees::Config)).transpose();
     let (bytes, flops) = (amount("bytes")?, amount("flops")?);
+    let (budget, evals) = super::sweep::read(&root.section("sweep")?)?;
 
     let spec = Spec {
         name,
@@ -110,6 +112,8 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
         reference,
         bytes,
         flops,
+        budget,
+        evals,
         warnings: reader.warnings,
     };
     Ok(Spec { hash: super::hash::of(&spec), ..spec })

@@ -109,3 +109,20 @@ fn the_hash_follows_the_files_and_a_bundle_needs_none_of_them() {
     let again = Spec::from_bundle(&bundle).unwrap();
     assert_eq!((again.hash, again.bundle), (spec.hash, spec.bundle));
 }
+
+#[test]
+fn a_budget_is_read_and_stays_outside_the_hash() {
+    let with = |lines: &str| read(&format!("{SHIFT}[sweep]\n{lines}"));
+    let plain = read(SHIFT).unwrap();
+    assert_eq!((plain.budget, plain.evals), (None, None));
+    for (budget, seconds) in
+        [("\"2m\"", 120.0), ("\"1.5 h\"", 5400.0), ("'500ms'", 0.5), ("7", 7.0)]
+    {
+        let spec = with(&format!("budget = {budget}\nevals = 100")).unwrap();
+        assert_eq!((spec.budget.unwrap().as_secs_f64(), spec.evals), (seconds, Some(100)));
+        assert_eq!(spec.hash, plain.hash);
+    }
+    for lines in ["budget = 0", "budget = '-1s'", "budget = 'soon'", "evals = -1", "eval = 1"] {
+        assert!(with(lines).is_err(), "{lines}");
+    }
+}
