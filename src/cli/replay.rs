@@ -7,7 +7,7 @@ use crate::model::error::{ErrorKind, Result};
 use crate::tuner::replay::replay;
 use crate::tuner::search::{Domain, Prior, Strategy};
 use serde_json::json;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 /// Run the search against a recorded space, to see how near to the optimum it gets
@@ -15,7 +15,7 @@ use std::time::Instant;
 /// The search is the one that `sweep` uses, and sees only the results that it asks for.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A cache file of Kernel Tuner's, plain or gzipped
+    /// A Kernel Tuner cache, a T4 file or cltune's own CSV, plain or gzipped
     recording: PathBuf,
     /// How many configs each search may try; one that failed counts
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..))]
@@ -32,15 +32,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
-    let mut recording = Recording::read(&args.recording)?;
-    let sources =
-        args.priors.iter().map(|path| match Recording::read(path)?.in_terms_of(&recording) {
-            shared if shared.is_empty() => Err(ErrorKind::Argument.error(format!(
-                "the prior {} has no config in common with the recording",
-                path.display()
-            ))),
-            shared => Ok(shared),
-        });
+    let mut recording = read(&args.recording)?;
+    let sources = args.priors.iter().map(|path| match read(path)?.in_terms_of(&recording) {
+        shared if shared.is_empty() => Err(ErrorKind::Argument.error(format!(
+            "the prior {} has no config in common with the recording",
+            path.display()
+        ))),
+        shared => Ok(shared),
+    });
     let prior = Prior::new(sources.collect::<Result<_>>()?);
 
     let start = Instant::now();
@@ -75,4 +74,14 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         output::print(block(&args.recording.display().to_string(), &rows))?;
     }
     Ok(Found::Everything)
+}
+
+/// Reads a recording, and warns if it was cut short.
+pub(super) fn read(path: &Path) -> Result<Recording> {
+    let recording = Recording::read(path)?;
+    if recording.is_cut_short() {
+        let whole = units::count(recording.size().configs, "whole config");
+        output::say("warning", format_args!("{} was cut short; it has {whole}", path.display()));
+    }
+    Ok(recording)
 }

@@ -4,10 +4,11 @@ use super::options::ProblemOptions;
 use super::output::result::{Shown, device_json};
 use super::output::{self, units};
 use super::{Common, Found, Outcome, select};
-use crate::model::error::{ErrorKind, Result};
+use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::spec::Spec;
 use crate::model::trial::Trial;
 use crate::store::{Store, Sweep};
+use crate::tuner::bench::Stop;
 use serde_json::json;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,32 +19,61 @@ pub(super) struct Args {
     /// A kernel's name or a spec's path
     #[arg(value_name = "KERNEL|SPEC")]
     kernel: PathBuf,
-    /// Only this device: an index, an ID, gpu, cpu, or part of a name
-    #[arg(long = "device", value_name = "D")]
-    devices: Vec<String>,
     #[command(flatten)]
-    problems: ProblemOptions,
+    filter: Filter,
     /// Print each failure's whole log
     #[arg(long, short)]
     verbose: bool,
 }
 
+#[derive(clap::Args)]
+pub(super) struct Filter {
+    /// Only this device: an index, an ID, gpu, cpu, or part of a name
+    #[arg(long = "device", value_name = "D")]
+    devices: Vec<String>,
+    #[command(flatten)]
+    pub problems: ProblemOptions,
+}
+
+impl Filter {
+    /// The stored sweeps of the devices and problems that were asked for.
+    pub fn sweeps(&self, store: &Store, spec: &Spec) -> Result<Vec<Sweep>, Stop> {
+        self.problems.for_one(spec)?;
+        let mut sweeps = store.sweeps(spec)?;
+        let ids = select::stored_ids(&self.devices, &sweeps)?;
+        sweeps.retain(|sweep| {
+            ids.contains(&sweep.device.id) && self.problems.matches(&sweep.problem)
+        });
+        Ok(sweeps)
+    }
+
+    /// Those of the sweeps that have trials, with the fastest trial first.
+    pub fn trials(&self, store: &Store, spec: &Spec) -> Result<Vec<(Sweep, Vec<Trial>)>, Stop> {
+        let mut listed = Vec::new();
+        for sweep in self.sweeps(store, spec)? {
+            let mut trials = store.trials(sweep.key)?;
+            trials.sort_by_key(|trial| {
+                trial
+                    .result
+                    .as_ref()
+                    .map(|timing| timing.estimate_ns)
+                    .map_err(|failure| failure.kind)
+            });
+            listed.extend((!trials.is_empty()).then_some((sweep, trials)));
+        }
+        Ok(listed)
+    }
+}
+
+pub(super) fn none_of(spec: &Spec) -> Error {
+    let name = &spec.name;
+    ErrorKind::NotFound
+        .error(format!("this version of `{name}` has no such trials; run `cltune sweep`"))
+}
+
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     let spec = select::spec(&args.kernel, common)?;
-    args.problems.for_one(&spec)?;
-    let store = Store::open_to_read(&common.store_path()?)?;
-    let mut sweeps = store.sweeps(&spec)?;
-    let ids = select::stored_ids(&args.devices, &sweeps)?;
-    sweeps.retain(|sweep| ids.contains(&sweep.device.id));
-    let listed = sweeps.iter().filter(|sweep| args.problems.matches(&sweep.problem)).map(|sweep| {
-        let mut trials = store.trials(sweep.key)?;
-        trials.sort_by_key(|trial| {
-            trial.result.as_ref().map(|timing| timing.estimate_ns).map_err(|failure| failure.kind)
-        });
-        Ok((sweep, trials))
-    });
-    let mut listed = listed.collect::<Result<Vec<_>>>()?;
-    listed.retain(|(_, trials)| !trials.is_empty());
+    let listed = args.filter.trials(&Store::open_to_read(&common.store_path()?)?, &spec)?;
 
     if common.json {
         let trials =
@@ -51,12 +81,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         output::print_json(&json!({ "kernel": spec.name, "trials": trials.collect::<Vec<_>>() }))?;
     }
     if listed.is_empty() {
-        return Err(ErrorKind::NotFound
-            .error(format!(
-                "this version of `{}` has no such trials; run `cltune sweep`",
-                spec.name
-            ))
-            .into());
+        return Err(none_of(&spec).into());
     }
     if !common.json {
         output::print(

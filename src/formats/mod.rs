@@ -5,4 +5,5 @@ pub(crate) mod header;
 pub(crate) mod phrases;
 pub(crate) mod recording;
 pub(crate) mod report;
+pub(crate) mod trials;
 pub(crate) mod units;

@@ -81,3 +81,15 @@ fn the_nan_and_infinity_that_python_writes_are_failures_and_stay_text_in_strings
         0.25
     );
 }
+
+#[test]
+fn a_cache_from_an_interrupted_run_is_replayed_with_a_warning() {
+    let sandbox = Sandbox::new();
+    let cache = r#"{"tune_params_keys": ["x"], "tune_params": {"x": [1, 2, 3]}, "cache": {
+        "1": {"x": 1, "time": 4.0},
+        "2": {"x": 2, "time": 1.0},"#;
+    sandbox.write("cut.json", cache);
+    let ran = sandbox.run("replay cut.json --json --strategy exhaustive --evals 1");
+    ran.exits(0).says(&["cut.json was cut short", "2 whole configs"]);
+    assert_eq!(ran.json()["fraction_of_optimum"], 0.25);
+}
