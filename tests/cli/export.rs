@@ -164,3 +164,21 @@ fn no_export_replaces_a_store_a_spec_or_winners() {
     );
     sandbox.run("export twice --size n=5 -o none.json").exits(1).says(&["no winner for these"]);
 }
+
+#[test]
+fn of_two_drivers_the_later_is_exported_and_two_devices_need_a_choice() {
+    let sandbox = padded(1);
+    let sweep_and_rename = |field: &str| {
+        let device = sandbox.sweep("twice.toml")["device"].clone();
+        let exported = exported_json(&sandbox, "twice.toml --format t4");
+        assert_eq!(exported["metadata"]["cltune"]["device"], device);
+        let sql = format!(
+            "UPDATE devices SET {field} = 'other', fields = json_set(fields, '$.{field}', 'other')"
+        );
+        rusqlite::Connection::open(sandbox.store()).unwrap().execute(&sql, []).unwrap();
+    };
+    sweep_and_rename("driver");
+    sweep_and_rename("id");
+    sandbox.sweep("twice.toml");
+    sandbox.run("export twice.toml --format t4 -o -").exits(2).says(&["--device other --size"]);
+}

@@ -3,6 +3,7 @@
 use super::{Recording, is_time};
 use crate::formats::trials::csv::{FIRST, RESERVED, unguarded};
 use crate::model::expr::Value;
+use crate::model::trial::FailureKind;
 
 pub(super) fn is_start_of(text: &str) -> bool {
     let header = text.lines().next().unwrap_or("");
@@ -31,7 +32,11 @@ pub(super) fn read(text: &str) -> Result<Recording, String> {
                 "line {line} is of another device or problem; export one, with --device and --size"
             ));
         }
-        let time = (&record[outcome] == "ok").then(|| {
+        let is_failure = FailureKind::ALL.iter().any(|kind| kind.name() == &record[outcome]);
+        if !is_failure && &record[outcome] != "ok" {
+            return Err(format!("line {line} has `{}` for an outcome", &record[outcome]));
+        }
+        let time = (!is_failure).then(|| {
             let number = record[time].parse().ok().filter(is_time);
             number.ok_or_else(|| format!("line {line} has `{}` for a time", &record[time]))
         });

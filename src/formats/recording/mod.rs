@@ -155,6 +155,9 @@ fn parse(file: impl BufRead) -> Result<Recording, String> {
     let (bytes, is_stream_cut) = unpack(file).map_err(|error| error.to_string())?;
     let text = text::decode(&bytes)?;
     drop(bytes);
+    if text.trim().is_empty() && !is_stream_cut {
+        return Err("it is empty".into());
+    }
     let (recording, is_text_cut) = if csv::is_start_of(&text) {
         (csv::read(&text)?, false)
     } else {
