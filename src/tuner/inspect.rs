@@ -19,18 +19,27 @@ pub(crate) struct Inspection {
     pub warnings: Vec<String>,
 }
 
-/// Fails if the baseline or the reference has no plan, or a data file does not fit its buffer.
+/// Fails if the baseline or the reference has no plan, or some data does not fit its buffer.
 pub(crate) fn inspect(space: &mut Space<'_>) -> Result<Inspection> {
     let mut scope = space.scope();
     let spec = scope.spec;
     let baseline = scope.baseline().map_err(|fault| spec.show(&fault))?;
     let reference = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
     for (buffer, buffer_spec) in reference.buffers().iter().zip(&spec.buffers) {
-        let input = if let Init::File(path) = &buffer_spec.init { Some(path) } else { None };
-        input
-            .into_iter()
-            .chain(&buffer_spec.expect)
-            .try_for_each(|path| npy::read(spec, path, buffer).map(drop))?;
+        for content in buffer_spec.expect.iter().chain([&buffer_spec.init]) {
+            match content {
+                Init::File(file) => drop(npy::read(spec, file, buffer)?),
+                Init::Expr(formula) => {
+                    for index in [0, buffer.elements() - 1] {
+                        scope.set_counter(spec.names.index_slot(), index as u64);
+                        scope
+                            .scalar(buffer_spec.element, formula)
+                            .map_err(|fault| spec.show(&fault))?;
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 
     let mut warnings = spec.warnings.clone();

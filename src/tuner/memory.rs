@@ -22,9 +22,12 @@ pub(crate) fn shortage(scope: &mut Scope<'_>, device: &Device) -> Option<String>
                 device.max_alloc_size
             ));
         }
-        // Seeded inputs are made again when needed. Others are copied, as is the right answer.
-        let copies = u128::from(buffer.role().is_output())
-            + u128::from(matches!(spec.init, Init::Expr(_) | Init::File(_)));
+        // Seeded and constant inputs are made again when needed. Others are copied, as is the right answer.
+        let is_copied = match &spec.init {
+            Init::Expr(formula) => !formula.expr.slots().is_empty(),
+            other => matches!(other, Init::File(_)),
+        };
+        let copies = u128::from(buffer.role().is_output()) + u128::from(is_copied);
         total += guarded + copies * buffer.bytes() as u128;
     }
     let limit = device.global_mem_size;

@@ -3,7 +3,7 @@
 use super::names::Sees;
 use super::node::{Entry, Node, Read, Table};
 use super::read::Reader;
-use super::{BufferSpec, Init, ScalarSpec, TypeRef};
+use super::{BufferSpec, DataFile, Init, ScalarSpec, TypeRef};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::element::ElementType;
 use crate::model::plan::Role;
@@ -106,7 +106,7 @@ impl Reader<'_> {
             init: Init::Random,
             rtol: fields.get("rtol").map(tolerance).transpose()?,
             atol: fields.get("atol").map(tolerance).transpose()?,
-            expect: fields.get("expect").map(|node| self.data_file(node)).transpose()?,
+            expect: fields.get("expect").map(|node| self.expect(node)).transpose()?,
         };
         match fields.get("init") {
             Some(node) if role.is_input() => buffer.init = self.init(node)?,
@@ -125,34 +125,64 @@ impl Reader<'_> {
     }
 
     fn init(&mut self, node: Node<'_>) -> Read<Init> {
-        const FORMS: &str = "write \"random\", \"zeros\", { uniform = [lo, hi] }, { expr = \"i % 7\" } or { file = \"x.npy\" }";
-        let unknown = || node.fault("unknown kind of `init`").hint(FORMS);
         match node.as_str() {
-            Some("random") => return Ok(Init::Random),
-            Some("zeros") => return Ok(Init::Zeros),
-            _ => {}
+            Some("random") => Ok(Init::Random),
+            Some("zeros") => Ok(Init::Zeros),
+            _ => self.content(node, || {
+                node.fault("unknown kind of `init`").hint(
+                    "write \"random\", \"zeros\", { uniform = [lo, hi] }, { expr = \"i % 7\" }, \
+                     { file = \"x.npy\" } or { raw = \"x.bin\" }",
+                )
+            }),
         }
+    }
+
+    fn expect(&mut self, node: Node<'_>) -> Read<Init> {
+        if node.as_str().is_some() {
+            return self.data_file(node, false);
+        }
+        let content = self.content(node, || {
+            node.fault("unknown kind of `expect`")
+                .hint("write \"x.npy\", { expr = \"2 * i\" } or { raw = \"x.bin\" }")
+        })?;
+        match content {
+            Init::Uniform(_, None) => {
+                Err(node.fault("no kernel can match random values that have no `seed`"))
+            }
+            _ => Ok(content),
+        }
+    }
+
+    /// The forms that `init` and `expect` share.
+    fn content(&mut self, node: Node<'_>, unknown: impl Fn() -> Diagnostic) -> Read<Init> {
         let table = node.table().map_err(|_| unknown())?;
-        table.allow_only(&["uniform", "expr", "file"])?;
-        let [entry] = &table.entries[..] else { return Err(unknown()) };
+        table.allow_only(&["uniform", "seed", "expr", "file", "raw"])?;
+        let forms: Vec<_> = table.entries.iter().filter(|entry| entry.key != "seed").collect();
+        let [entry] = forms[..] else { return Err(unknown()) };
+        let seed = table.get("seed").map(|seed| match entry.key {
+            "uniform" => seed.literal()?.as_int().ok_or_else(|| seed.mismatch("an integer")),
+            _ => Err(seed.fault("only `uniform` takes a seed")),
+        });
+        let seed = seed.transpose()?;
         match (entry.key, &entry.node.items()[..]) {
             ("expr", _) => Ok(Init::Expr(Box::new(self.formula(entry.node, Sees::Element)?))),
-            ("file", _) => Ok(Init::File(self.data_file(entry.node)?)),
+            ("file" | "raw", _) => self.data_file(entry.node, entry.key == "raw"),
             (_, &[low, high]) => {
                 let sees = Sees::Problem(SAME_DATA);
-                Ok(Init::Uniform(Box::new([self.formula(low, sees)?, self.formula(high, sees)?])))
+                let bounds = [self.formula(low, sees)?, self.formula(high, sees)?];
+                Ok(Init::Uniform(Box::new(bounds), seed))
             }
             _ => Err(entry.node.fault("`uniform` takes two bounds, such as [0, 1]")),
         }
     }
 
-    fn data_file(&mut self, node: Node<'_>) -> Read<String> {
+    fn data_file(&mut self, node: Node<'_>, is_raw: bool) -> Read<Init> {
         let path = node.string()?;
         self.data.insert(
             path.into(),
             self.origin.data_hash(path).map_err(|message| node.fault(message))?,
         );
-        Ok(path.into())
+        Ok(Init::File(DataFile { path: path.into(), is_raw }))
     }
 }
 

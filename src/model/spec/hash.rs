@@ -42,16 +42,12 @@ pub(super) fn of(spec: &Spec) -> String {
             buffer.role.name(),
         ]);
         entry.extend([tolerance(buffer.rtol), tolerance(buffer.atol)]);
-        entry.push(
-            buffer.expect.as_ref().map(|path| spec.bundle.data[path].clone()).unwrap_or_default(),
-        );
-        entry.extend(match &buffer.init {
-            Init::Random => fact(["random"]),
-            Init::Zeros => fact(["zeros"]),
-            Init::Uniform(bounds) => fact(["uniform", &bounds[0].text, &bounds[1].text]),
-            Init::Expr(formula) => fact(["expr", &formula.text]),
-            Init::File(path) => fact(["file", &spec.bundle.data[path]]),
+        entry.extend(match &buffer.expect {
+            None => fact([""]),
+            Some(Init::File(file)) if !file.is_raw => fact([&spec.bundle.data[&file.path]]),
+            Some(other) => content(spec, other),
         });
+        entry.extend(content(spec, &buffer.init));
         facts.push(entry);
     }
     // The order of a table's keys decides nothing. That of the launches does.
@@ -72,6 +68,21 @@ pub(super) fn of(spec: &Spec) -> String {
 
 fn fact<const N: usize>(fields: [&str; N]) -> Vec<String> {
     fields.map(String::from).into()
+}
+
+fn content(spec: &Spec, init: &Init) -> Vec<String> {
+    match init {
+        Init::Random => fact(["random"]),
+        Init::Zeros => fact(["zeros"]),
+        Init::Uniform(bounds, None) => fact(["uniform", &bounds[0].text, &bounds[1].text]),
+        Init::Uniform(bounds, Some(seed)) => {
+            fact(["seeded", &bounds[0].text, &bounds[1].text, &seed.to_string()])
+        }
+        Init::Expr(formula) => fact(["expr", &formula.text]),
+        Init::File(file) => {
+            fact([if file.is_raw { "raw" } else { "file" }, &spec.bundle.data[&file.path]])
+        }
+    }
 }
 
 fn element(spec: &Spec, element: TypeRef) -> &str {

@@ -15,6 +15,8 @@ pub(crate) mod tests;
 pub(crate) use formula::Formula;
 pub(crate) use names::Names;
 pub(crate) use origin::Bundle;
+#[cfg(feature = "tuner")]
+pub(crate) use origin::Fault;
 
 use super::diagnostic::Diagnostic;
 use super::element::ElementType;
@@ -35,7 +37,7 @@ pub(crate) struct Spec {
     pub description: String,
     /// All that is needed to read this spec again elsewhere.
     pub bundle: Bundle,
-    /// Where its `.npy` files are. Only a spec that was read from disk has one.
+    /// Where its paths start. Only a spec that was read from disk has one.
     pub folder: Option<PathBuf>,
     /// Of all that decides what runs, but not of the value lists.
     pub hash: String,
@@ -95,16 +97,25 @@ pub(crate) struct BufferSpec {
     pub init: Init,
     pub rtol: Option<f64>,
     pub atol: Option<f64>,
-    pub expect: Option<String>,
+    pub expect: Option<Init>,
 }
 
+/// What a buffer holds at the start, or is expected to at the end.
 #[derive(Debug)]
 pub(crate) enum Init {
     Random,
     Zeros,
-    Uniform(Box<[Formula; 2]>),
+    /// With a seed, the values do not depend on the buffer's name.
+    Uniform(Box<[Formula; 2]>, Option<i64>),
     Expr(Box<Formula>),
-    File(String),
+    File(DataFile),
+}
+
+#[derive(Debug)]
+pub(crate) struct DataFile {
+    pub path: String,
+    /// Bare little-endian elements, and not a `.npy` file.
+    pub is_raw: bool,
 }
 
 #[derive(Debug)]

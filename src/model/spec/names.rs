@@ -184,7 +184,8 @@ impl Names {
             ));
         }
         if seen[self.index_slot()] && sees != Sees::Element {
-            return Err(formula.fault("`i` is only known in a buffer's `init = { expr = ... }`"));
+            return Err(formula
+                .fault("`i` is only known in a buffer's `init = { expr = ... }` or `expect`"));
         }
         let reason = match sees {
             Sees::Problem(reason) => reason,

@@ -2,6 +2,7 @@
 
 use super::Spec;
 use super::node::Node;
+use super::read::document;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::digest::Digest;
 use crate::model::error::{Error, ErrorKind, Result};
@@ -22,7 +23,7 @@ pub(crate) struct Bundle {
     pub text: String,
     /// With its includes flattened.
     pub source: String,
-    /// The hash of each `.npy` file that the spec names.
+    /// The hash of each data file that the spec names.
     pub data: BTreeMap<String, String>,
 }
 
@@ -32,7 +33,7 @@ pub(super) enum Origin<'a> {
 }
 
 /// A fault in the spec's own text, or one in another file, already shown against that file.
-pub(super) enum Fault {
+pub(crate) enum Fault {
     Here(Diagnostic),
     Elsewhere(Error),
 }
@@ -43,26 +44,37 @@ impl From<Diagnostic> for Fault {
     }
 }
 
+impl Fault {
+    pub fn show(self, file: &str, text: &str) -> Error {
+        match self {
+            Fault::Here(diagnostic) => diagnostic.show(file, text),
+            Fault::Elsewhere(error) => error,
+        }
+    }
+}
+
 impl Spec {
     pub fn from_path(path: &Path) -> Result<Spec> {
         let file = path.display().to_string();
         let text = text::read(path, LARGEST_SPEC)
             .map_err(|error| ErrorKind::Spec.error(format!("cannot read {file}: {error}")))?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        let spec = Spec::read(
-            &file,
-            &text,
-            &Origin::Files { files: &Folder(folder.into()), folder: Some(folder) },
-        )?;
-        Ok(Spec { folder: Some(folder.into()), ..spec })
+        Spec::in_folder(&file, &text, folder).map_err(|fault| fault.show(&file, &text))
+    }
+
+    /// Reads a text as if it were a file in `folder`.
+    pub fn in_folder(file: &str, text: &str, folder: &Path) -> Result<Spec, Fault> {
+        document(file, text, &Origin::Files { files: &Folder(folder.into()), folder: Some(folder) })
     }
 
     pub fn from_files(file: &str, text: &str, files: &dyn Files) -> Result<Spec> {
-        Spec::read(file, text, &Origin::Files { files, folder: None })
+        document(file, text, &Origin::Files { files, folder: None })
+            .map_err(|fault| fault.show(file, text))
     }
 
     pub fn from_bundle(bundle: &Bundle) -> Result<Spec> {
-        Spec::read(&bundle.file, &bundle.text, &Origin::Bundle(bundle))
+        let Bundle { file, text, .. } = bundle;
+        document(file, text, &Origin::Bundle(bundle)).map_err(|fault| fault.show(file, text))
     }
 }
 

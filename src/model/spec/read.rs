@@ -10,14 +10,15 @@ use crate::model::error::Result;
 use crate::model::expr::Value;
 use crate::model::macros;
 use crate::model::problem::parse_count;
-use crate::model::source::Words;
+use crate::model::source::{Folder, Words};
 use crate::model::suggest;
 use std::collections::BTreeMap;
 use toml::de::DeTable;
 
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 17] = [
     "name",
     "description",
+    "folder",
     "source",
     "options",
     "constraints",
@@ -46,16 +47,19 @@ pub(super) struct Reader<'a> {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl Spec {
-    pub(super) fn read(file: &str, text: &str, origin: &Origin<'_>) -> Result<Spec> {
-        let document =
-            DeTable::parse(text).map_err(|error| not_toml(&error, text).show(file, text))?;
-        read(file, text, &Table::new(document.get_ref(), 0..0), origin).map_err(|fault| match fault
-        {
-            Fault::Here(diagnostic) => diagnostic.show(file, text),
-            Fault::Elsewhere(error) => error,
-        })
-    }
+pub(super) fn document(file: &str, text: &str, origin: &Origin<'_>) -> Result<Spec, Fault> {
+    let document = DeTable::parse(text).map_err(|error| not_toml(&error, text))?;
+    let root = Table::new(document.get_ref(), 0..0);
+    let Origin::Files { folder: Some(own), .. } = origin else {
+        return read(file, text, &root, origin);
+    };
+    let folder = match root.get("folder") {
+        Some(node) => own.join(node.string()?),
+        None => own.into(),
+    };
+    let origin = Origin::Files { files: &Folder(folder.clone()), folder: Some(&folder) };
+    let spec = read(file, text, &root, &origin)?;
+    Ok(Spec { folder: Some(folder), ..spec })
 }
 
 fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result<Spec, Fault> {

@@ -62,7 +62,7 @@ impl Dataset {
         seed: u32,
     ) -> Result<Dataset> {
         let spec = scope.spec;
-        // An `expect` file belongs to one set of inputs.
+        // An `expect` belongs to one set of inputs.
         let input_seed =
             if spec.buffers.iter().any(|buffer| buffer.expect.is_some()) { 0 } else { seed };
         let mut all = Vec::new();
@@ -72,7 +72,9 @@ impl Dataset {
             let start = buffer
                 .role()
                 .is_input()
-                .then(|| Start::new(harness, scope, buffer_spec, buffer, input_seed))
+                .then(|| {
+                    Start::new(harness, scope, buffer_spec, &buffer_spec.init, buffer, input_seed)
+                })
                 .transpose()?;
             let guarded = Guarded::new(
                 harness,
@@ -88,15 +90,16 @@ impl Dataset {
         Ok(Dataset(all))
     }
 
-    /// Takes what the reference has just left, or the `expect` files, as the right answer. Says
+    /// Takes what the reference has just left, or each `expect`, as the right answer. Says
     /// whether that differs from the starting state at all.
-    pub fn keep_answer(&mut self, harness: &mut Harness, scope: &Scope<'_>) -> Result<bool> {
+    pub fn keep_answer(&mut self, harness: &mut Harness, scope: &mut Scope<'_>) -> Result<bool> {
         let mut has_written = false;
         for (held, spec) in
             self.0.iter_mut().zip(&scope.spec.buffers).filter(|(_, spec)| spec.role.is_output())
         {
             let memory = match &spec.expect {
-                Some(path) => start::upload(harness, &npy::read(scope.spec, path, &held.buffer)?)?,
+                Some(content) => Start::new(harness, scope, spec, content, &held.buffer, 0)?
+                    .into_memory(harness, held.array())?,
                 None => {
                     let copy = Memory::new(&harness.context, held.buffer.bytes())?;
                     harness.duplicate(held.array(), &copy).map(|()| copy)?

@@ -1,13 +1,14 @@
-//! Reads a buffer's content from a NumPy `.npy` file.
+//! Reads a buffer's content from a NumPy `.npy` file, or from a raw one.
 
 use crate::model::digest::Digest;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::plan::Buffer;
-use crate::model::spec::Spec;
+use crate::model::spec::{DataFile, Spec};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 /// The file's elements, in the host's byte order. They must be exactly what the buffer holds.
-pub(crate) fn read(spec: &Spec, path: &str, buffer: &Buffer) -> Result<Vec<u8>> {
+pub(crate) fn read(spec: &Spec, data: &DataFile, buffer: &Buffer) -> Result<Vec<u8>> {
+    let path = &data.path;
     let Some(folder) = &spec.folder else {
         return Err(ErrorKind::Spec.error(format!(
             "`{}` needs {path}, so give the path of its spec and not its name",
@@ -19,7 +20,7 @@ pub(crate) fn read(spec: &Spec, path: &str, buffer: &Buffer) -> Result<Vec<u8>> 
         if Digest::of_stream(&file[..]).ok().as_ref() != spec.bundle.data.get(path) {
             return Err("it has changed since the sweep began".into());
         }
-        elements(&file, buffer)
+        if data.is_raw { raw(file, buffer) } else { elements(&file, buffer) }
     });
     content.map_err(|why| {
         ErrorKind::Spec.error(format!(
@@ -28,6 +29,22 @@ pub(crate) fn read(spec: &Spec, path: &str, buffer: &Buffer) -> Result<Vec<u8>> 
             buffer.name()
         ))
     })
+}
+
+fn raw(mut file: Vec<u8>, buffer: &Buffer) -> Result<Vec<u8>, String> {
+    if file.len() != buffer.bytes() {
+        return Err(format!(
+            "it has {} bytes, but {} elements of {} take {}",
+            file.len(),
+            buffer.elements(),
+            buffer.element(),
+            buffer.bytes()
+        ));
+    }
+    if cfg!(target_endian = "big") {
+        file.chunks_mut(buffer.element().size()).for_each(<[u8]>::reverse);
+    }
+    Ok(file)
 }
 
 fn elements(mut file: &[u8], buffer: &Buffer) -> Result<Vec<u8>, String> {

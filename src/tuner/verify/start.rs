@@ -1,4 +1,4 @@
-//! What a buffer holds when a run begins.
+//! What a buffer holds when a run begins, or is expected to when it ends.
 
 use super::harness::{Array, Harness, real_bits};
 use super::npy;
@@ -18,7 +18,7 @@ const DEFAULT_FLOATS: [f64; 2] = [0.0, 1.0];
 const DEFAULT_INTEGERS: [u64; 2] = [0, 100];
 
 pub(super) enum Start {
-    Zeros,
+    Constant(Scalar),
     /// Made again whenever it is needed, so that no copy is kept.
     Uniform {
         key: u64,
@@ -33,22 +33,27 @@ impl Start {
         harness: &Harness,
         scope: &mut Scope<'_>,
         spec: &BufferSpec,
+        init: &Init,
         buffer: &Buffer,
         seed: u32,
     ) -> Result<Start> {
         let whole = scope.spec;
         let element = buffer.element();
-        let [low, span] = match &spec.init {
-            Init::Zeros => return Ok(Start::Zeros),
-            Init::File(path) => {
-                return upload(harness, &npy::read(whole, path, buffer)?).map(Start::Copy);
+        let [low, span] = match init {
+            Init::Zeros => return Ok(Start::Constant(Scalar::from_bits(element, 0))),
+            Init::File(file) => {
+                return upload(harness, &npy::read(whole, file, buffer)?).map(Start::Copy);
+            }
+            Init::Expr(formula) if formula.expr.slots().is_empty() => {
+                let value = scope.scalar(spec.element, formula);
+                return value.map(Start::Constant).map_err(|fault| whole.show(&fault));
             }
             Init::Expr(formula) => {
                 let bytes =
                     tabulate(scope, spec, formula, buffer).map_err(|fault| whole.show(&fault))?;
                 return upload(harness, &bytes).map(Start::Copy);
             }
-            Init::Uniform(bounds) => {
+            Init::Uniform(bounds, _) => {
                 range(scope, element, bounds).map_err(|fault| whole.show(&fault))?
             }
             Init::Random if element.is_float() => {
@@ -56,15 +61,28 @@ impl Start {
             }
             Init::Random => DEFAULT_INTEGERS,
         };
-        let key =
-            u64::from_str_radix(&Digest::default().text(buffer.name()).text(seed).hex()[..16], 16)
-                .unwrap_or(0);
+        let mut digest = Digest::default();
+        match init {
+            Init::Uniform(_, Some(own)) => digest.text(own),
+            _ => digest.text(buffer.name()).text(seed),
+        };
+        let key = u64::from_str_radix(&digest.hex()[..16], 16).unwrap_or(0);
         Ok(Start::Uniform { key, low, span })
+    }
+
+    /// Memory of its own with this content, in the shape of `array`.
+    pub fn into_memory(self, harness: &mut Harness, array: Array<'_>) -> Result<Memory> {
+        if let Start::Copy(memory) = self {
+            return Ok(memory);
+        }
+        let memory = Memory::new(&harness.context, array.len * array.element.size())?;
+        self.restore(harness, Array { memory: &memory, ..array })?;
+        Ok(memory)
     }
 
     pub fn restore(&self, harness: &mut Harness, array: Array<'_>) -> Result<()> {
         match self {
-            Start::Zeros => harness.fill(array, Scalar::from_bits(array.element, 0)),
+            Start::Constant(value) => harness.fill(array, *value),
             Start::Uniform { key, low, span } => harness.generate(array, *key, *low, *span),
             Start::Copy(original) => {
                 harness.duplicate(Array { memory: original, ..array }, array.memory)
@@ -73,7 +91,7 @@ impl Start {
     }
 }
 
-pub(super) fn upload(harness: &Harness, bytes: &[u8]) -> Result<Memory> {
+fn upload(harness: &Harness, bytes: &[u8]) -> Result<Memory> {
     let memory = Memory::new(&harness.context, bytes.len())?;
     harness.queue.write(&memory, 0, bytes)?;
     Ok(memory)

@@ -131,7 +131,7 @@ impl Session {
                 return Err(wrong(offence));
             }
         }
-        let has_written = data.keep_answer(&mut self.harness, &scope)?;
+        let has_written = data.keep_answer(&mut self.harness, &mut scope)?;
         self.choose_timer(plan.buffers()[0].element())?;
         self.loaded =
             Some(Loaded { problem, data, runners: LruCache::new(KEPT), has_unchecked_runs: false });
