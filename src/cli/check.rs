@@ -3,8 +3,10 @@
 use super::options::ProblemOptions;
 use super::output::{self, result::block, units};
 use super::{Common, Found, Outcome, select};
-use crate::model::error::ErrorKind;
+use crate::model::error::{Error, ErrorKind};
+use crate::model::problem::Problem;
 use crate::model::scope::Scope;
+use crate::model::spec::Spec;
 use crate::tuner::bench::Stop;
 use crate::tuner::device_bench::DeviceBench;
 use crate::tuner::inspect::inspect;
@@ -12,15 +14,17 @@ use crate::tuner::search::Domain;
 use crate::tuner::space::Space;
 use crate::tuner::worker::Limits;
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// Check a spec and count its valid configs, without running anything
 ///
 /// Where there is a device, the baseline is also built, and each launch is checked against its
-/// kernel's signature.
+/// kernel's signature. The configs of a T1 file are counted even if it cannot be swept.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A spec's path, or a kernel's name
+    /// A spec's or a T1 file's path, or a kernel's name
     #[arg(value_name = "SPEC")]
     kernel: PathBuf,
     /// The device to build on: an index, an ID, gpu, cpu, or part of a name [default: the first]
@@ -31,8 +35,32 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
-    let spec = select::spec(&args.kernel, common)?;
-    let [problem] = &args.problem.for_one(&spec)?[..] else {
+    let Some(translation) = select::t1(&args.kernel)? else {
+        return check(&select::spec(&args.kernel, common)?, args, common);
+    };
+    let outcome = translation.spec.map_err(Stop::from).and_then(|spec| check(&spec, args, common));
+    if let (Err(Stop::Failed(why)), Some(space)) = (&outcome, &translation.space)
+        && matches!(why.kind(), ErrorKind::Spec | ErrorKind::Build)
+    {
+        count(space, why, common)?;
+    }
+    outcome
+}
+
+/// Prints the space of a T1 file that cannot be swept, if it has one.
+fn count(spec: &Arc<Spec>, why: &Error, common: &Common) -> Result<(), Stop> {
+    let problem = Problem::new();
+    let Ok(space) = Scope::new(spec, &problem, None).and_then(Space::new) else { return Ok(()) };
+    if common.json {
+        output::print_json(&space_json(&space, Some(why)))?;
+    } else {
+        output::print(block(&title(&space), &[("space", lists(&space))]))?;
+    }
+    Ok(())
+}
+
+fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Outcome {
+    let [problem] = &args.problem.for_one(spec)?[..] else {
         return Err(ErrorKind::Argument.error("`check` takes one problem at a time").into());
     };
     let attached = match select::attached(args.device.as_slice()) {
@@ -42,11 +70,8 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         }
         found => found?.into_iter().next(),
     };
-    let mut space = Space::new(Scope::new(
-        &spec,
-        problem,
-        attached.as_ref().map(|attached| &attached.device),
-    )?)?;
+    let mut space =
+        Space::new(Scope::new(spec, problem, attached.as_ref().map(|attached| &attached.device))?)?;
     let inspection = inspect(&mut space)?;
     inspection.warnings.iter().for_each(|warning| output::say("warning", warning));
     if let Some(attached) = &attached {
@@ -62,36 +87,52 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         })?;
     }
 
-    let size = space.size();
-    let parameters = spec.parameters.iter().map(|parameter| &parameter.name).zip(space.values());
     if common.json {
-        output::print_json(&json!({
-            "kernel": spec.name,
-            "size": problem.sizes,
-            "types": problem.types,
-            "parameters": parameters.collect::<std::collections::BTreeMap<_, _>>(),
-            "baseline": inspection.baseline,
-            "valid_configs": size.configs,
-            "valid_configs_estimated": size.is_estimate,
-            "built_on": attached.map(|attached| output::result::device_json(&attached.device)),
-        }))?;
+        let mut json = space_json(&space, None);
+        json["baseline"] = json!(inspection.baseline);
+        json["built_on"] =
+            json!(attached.map(|attached| output::result::device_json(&attached.device)));
+        output::print_json(&json)?;
         return Ok(Found::Everything);
     }
-    let about = if size.is_estimate { "about " } else { "" };
-    let lists: Vec<String> =
-        parameters.map(|(name, values)| format!("{name} = {}", abridged(values))).collect();
-    let mut rows = vec![
-        ("space", lists.join("\n")),
-        ("baseline", output::config(&spec, &inspection.baseline)),
-    ];
+    let mut rows =
+        vec![("space", lists(&space)), ("baseline", output::config(spec, &inspection.baseline))];
     rows.extend(attached.map(|attached| {
         ("source", format!("builds on {}, and the launches fit its kernels", attached.device.name))
     }));
-    output::print(block(
-        &format!("{} {problem}: {about}{}", spec.name, units::count(size.configs, "valid config")),
-        &rows,
-    ))?;
+    output::print(block(&title(&space), &rows))?;
     Ok(Found::Everything)
+}
+
+fn space_json(space: &Space<'_>, obstacle: Option<&Error>) -> serde_json::Value {
+    let (Scope { spec, problem, .. }, size) = (space.scope(), space.size());
+    let parameters = spec.parameters.iter().map(|parameter| &parameter.name).zip(space.values());
+    json!({
+        "kernel": spec.name,
+        "size": problem.sizes,
+        "types": problem.types,
+        "parameters": parameters.collect::<BTreeMap<_, _>>(),
+        "baseline": null,
+        "valid_configs": size.configs,
+        "valid_configs_estimated": size.is_estimate,
+        "built_on": null,
+        "cannot_sweep": obstacle.map(ToString::to_string),
+    })
+}
+
+fn title(space: &Space<'_>) -> String {
+    let (Scope { spec, problem, .. }, size) = (space.scope(), space.size());
+    let about = if size.is_estimate { "about " } else { "" };
+    let subject = format!("{} {problem}", spec.name);
+    format!("{}: {about}{}", subject.trim_end(), units::count(size.configs, "valid config"))
+}
+
+fn lists(space: &Space<'_>) -> String {
+    let parameters = space.scope().spec.parameters.iter().zip(space.values());
+    let lists: Vec<String> = parameters
+        .map(|(parameter, values)| format!("{} = {}", parameter.name, abridged(values)))
+        .collect();
+    lists.join("\n")
 }
 
 fn abridged(values: &[crate::model::expr::Value]) -> String {

@@ -1,7 +1,8 @@
 //! `cltune init`
 
 use super::{Common, Found, Outcome, output, select};
-use crate::formats::draft::{Draft, Source};
+use crate::formats::draft::Source;
+use crate::formats::t1::Translation;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::source::Folder;
 use crate::model::suggest;
@@ -10,14 +11,14 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
-/// Draft a spec from a kernel's source
+/// Draft a spec from a kernel's source, or convert a T1 file
 ///
 /// The draft has the kernel's buffers, scalars and sizes, and a sweep of its local size and of its
 /// overridable macros. Each guess is marked in a comment. No file is ever overwritten.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The OpenCL C source
-    #[arg(value_name = "FILE.cl")]
+    /// The OpenCL C source, or a T1 file
+    #[arg(value_name = "FILE.cl|FILE.json")]
     file: PathBuf,
     /// The spec to write, a folder for the specs, or - for standard output [default: FILE.toml
     /// beside the source, or FILE.KERNEL.toml for each of several kernels]
@@ -29,38 +30,29 @@ pub(super) struct Args {
 }
 
 struct Drafted {
-    draft: Draft,
+    kernel: String,
+    edits: Vec<String>,
+    notes: Vec<String>,
+    /// What to do first if there is nothing to edit.
+    review: &'static str,
     /// `None` for standard output.
     path: Option<PathBuf>,
     text: String,
 }
 
+/// The kernels that no spec can describe, each with the reason.
+type Skipped = Vec<(String, Error)>;
+
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
-    let name = args.file.file_name().and_then(|name| name.to_str());
-    let name = name.ok_or_else(|| unspellable(&args.file))?;
-    let source = Source::read(&Folder(folder_of(&args.file).into()), name)?;
-    let (mut specs, mut skipped) = (Vec::new(), Vec::new());
-    for kernel in chosen(args, &source)? {
-        match source.draft(kernel) {
-            Ok(draft) => {
-                let path = target(args, (source.kernels().len() > 1).then_some(kernel));
-                let folder = path.as_deref().map_or(Path::new("."), folder_of);
-                let text = draft.to_toml(&seen_from(folder, &args.file, name)?);
-                specs.push(Drafted { draft, path, text });
-            }
-            Err(why) => skipped.push((kernel, why)),
-        }
-    }
-    if specs.is_empty() {
-        let reasons: Vec<String> = skipped.iter().map(|(_, why)| why.to_string()).collect();
-        return Err(ErrorKind::Spec.error(reasons.join("\n")).into());
-    }
+    let (specs, skipped) = match select::is_json(&args.file) {
+        true => (vec![converted(args)?], Vec::new()),
+        false => drafted(args)?,
+    };
     create_all(&specs)?;
     skipped.iter().for_each(|(_, why)| output::say("warning", why));
-    for Drafted { draft, .. } in &specs {
-        let kernel = &draft.kernel;
-        draft.notes.iter().for_each(|note| output::say("note", format_args!("{kernel}: {note}")));
-        draft.edits.iter().for_each(|edit| output::say("edit", format_args!("{kernel}: {edit}")));
+    for Drafted { kernel, notes, edits, .. } in &specs {
+        notes.iter().for_each(|note| output::say("note", format_args!("{kernel}: {note}")));
+        edits.iter().for_each(|edit| output::say("edit", format_args!("{kernel}: {edit}")));
     }
     if common.json {
         let skipped = skipped
@@ -74,25 +66,72 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     Ok(Found::Everything)
 }
 
+fn drafted(args: &Args) -> Result<(Vec<Drafted>, Skipped)> {
+    let name = args.file.file_name().and_then(|name| name.to_str());
+    let name = name.ok_or_else(|| unspellable(&args.file))?;
+    let source = Source::read(&Folder(folder_of(&args.file).into()), name)?;
+    let (mut specs, mut skipped) = (Vec::new(), Skipped::new());
+    for kernel in chosen(args, &source)? {
+        match source.draft(kernel) {
+            Ok(draft) => {
+                let path = target(args, (source.kernels().len() > 1).then_some(kernel));
+                let text = draft.to_toml(&seen_from(path.as_deref(), &args.file, name)?);
+                let (kernel, edits, notes) = (draft.kernel, draft.edits, draft.notes);
+                specs.push(Drafted {
+                    kernel,
+                    edits,
+                    notes,
+                    review: "check its guesses",
+                    path,
+                    text,
+                });
+            }
+            Err(why) => skipped.push((kernel.into(), why)),
+        }
+    }
+    if specs.is_empty() {
+        let reasons: Vec<String> = skipped.iter().map(|(_, why)| why.to_string()).collect();
+        return Err(ErrorKind::Spec.error(reasons.join("\n")));
+    }
+    Ok((specs, skipped))
+}
+
+fn converted(args: &Args) -> Result<Drafted> {
+    let translation = Translation::of(&args.file)?;
+    let kernel = translation.kernel.clone();
+    if let Some(other) = args.kernel.as_ref().filter(|&name| *name != kernel) {
+        let file = args.file.display();
+        return Err(ErrorKind::Argument.error(format!("{file} is for `{kernel}`, not `{other}`")));
+    }
+    let path = target(args, None);
+    let text =
+        translation.to_toml(seen_from(path.as_deref(), &args.file, "")?.trim_end_matches('/'));
+    Ok(Drafted {
+        kernel,
+        edits: translation.faults,
+        notes: translation.notes,
+        review: "read it over",
+        path,
+        text,
+    })
+}
+
 impl Drafted {
     fn json(&self) -> serde_json::Value {
         json!({
-            "kernel": self.draft.kernel,
+            "kernel": self.kernel,
             "file": self.path.as_ref().map(|path| path.to_string_lossy()),
             "text": self.text,
-            "edits": self.draft.edits,
-            "notes": self.draft.notes,
+            "edits": self.edits,
+            "notes": self.notes,
         })
     }
 
     fn summary(&self) -> String {
         let Some(path) = &self.path else { return self.text.trim_end().into() };
-        let first = if self.draft.edits.is_empty() {
-            "check its guesses"
-        } else {
-            "make the edits that it lists"
-        };
-        let (kernel, shown, word) = (&self.draft.kernel, path.display(), select::shell_word(path));
+        let first =
+            if self.edits.is_empty() { self.review } else { "make the edits that it lists" };
+        let (kernel, shown, word) = (&self.kernel, path.display(), select::shell_word(path));
         format!(
             "wrote {shown} for `{kernel}`; {first}, then run one of\n  \
              cltune advise {word}   # what limits the kernel\n  \
@@ -137,13 +176,14 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// The path from `folder` to the source. Links are followed first, as they will be for `..`.
-fn seen_from(folder: &Path, file: &Path, name: &str) -> Result<String> {
+/// The path from the spec's folder to `name`, which is beside `file`. Links are followed first, as
+/// they will be for `..`.
+fn seen_from(spec: Option<&Path>, file: &Path, name: &str) -> Result<String> {
     let real = |folder: &Path| {
         let refuse = |error| format!("cannot use the folder {}: {error}", folder.display());
         folder.canonicalize().map_err(|error| ErrorKind::Argument.error(refuse(error)))
     };
-    let (from, to) = (real(folder)?, real(folder_of(file))?);
+    let (from, to) = (real(spec.map_or(Path::new("."), folder_of))?, real(folder_of(file))?);
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     let path = up.chain(to.components().skip(shared)).collect::<PathBuf>().join(name);

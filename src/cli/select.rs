@@ -1,7 +1,8 @@
 //! Turns what a user typed into kernels and devices.
 
-use super::Common;
+use super::{Common, output};
 use crate::formats::phrases::shell_quoted;
+use crate::formats::t1::Translation;
 use crate::model::builtin;
 use crate::model::device::Device;
 use crate::model::error::{ErrorKind, Result};
@@ -23,6 +24,14 @@ pub(super) fn spec(argument: &Path, common: &Common) -> Result<Arc<Spec>> {
         return Err(ErrorKind::Spec
             .error(format!("{name} is a kernel's source; give the TOML spec that names it, or draft one with `cltune init {}`", shell_word(argument))));
     }
+    if argument.extension().is_some_and(|extension| extension == "gz") {
+        return Err(ErrorKind::Spec.error(format!(
+            "{name} is compressed, so it is not a spec or a T1 file; `cltune replay` reads results"
+        )));
+    }
+    if let Some(translation) = t1(argument)? {
+        return translation.spec;
+    }
     let is_path =
         argument.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     if !is_path {
@@ -33,6 +42,22 @@ pub(super) fn spec(argument: &Path, common: &Common) -> Result<Arc<Spec>> {
         }
     }
     Spec::from_path(argument).map(Arc::new)
+}
+
+/// The translation of a T1 file, with its notes printed if it can be swept. `None` if the path is not JSON's.
+pub(super) fn t1(argument: &Path) -> Result<Option<Translation>> {
+    if !is_json(argument) {
+        return Ok(None);
+    }
+    let translation = Translation::of(argument)?;
+    if translation.spec.is_ok() {
+        translation.notes.iter().for_each(|note| output::say("note", note));
+    }
+    Ok(Some(translation))
+}
+
+pub(super) fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
 }
 
 /// A path as it must be typed for a command to take it for one.

@@ -9,7 +9,7 @@ mod read;
 #[cfg(test)]
 mod tests;
 mod trace;
-mod write;
+pub(super) mod write;
 
 use crate::model::diagnostic::Diagnostic;
 use crate::model::error::{ErrorKind, Result};

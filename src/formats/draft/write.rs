@@ -46,16 +46,16 @@ impl Draft {
 }
 
 /// A TOML string. JSON's escapes are all TOML's too, which has one more.
-pub(super) fn quoted(text: impl ToString) -> String {
+pub(crate) fn quoted(text: impl ToString) -> String {
     serde_json::Value::from(text.to_string()).to_string().replace('\x7F', "\\u007F")
 }
 
-pub(super) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+pub(crate) fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     format!("[{}]", items.join(", "))
 }
 
-fn comment(text: &str, indent: &str) -> String {
+pub(crate) fn comment(text: &str, indent: &str) -> String {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(|c: char| c == ' ' || c.is_control()).filter(|word| !word.is_empty()) {
         match lines.last_mut().filter(|line| line.len() + word.len() < WIDTH) {

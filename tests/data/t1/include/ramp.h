@@ -1,0 +1,1 @@
+#define LINE(a, x) ((a) * (x) + OFFSET)
