@@ -5,5 +5,6 @@ pub(crate) mod header;
 pub(crate) mod phrases;
 pub(crate) mod recording;
 pub(crate) mod report;
+pub(crate) mod t1;
 pub(crate) mod trials;
 pub(crate) mod units;
