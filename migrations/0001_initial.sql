@@ -38,6 +38,7 @@ CREATE TABLE trials (
     clock       TEXT,          -- `device` or `host`
     limit_name  TEXT,          -- for `timed_out`: the option that set the limit
     limit_ns    INTEGER,
+    origin      TEXT,          -- the host's name, and the shard if it was one
     PRIMARY KEY (sweep, config, measured_at)
 ) STRICT, WITHOUT ROWID;
 
@@ -49,6 +50,15 @@ CREATE TABLE races (
     evidence    TEXT NOT NULL,    -- JSON: the verdict and the intervals
     field       TEXT NOT NULL,    -- JSON: the contenders, and the finalists' raw samples
     PRIMARY KEY (sweep, measured_at, winner)
+) STRICT;
+
+-- The parts of a sweep that `sweep --shard` has begun.
+CREATE TABLE shards (
+    sweep       INTEGER NOT NULL REFERENCES sweeps,
+    count       INTEGER NOT NULL,
+    number      INTEGER NOT NULL, -- from 0
+    is_finished INTEGER NOT NULL,
+    PRIMARY KEY (sweep, count, number)
 ) STRICT;
 
 CREATE TABLE ceilings (

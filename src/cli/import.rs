@@ -1,51 +1,166 @@
 //! `cltune import`
 
+use super::output::result::{Shown, device_json};
 use super::output::{self, units};
 use super::{Common, Found, Outcome};
-use crate::model::error::Result;
+use crate::formats::phrases;
+use crate::model::error::{ErrorKind, Result};
 use crate::model::profile::Profile;
-use crate::store::Store;
-use serde_json::json;
-use std::path::PathBuf;
+use crate::store::{Counted, Store, Sweep, Tally};
+use serde_json::{Value, json};
+use std::path::{Path, PathBuf};
 
-/// Merge profiles into the store
+/// Merge stores and profiles into the store
 ///
-/// For each device, driver and problem, the winner that was measured last is served. Importing a
-/// file again changes nothing.
+/// Each file goes in whole or not at all. The order does not matter, and importing a file again
+/// changes nothing. For each device, driver and problem, the winner that was measured last is served.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Profiles that `cltune export` wrote
+    /// Other stores, such as those of `sweep --shard`, or profiles that `cltune export` wrote
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 }
 
+enum Source {
+    Store(Store),
+    Profile(Profile),
+}
+
+struct Importer<'a> {
+    common: &'a Common,
+    /// Opened for the first file that can be read, so that bad input creates nothing.
+    store: Option<Store>,
+    imported: Vec<Value>,
+    /// Kernels' names, their sweeps, and the numbers of shards.
+    sharded: Vec<(String, Sweep, u32)>,
+}
+
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
-    let profiles = args.files.iter().map(Profile::from_file).collect::<Result<Vec<_>>>()?;
-    let store = Store::open_to_write(&common.store_path()?)?;
-    let mut imported = Vec::new();
-    for (file, profile) in args.files.iter().zip(&profiles) {
-        let (winners, new) = (profile.0.winners.len(), store.import_profile(profile)?);
-        imported.push(json!({ "file": file.to_string_lossy(), "kernel": profile.name(), "winners": winners, "new_winners": new }));
-        if !common.json {
-            output::print(format_args!(
-                "{}: {} of `{}`, {new} new",
-                file.display(),
-                units::count(winners as u64, "winner"),
-                profile.name()
-            ))?;
-        }
-        if store.spec_named(profile.name())?.hash != profile.0.spec.hash {
-            output::say(
-                "note",
-                format_args!(
-                    "the bare name `{}` means another version of the kernel, which these winners do not serve",
-                    profile.name()
-                ),
-            );
+    let mut importer = Importer { common, store: None, imported: Vec::new(), sharded: Vec::new() };
+    let mut refused = Vec::new();
+    for file in &args.files {
+        // One damaged shard must not keep the others out.
+        if let Err(error) = importer.import(file) {
+            if args.files.len() == 1 {
+                return Err(error.into());
+            }
+            output::say("error", &error);
+            refused.push(json!({ "file": file.to_string_lossy(), "error": error.to_string() }));
         }
     }
+    let shards = importer.tell_of_shards()?;
     if common.json {
-        output::print_json(&json!({ "imported": imported }))?;
+        output::print_json(
+            &json!({ "imported": importer.imported, "refused": refused, "shards": shards }),
+        )?;
     }
-    Ok(Found::Everything)
+    match refused.len() {
+        0 => Ok(Found::Everything),
+        count => Err(ErrorKind::Argument
+            .error(format!("{count} of {} files could not be imported", args.files.len()))
+            .into()),
+    }
+}
+
+impl Importer<'_> {
+    fn import(&mut self, file: &Path) -> Result<()> {
+        let source = match Store::is_database(file) {
+            true => Source::Store(Store::open_to_read(file)?),
+            false => Source::Profile(Profile::from_file(file)?),
+        };
+        let store = match &mut self.store {
+            Some(store) => store,
+            none => none.insert(Store::open_to_write(&self.common.store_path()?)?),
+        };
+        let (kind, kernels, trials, winners) = match source {
+            Source::Store(source) => {
+                let merged = store.merge(&source)?;
+                self.sharded.extend(merged.sharded);
+                ("store", merged.kernels, merged.trials, merged.races)
+            }
+            Source::Profile(profile) => {
+                let winners = store.import_profile(&profile)?;
+                if store.spec_named(profile.name())?.hash != profile.0.spec.hash {
+                    output::say(
+                        "note",
+                        format_args!(
+                            "the bare name `{}` means another version of the kernel, which these winners do not serve",
+                            profile.name()
+                        ),
+                    );
+                }
+                ("profile", vec![profile.name().into()], Counted::default(), winners)
+            }
+        };
+        self.imported.push(json!({
+            "file": file.to_string_lossy(),
+            "kind": kind,
+            "kernels": kernels,
+            "trials": trials.all,
+            "new_trials": trials.new,
+            "winners": winners.all,
+            "new_winners": winners.new,
+        }));
+        if self.common.json {
+            return Ok(());
+        }
+        let counts = [(trials, "trial"), (winners, "winner")]
+            .into_iter()
+            .filter(|(counted, _)| counted.all > 0);
+        let counts: Vec<String> = counts
+            .map(|(counted, noun)| {
+                format!("{} ({} new)", units::count(counted.all, noun), counted.new)
+            })
+            .collect();
+        output::print(match counts.is_empty() {
+            true => format!("{}: no results", file.display()),
+            false => format!(
+                "{}: {} of `{}`",
+                file.display(),
+                counts.join(" and "),
+                kernels.join("`, `")
+            ),
+        })
+    }
+
+    /// Of every sweep that these files held a shard of.
+    fn tell_of_shards(&mut self) -> Result<Vec<Value>> {
+        let Some(store) = &self.store else { return Ok(Vec::new()) };
+        self.sharded.sort_by_key(|(_, sweep, count)| (sweep.key, *count));
+        self.sharded.dedup_by_key(|(_, sweep, count)| (sweep.key, *count));
+        let tell = |(kernel, sweep, count): &(String, Sweep, u32)| {
+            let Tally { missing, unfinished } = store.tally(sweep.key, *count)?;
+            let title = Shown::title_of(kernel, &sweep.problem, &sweep.device);
+            for (shards, one, several) in [
+                (&missing, "is missing", "are missing"),
+                (&unfinished, "has not finished", "have not finished"),
+            ] {
+                match shards.len() {
+                    0 => {}
+                    1 => output::say(
+                        "warning",
+                        format_args!("{title}: shard {} of {count} {one}", shards[0]),
+                    ),
+                    _ => output::say(
+                        "warning",
+                        format_args!(
+                            "{title}: shards {} of {count} {several}",
+                            phrases::ranges(shards)
+                        ),
+                    ),
+                }
+            }
+            Ok(json!({
+                "kernel": kernel,
+                "device": device_json(&sweep.device),
+                "size": sweep.problem.sizes,
+                "types": sweep.problem.types,
+                "cold_cache": sweep.problem.cold_cache,
+                "count": count,
+                "missing": missing,
+                "unfinished": unfinished,
+            }))
+        };
+        self.sharded.iter().map(tell).collect()
+    }
 }

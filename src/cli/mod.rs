@@ -16,6 +16,8 @@ mod output;
 mod replay;
 mod report;
 mod select;
+mod slurm;
+mod submit;
 mod sweep;
 mod trials;
 mod tuning;
@@ -23,7 +25,7 @@ mod tuning;
 use crate::model::error::{ErrorKind, Result};
 use crate::tuner::bench::Stop;
 use crate::tuner::worker;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -73,6 +75,7 @@ enum Command {
     Report(report::Args),
     Export(export::Args),
     Import(import::Args),
+    Submit(submit::Args),
     Replay(replay::Args),
     Completions(completions::Args),
     #[cfg(feature = "internals")]
@@ -103,7 +106,9 @@ pub fn main() -> ExitCode {
     // A write beyond `ulimit -f` then fails with a message, where the signal would end the process.
     // SAFETY: no handler is installed.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
-    let Cli { command, common } = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let Cli { command, common } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = match command {
         Command::Devices => devices::run(&common),
         Command::Kernels => kernels::run(&common),
@@ -116,6 +121,9 @@ pub fn main() -> ExitCode {
         Command::Report(args) => report::run(&args, &common),
         Command::Export(args) => export::run(&args, &common),
         Command::Import(args) => import::run(&args, &common),
+        Command::Submit(args) => {
+            submit::run(&args, matches.subcommand().map_or(&matches, |(_, own)| own), &common)
+        }
         Command::Replay(args) => replay::run(&args, &common),
         Command::Completions(args) => completions::run(&args, &common),
         #[cfg(feature = "internals")]

@@ -1,9 +1,9 @@
 //! What `sweep` and `advise` share: the options of a sweep, and the steps of running one.
 
 use super::output::{self, progress::Progress, result::Shown};
-use super::{INTERRUPTED, options};
+use super::{INTERRUPTED, options, replay};
 use crate::model::device::Device;
-use crate::model::error::Result;
+use crate::model::error::{ErrorKind, Result};
 use crate::model::problem::{Problem, parse_count};
 use crate::model::scope::Scope;
 use crate::model::spec::Spec;
@@ -15,10 +15,12 @@ use crate::tuner::search::Strategy;
 use crate::tuner::space::Space;
 use crate::tuner::sweep::{Summary, Sweep};
 use crate::tuner::tune::{DEFAULT_BUDGET, Settings};
+use crate::tuner::warm_start::{Outside, in_space};
 use crate::tuner::worker::{Attached, Limits};
 use crate::tuner::{interrupt, memory};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,6 +40,9 @@ pub(super) struct TuningOptions {
     /// Seeds the search's random choices [default: a new one each time]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
+    /// A Kernel Tuner cache or a T4 file whose times guide the search; repeat it for more
+    #[arg(long = "prior", value_name = "FILE")]
+    priors: Vec<PathBuf>,
     /// The limit for one launch [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = options::duration)]
     timeout: Option<Duration>,
@@ -62,6 +67,37 @@ pub(super) struct TuningOptions {
 pub(super) struct Prepared<'a> {
     pub space: Space<'a>,
     pub inspection: Inspection,
+}
+
+/// The files of `--prior`.
+pub(super) struct Priors {
+    files: Vec<PathBuf>,
+    results: Vec<Outside>,
+}
+
+impl Priors {
+    /// Refuses a file that would guide none of the sweeps.
+    pub fn check<'a, 's: 'a>(
+        &self,
+        sweeps: impl Iterator<Item = &'a mut Prepared<'s>>,
+    ) -> Result<()> {
+        let mut sweeps: Vec<_> = sweeps.collect();
+        for (file, results) in self.files.iter().zip(&self.results) {
+            if sweeps
+                .iter_mut()
+                .all(|sweep| in_space(&mut sweep.space, results.iter().cloned()).is_empty())
+            {
+                let example = results
+                    .first()
+                    .map_or(String::new(), |(config, _)| format!(", and it has such as {config}"));
+                return Err(ErrorKind::Argument.error(format!(
+                    "the prior {} has no config in common with the sweep; they are matched by their parameters' names and values{example}",
+                    file.display()
+                )));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// From here on, a signal ends the work at the next safe point. A second one ends the process at
@@ -94,17 +130,29 @@ pub(super) fn prepare<'a>(
 }
 
 impl TuningOptions {
-    pub fn settings(&self) -> Settings {
+    /// An option that lifts the default budget lifts the spec's too.
+    pub fn settings(&self, spec: &Spec) -> Settings {
         let is_open_ended = self.evals.is_some() || self.strategy == Strategy::Exhaustive;
+        let own_budget = spec.budget.or(spec.evals.is_none().then_some(DEFAULT_BUDGET));
         Settings {
-            budget: self.budget.or((!is_open_ended).then_some(DEFAULT_BUDGET)),
-            evals: self.evals,
+            budget: self.budget.or(own_budget.filter(|_| !is_open_ended)),
+            evals: self.evals.or(spec.evals.filter(|_| !is_open_ended)),
             strategy: self.strategy,
             confidence: self.confidence,
             tolerance: self.tolerance,
             // 32 bits are easy to type again, and exact in every JSON reader.
             seed: self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32),
         }
+    }
+
+    pub fn priors(&self) -> Result<Priors> {
+        if !self.priors.is_empty() && self.strategy != Strategy::Auto {
+            return Err(
+                ErrorKind::Argument.error("--prior guides the search, so it needs --strategy auto")
+            );
+        }
+        let results = self.priors.iter().map(|file| Ok(replay::read(file)?.configs().collect()));
+        Ok(Priors { files: self.priors.clone(), results: results.collect::<Result<_>>()? })
     }
 
     pub fn bench<'a>(&self, spec: &Arc<Spec>, attached: &'a Attached) -> DeviceBench<'a> {
@@ -131,12 +179,13 @@ impl TuningOptions {
         store: &Store,
         prepared: &mut Prepared<'_>,
         settings: Settings,
+        priors: &Priors,
     ) -> Result<Summary, Stop> {
         let Scope { spec, problem, .. } = prepared.space.scope();
         let shown =
             Shown { spec, device: &bench.attached.device, problem, config: None, winner: None };
         let mut progress = Progress::new(shown.title(), spec, settings, self.verbose);
-        Sweep { store, bench, settings, is_fresh: self.fresh }.run(
+        Sweep { store, bench, settings, is_fresh: self.fresh, priors: &priors.results }.run(
             &mut prepared.space,
             &prepared.inspection,
             &mut progress,

@@ -16,6 +16,7 @@ pub(crate) mod problem;
 pub(crate) mod profile;
 pub(crate) mod scalar;
 pub(crate) mod scope;
+pub(crate) mod shard;
 pub(crate) mod source;
 pub(crate) mod spec;
 pub(crate) mod suggest;

@@ -206,7 +206,7 @@ impl<'a> Scope<'a> {
 
 /// A stated value as its parameter's list spells it. `64.0` or `"64"` for 64 would otherwise be
 /// another config, and another macro.
-fn as_listed(stated: &Value, listed: &[Value]) -> Value {
+pub(crate) fn as_listed(stated: &Value, listed: &[Value]) -> Value {
     let number = |value: &Value| match *value {
         Value::Bool(truth) => Some(f64::from(truth)),
         _ => value.as_float(),

@@ -3,16 +3,21 @@
 mod ceilings;
 mod devices;
 mod import;
+mod merge;
 mod open;
 mod races;
+mod shards;
 mod specs;
 mod sweeps;
 #[cfg(test)]
 mod tests;
 mod trials;
 
+pub(crate) use merge::Counted;
 pub(crate) use races::{Field, Finalist, Race};
+pub(crate) use shards::Tally;
 pub(crate) use sweeps::{Sweep, SweepKey};
+pub(crate) use trials::Provenance;
 
 use crate::model::error::{ErrorKind, Result};
 use crate::model::profile::Profile;
@@ -38,12 +43,15 @@ pub(crate) struct Store {
 /// # Errors
 /// If that variable is not set and the user has no home folder.
 pub fn default_store() -> Result<PathBuf> {
-    let named = std::env::var_os("CLTUNE_DB").filter(|path| !path.is_empty()).map(PathBuf::from);
-    let found = named
+    let found = named_store()
         .or_else(|| Some(directories::BaseDirs::new()?.data_dir().join("cltune").join("store.db")));
     found.ok_or_else(|| {
         ErrorKind::Store.error("there is no home folder to keep the store in; set CLTUNE_DB")
     })
+}
+
+pub(crate) fn named_store() -> Option<PathBuf> {
+    std::env::var_os("CLTUNE_DB").filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
 impl Profile {
@@ -110,6 +118,14 @@ fn unreadable(
     cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
 ) -> rusqlite::Error {
     rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, cause.into())
+}
+
+/// Stamps are compared as text, so they must all have one form.
+fn check_stamp(stamp: &str) -> Result<(), String> {
+    match stamp.len() == LAST_STAMP.len() && humantime::parse_rfc3339(stamp).is_ok() {
+        true => Ok(()),
+        false => Err(format!("`measured_at`, {stamp:?}, is not a time such as {LAST_STAMP}")),
+    }
 }
 
 /// The time of day, or just after `previous` if that is later: a new row must supersede an old

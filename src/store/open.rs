@@ -3,11 +3,14 @@
 use super::Store;
 use crate::model::error::{Error, ErrorKind, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
 /// In order. The format version, `user_version`, counts those that have been applied.
 const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/0001_initial.sql")];
+
+const MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
 /// "CLTN", in the file's header.
 const APPLICATION_ID: i64 = 0x434C_544E;
@@ -48,6 +51,15 @@ impl Store {
             path: path.into(),
         };
         empty.migrate().map(|()| empty)
+    }
+
+    /// Whether the file starts as SQLite's do.
+    pub fn is_database(path: &Path) -> bool {
+        let mut start = [0; MAGIC.len()];
+        // A pipe would lose what is read from it.
+        path.is_file()
+            && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == *MAGIC
     }
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Store> {
@@ -132,6 +144,9 @@ pub(super) fn describe(path: &Path, error: &rusqlite::Error) -> Error {
             format!("another program has kept it locked for {} s", LOCK_PATIENCE.as_secs())
         }
         Some(ErrorCode::DatabaseCorrupt) => DAMAGED.into(),
+        _ if matches!(error, rusqlite::Error::FromSqlConversionFailure(..)) => {
+            format!("{DAMAGED}: {error}")
+        }
         _ => error.to_string(),
     };
     refusal(path, &cause)

@@ -41,7 +41,7 @@ const STANDING: &str = "
         SELECT 1 FROM trials
         WHERE trials.sweep = sweeps.key AND config = winner AND trials.measured_at > races.measured_at AND outcome IN ('wrong', 'crashed'))";
 
-const WINNER: &str = "SELECT id, driver, problem, winner, any_size, evidence";
+pub(super) const WINNER: &str = "SELECT id, driver, problem, winner, any_size, evidence";
 
 impl Store {
     /// Stamps the race with the time, and makes its winner the one that is served.
@@ -96,7 +96,7 @@ pub(super) fn put(
     ])? > 0)
 }
 
-fn winner(row: &Row<'_>) -> rusqlite::Result<Winner> {
+pub(super) fn winner(row: &Row<'_>) -> rusqlite::Result<Winner> {
     Ok(Winner {
         device: row.get(0)?,
         driver: row.get(1)?,

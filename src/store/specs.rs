@@ -34,11 +34,19 @@ pub(super) fn put_latest(connection: &Connection, spec: &Spec) -> rusqlite::Resu
     put(connection, spec, &stamp_after(latest))
 }
 
-/// Of two texts with one hash, the later is kept.
 pub(super) fn put(connection: &Connection, spec: &Spec, swept_at: &str) -> rusqlite::Result<()> {
+    put_bundle(connection, &spec.name, &spec.hash, &spec.bundle, swept_at)
+}
+
+/// Of two texts with one hash, the later is kept.
+pub(super) fn put_bundle(
+    connection: &Connection,
+    name: &str,
+    hash: &str,
+    bundle: &Bundle,
+    swept_at: &str,
+) -> rusqlite::Result<()> {
     let sql = "INSERT INTO specs VALUES (?1, ?2, ?3, ?4)
                ON CONFLICT DO UPDATE SET bundle = ?3, swept_at = ?4 WHERE (swept_at, bundle) < (?4, ?3)";
-    connection
-        .execute(sql, params![spec.name, spec.hash, to_json(&spec.bundle)?, swept_at])
-        .map(drop)
+    connection.execute(sql, params![name, hash, to_json(bundle)?, swept_at]).map(drop)
 }

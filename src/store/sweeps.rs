@@ -1,15 +1,16 @@
 //! The key under which trials and races are stored: a spec's hash, a device and a problem.
 
-use super::{Store, from_json, specs, stamp_after, to_json};
+use super::{Store, devices, from_json, specs, stamp_after, to_json};
 use crate::model::device::Device;
 use crate::model::error::Result;
 use crate::model::problem::Problem;
 use crate::model::spec::Spec;
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SweepKey(pub(super) i64);
 
+#[derive(Clone)]
 pub(crate) struct Sweep {
     pub key: SweepKey,
     pub device: Device,
@@ -58,14 +59,17 @@ impl Store {
         let sql = format!(
             "SELECT sweeps.key, fields, problem FROM sweeps JOIN devices ON devices.key = device WHERE {condition}"
         );
-        self.query(&sql, [parameter], |row| {
-            Ok(Sweep {
-                key: SweepKey(row.get(0)?),
-                device: from_json(row, 1)?,
-                problem: from_json(row, 2)?,
-            })
-        })
+        self.query(&sql, [parameter], read)
     }
+}
+
+/// From the key, the device's fields and the problem.
+pub(super) fn read(row: &Row<'_>) -> rusqlite::Result<Sweep> {
+    Ok(Sweep {
+        key: SweepKey(row.get(0)?),
+        device: from_json(row, 1)?,
+        problem: from_json(row, 2)?,
+    })
 }
 
 pub(super) fn put(
@@ -74,11 +78,8 @@ pub(super) fn put(
     device: &Device,
     problem: &Problem,
 ) -> rusqlite::Result<SweepKey> {
-    // The updates change nothing. They make RETURNING answer for a row that exists.
-    let sql = "INSERT INTO devices (id, driver, fields) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET id = id RETURNING key";
-    let device: i64 = connection
-        .prepare_cached(sql)?
-        .query_row(params![device.id, device.driver, to_json(device)?], |row| row.get(0))?;
+    let device = devices::put(connection, device)?;
+    // The update changes nothing. It makes RETURNING answer for a row that exists.
     let sql = "INSERT INTO sweeps (hash, device, problem) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET hash = hash RETURNING key";
     connection
         .prepare_cached(sql)?

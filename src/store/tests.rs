@@ -1,6 +1,7 @@
 //! Tests against real SQLite files. This file has the fixtures.
 
 mod files;
+mod merging;
 mod rows;
 
 use super::*;

@@ -23,7 +23,7 @@ pub(crate) mod sweep;
 mod timer;
 pub(crate) mod tune;
 mod verify;
-mod warm_start;
+pub(crate) mod warm_start;
 pub(crate) mod worker;
 
 /// The one generator. Unlike `StdRng`, it gives the same numbers in every release of `rand`.

@@ -7,13 +7,14 @@ use super::race::Finish;
 use super::search::Strategy;
 use super::space::{Size, Space};
 use super::spending::Spending;
-use super::tune::{Ending, History, Journal, Settings, Stage, Tuning};
-use super::warm_start;
+use super::tune::{Ending, History, Journal, LEADING_PLACES, Settings, Stage, Tuning};
+use super::warm_start::{self, Outside};
 use crate::model::error::Result;
 use crate::model::problem::Problem;
+use crate::model::shard::Shard;
 use crate::model::trial::Trial;
 use crate::model::winner::{Clock, Evidence, Verdict, Winner};
-use crate::store::{Field, Race, Store, SweepKey};
+use crate::store::{Field, Provenance, Race, Store, SweepKey};
 use crate::tuner::search::Domain;
 use std::cell::Cell;
 use std::rc::Rc;
@@ -33,11 +34,13 @@ pub(crate) struct Sweep<'a, 'b> {
     pub settings: Settings,
     /// Measure again what the store already has.
     pub is_fresh: bool,
+    /// Other tools' results, which guide the search and are never stored.
+    pub priors: &'a [Outside],
 }
 
 pub(crate) struct Summary {
-    /// The race that stands, or why there is none.
-    pub race: Result<Race, String>,
+    /// The race that stands, or why there is none. A shard has neither.
+    pub race: Result<Option<Race>, String>,
     pub has_raced: bool,
     /// Of the baseline and the valid configs, from this run and earlier ones.
     pub trials: Vec<Trial>,
@@ -52,10 +55,17 @@ pub(crate) struct Summary {
     pub shared_complaint: Option<String>,
 }
 
+impl Summary {
+    pub fn standing(&self) -> Option<&Race> {
+        self.race.as_ref().ok()?.as_ref()
+    }
+}
+
 struct Recorder<'a> {
     store: &'a Store,
     key: SweepKey,
     clock: Rc<Cell<Option<Clock>>>,
+    origin: &'a str,
     building: Rc<Cell<Duration>>,
     spending: Spending,
     observer: &'a mut dyn Observer,
@@ -63,7 +73,8 @@ struct Recorder<'a> {
 
 impl Journal for Recorder<'_> {
     fn trial(&mut self, trial: &Trial, is_new: bool) -> Result<()> {
-        self.store.add_trial(self.key, trial, self.clock.get())?;
+        let provenance = Provenance { clock: self.clock.get(), origin: Some(self.origin.into()) };
+        self.store.add_trial(self.key, trial, &provenance)?;
         self.observer.trial(trial, is_new);
         Ok(())
     }
@@ -94,9 +105,14 @@ impl Sweep<'_, '_> {
             let _ = self.bench.inspect(problem, inspection.exemplars.clone())?;
         }
         let key = self.store.begin_sweep(&self.bench.spec, device, problem)?;
-        let mut history = self.history(key, problem)?;
+        let (shard, origin) = (space.shard(), &origin(space.shard()));
+        let mark_shard = |is_finished| {
+            shard.map_or(Ok(()), |shard| self.store.mark_shard(key, shard, is_finished))
+        };
+        mark_shard(false)?;
+        let mut history = self.history(key, problem, origin)?;
         if self.settings.strategy == Strategy::Auto {
-            history.prior = warm_start::prior(self.store, key, device, space)?;
+            history.prior = warm_start::prior(self.store, key, device, space, self.priors)?;
         }
         observer.begin(&history.trials, space.size());
 
@@ -104,6 +120,7 @@ impl Sweep<'_, '_> {
             store: self.store,
             key,
             clock: self.bench.clock.clone(),
+            origin,
             building: self.bench.building.clone(),
             spending: Spending::default(),
             observer,
@@ -114,7 +131,7 @@ impl Sweep<'_, '_> {
         let has_stopped_early = tuning.has_stopped_early;
         let mut trials: Vec<Trial> = tuning.ledger.trials().cloned().collect();
         let (new_trials, shared_complaint) =
-            (tuning.ledger.new_trials, tuning.ledger.shared_complaint().map(String::from));
+            (tuning.ledger.new.len() as u64, tuning.ledger.shared_complaint().map(String::from));
         let tried =
             trials.iter().filter(|trial| space.point(&trial.config).is_some()).count() as u64;
         trials.retain(|trial| {
@@ -122,18 +139,15 @@ impl Sweep<'_, '_> {
         });
 
         let has_raced = matches!(ending, Ending::Raced(..));
-        let race = match ending {
+        let mut race = match ending {
             Ending::NoWinner(why) => Err(why),
-            Ending::Raced(finish, field) => Ok(self.race(problem, &finish, field)),
-            Ending::Standing => history.race.ok_or_else(String::new),
+            Ending::Raced(finish, field) => Ok(Some(self.race(problem, &finish, field))),
+            Ending::Standing => Ok(history.race),
+            Ending::Searched => mark_shard(true).map(|()| Ok(None))?,
         };
-        let race = match race {
-            Ok(mut race) => {
-                self.keep(key, &mut race, tried, space.size(), has_raced)?;
-                Ok(race)
-            }
-            none => none,
-        };
+        if let Ok(Some(race)) = &mut race {
+            self.keep(key, race, tried, space.size(), has_raced)?;
+        }
         let (builds, elapsed) =
             (self.bench.built.len() - built_before, self.bench.elapsed() - started);
         let mut spending = recorder.spending;
@@ -152,7 +166,7 @@ impl Sweep<'_, '_> {
         })
     }
 
-    fn history(&self, key: SweepKey, problem: &Problem) -> Result<History> {
+    fn history(&self, key: SweepKey, problem: &Problem, origin: &str) -> Result<History> {
         let mut trials = if self.is_fresh { Vec::new() } else { self.store.trials(key)? };
         let has_more_time = |trial: &Trial| {
             trial
@@ -178,7 +192,18 @@ impl Sweep<'_, '_> {
                 }));
             }
         }
-        Ok(History { trials, race: self.store.standing_race(key)?, nominees, ..History::default() })
+        let mut leaders = self.store.leaders(key, LEADING_PLACES)?;
+        if self.is_fresh || leaders.iter().all(|(from, _)| from.as_deref() == Some(origin)) {
+            leaders.clear();
+        }
+        let leaders = leaders.into_iter().map(|(_, config)| config).collect();
+        Ok(History {
+            trials,
+            race: self.store.standing_race(key)?,
+            nominees,
+            leaders,
+            ..History::default()
+        })
     }
 
     /// The counts and the time stamp are left for `keep`.
@@ -230,4 +255,13 @@ impl Sweep<'_, '_> {
             (tried, size.configs, size.is_estimate);
         self.store.add_race(key, race)
     }
+}
+
+/// The host's name, and the shard: two of those may run on different cards of one node.
+fn origin(shard: Option<Shard>) -> String {
+    let mut name = [0u8; 256];
+    // SAFETY: the call writes no more than it is told, which leaves the last byte 0.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
+    let host = crate::model::device::string(&name);
+    shard.map_or(host.clone(), |shard| format!("{host} {shard}"))
 }

@@ -7,17 +7,22 @@ use crate::model::config::Config;
 use crate::model::device::Device;
 use crate::model::error::Result;
 use crate::model::problem::Problem;
+use crate::model::scope::as_listed;
 use crate::store::{Store, SweepKey};
 
 /// Each costs a trial, for its winner.
 const MOST_SOURCES: usize = 6;
 
-/// From other sizes, types, devices, drivers, and earlier versions of the source.
+/// Another tool's configs, each with its time, or `None` if it failed.
+pub(crate) type Outside = Vec<(Config, Option<f64>)>;
+
+/// From `outside` first, then from other sizes, types, devices, drivers, and earlier versions of the source.
 pub(crate) fn prior(
     store: &Store,
     own: SweepKey,
     device: &Device,
     space: &mut Space<'_>,
+    outside: &[Outside],
 ) -> Result<Prior> {
     let scope = space.scope();
     let (spec, problem) = (scope.spec, scope.problem);
@@ -39,7 +44,8 @@ pub(crate) fn prior(
     sweeps.retain(|sweep| sweep.key != own);
     sweeps.sort_by_key(|sweep| remoteness(&sweep.device, &sweep.problem));
 
-    let mut sources = Vec::new();
+    let mut sources: Vec<_> =
+        outside.iter().map(|results| in_space(space, results.iter().cloned())).collect();
     for sweep in sweeps.iter().take(MOST_SOURCES) {
         let trials = store.trials(sweep.key)?;
         // The race has the last word on who won, and an imported winner has no trial.
@@ -47,13 +53,7 @@ pub(crate) fn prior(
         let results = trials
             .into_iter()
             .map(|trial| (trial.config.clone(), trial.estimate_ns().map(|ns| ns as f64)));
-        sources.push(
-            winner
-                .into_iter()
-                .chain(results)
-                .filter_map(|(config, time)| Some((nearest_point(space, &config)?, time)))
-                .collect(),
-        );
+        sources.push(in_space(space, winner.into_iter().chain(results)));
     }
     if let Some(shipped) = builtin::shipped(spec) {
         let mut winners: Vec<_> = shipped
@@ -74,11 +74,24 @@ pub(crate) fn prior(
     Ok(Prior::new(sources))
 }
 
+/// The results whose configs are in the space.
+pub(crate) fn in_space(
+    space: &mut Space<'_>,
+    results: impl Iterator<Item = (Config, Option<f64>)>,
+) -> Vec<(Point, Option<f64>)> {
+    results.filter_map(|(config, time)| Some((nearest_point(space, &config)?, time))).collect()
+}
+
 /// An earlier version may lack a parameter, which then takes its first value, or have more.
+/// Another tool may write `true` or `1.0` for 1.
 fn nearest_point(space: &mut Space<'_>, config: &Config) -> Option<Point> {
     let parameters = space.scope().spec.parameters.iter().zip(space.values());
+    parameters.clone().find_map(|(parameter, _)| config.get(&parameter.name))?;
     let values = parameters.map(|(parameter, values)| {
-        (parameter.name.clone(), config.get(&parameter.name).unwrap_or(&values[0]).clone())
+        (
+            parameter.name.clone(),
+            config.get(&parameter.name).map_or(values[0].clone(), |value| as_listed(value, values)),
+        )
     });
     space.point(&Config::new(values))
 }

@@ -5,6 +5,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod export;
 mod fixtures;
 mod running;
 
@@ -19,8 +20,10 @@ mod input;
 mod replay;
 mod report;
 mod search;
+mod shards;
 mod signals;
 mod store;
+mod t1;
 mod timing;
 mod tutorial;
 mod warm_start;

@@ -18,6 +18,34 @@ fn a_search_starts_from_the_winner_at_another_size_or_of_an_earlier_source() {
 }
 
 #[test]
+fn another_tool_s_times_guide_the_search_and_are_never_served() {
+    let sandbox = twice(&["SLOW", "RIGHT", "THRICE"]);
+    sandbox.edit("twice.toml", "PAD = [0]", "PAD = \"range(1000)\"");
+    let cache = |best: usize| {
+        let entry = |way, pad, time| serde_json::json!({ "WAY": way, "PAD": pad, "time": time });
+        let cache = serde_json::json!({ "a": entry(best, 777.0, 1e-9), "b": entry(way("RIGHT"), 5.0, 2.0) });
+        let lists = serde_json::json!({ "WAY": [], "PAD": [] });
+        let file = serde_json::json!({ "tune_params_keys": ["WAY", "PAD"], "tune_params": lists, "cache": cache });
+        sandbox.write("cache.json", file.to_string());
+    };
+    cache(way("RIGHT"));
+    let result = sandbox.sweep("twice.toml --prior cache.json --evals 1");
+    assert_eq!((&result["config"]["PAD"], &result["tried"]), (&777.into(), &2.into()));
+    assert!(result["time_ns"].as_u64().unwrap() > 1);
+
+    // Its best is wrong here, and is checked like any other config.
+    cache(way("THRICE"));
+    let result = sandbox.sweep("twice.toml --prior cache.json --evals 1 --db other.db");
+    assert_eq!(
+        (&result["config"]["WAY"], &result["failures"]["wrong"]),
+        (&way("SLOW").into(), &1.into())
+    );
+
+    sandbox.edit("twice.toml", "range(1000)", "range(3)");
+    sandbox.try_sweep("twice.toml --prior cache.json").exits(2).says(&["no config in common"]);
+}
+
+#[test]
 fn a_known_device_is_answered_before_any_sweep_and_told_where_from() {
     let profile: serde_json::Value =
         serde_json::from_str(include_str!("../../tuning-profiles/matmul.json")).unwrap();

@@ -53,11 +53,13 @@ fn importing_is_idempotent_and_its_order_does_not_matter() {
 }
 
 #[test]
-fn a_bad_file_among_several_imports_nothing() {
+fn a_bad_file_is_refused_whole_and_does_not_keep_the_others_out() {
     let origin = swept();
     origin.write("cut.json", &fs::read(origin.path("stages.json")).unwrap()[..900]);
-    origin.run("import --db new.db stages.json cut.json").exits(2).says(&["cut.json", "line"]);
+    origin.run("import --db new.db cut.json").exits(2).says(&["cut.json", "line"]);
     assert!(!origin.path("new.db").exists());
+    let ran = origin.run("import --json --db new.db cut.json stages.json");
+    assert_eq!(ran.exits(2).says(&["cut.json"]).json()["imported"][0]["new_winners"], 1);
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod warning;
 
 use super::options::ProblemOptions;
 use super::sweep::Report;
-use super::tuning::{self, Prepared, TuningOptions};
+use super::tuning::{self, Prepared, Priors, TuningOptions};
 use super::{Common, Found, Outcome, output, select};
 use crate::model::builtin;
 use crate::model::config::Config;
@@ -71,7 +71,9 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     let prepared = cases.iter().map(|(_, attached, problem)| {
         tuning::prepare(&spec, problem, &attached.device, &mut warned)
     });
-    let prepared = prepared.collect::<Result<Vec<_>>>()?;
+    let mut prepared = prepared.collect::<Result<Vec<_>>>()?;
+    let priors = args.tuning.priors()?;
+    priors.check(prepared.iter_mut())?;
     let (store, host) = (Store::open_to_write(&common.store_path()?)?, Host::new(&spec)?);
     if cfg!(debug_assertions) {
         output::say(
@@ -82,7 +84,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
 
     let mut said = Said::default();
     let advised = cases.iter().zip(prepared).try_for_each(|((asked, attached, _), prepared)| {
-        advise(args, &store, &host, (asked, attached), prepared, &mut |findings| {
+        advise(args, &store, (&host, &priors), (asked, attached), prepared, &mut |findings| {
             said.add(findings, common)
         })
     });
@@ -101,14 +103,14 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
 fn advise(
     args: &Args,
     store: &Store,
-    host: &Host,
+    (host, priors): (&Host, &Priors),
     (asked, attached): (&Problem, &Attached),
     mut prepared: Prepared<'_>,
     on_findings: &mut dyn FnMut(&Findings<'_>) -> Result<()>,
 ) -> Result<(), Stop> {
-    let settings = args.tuning.settings();
-    let mut bench = args.tuning.bench(prepared.space.scope().spec, attached);
-    let summary = args.tuning.sweep(&mut bench, store, &mut prepared, settings)?;
+    let spec = prepared.space.scope().spec;
+    let (settings, mut bench) = (args.tuning.settings(spec), args.tuning.bench(spec, attached));
+    let summary = args.tuning.sweep(&mut bench, store, &mut prepared, settings, priors)?;
     let report = Report::new(&prepared, &attached.device, &summary, settings.seed);
     report.say_what_is_amiss();
     let Some(winner) = report.shown.winner else { return Ok(()) };

@@ -60,12 +60,16 @@ impl Shown<'_> {
     }
 
     pub fn title(&self) -> String {
-        let problem = self.problem.to_string();
+        Shown::title_of(&self.spec.name, self.problem, self.device)
+    }
+
+    pub fn title_of(kernel: &str, problem: &Problem, device: &Device) -> String {
+        let problem = problem.to_string();
         format!(
             "{}{}{problem} on {}",
-            self.spec.name,
+            kernel,
             if problem.is_empty() { "" } else { " " },
-            self.device.name
+            device.name
         )
     }
 

@@ -5,11 +5,12 @@ mod summary;
 pub(super) use summary::Report;
 
 use super::options::ProblemOptions;
-use super::tuning::{self, Prepared, TuningOptions};
-use super::{Common, Found, Outcome, output, select};
+use super::tuning::{self, Prepared, Priors, TuningOptions};
+use super::{Common, Found, Outcome, output, select, slurm};
 use crate::model::builtin;
-use crate::model::error::Result;
+use crate::model::error::{ErrorKind, Result};
 use crate::model::problem::Problem;
+use crate::model::shard::Shard;
 use crate::model::spec::Spec;
 use crate::store::Store;
 use crate::tuner::bench::Stop;
@@ -25,6 +26,19 @@ use std::sync::Arc;
 /// there without trying anything twice.
 #[derive(clap::Args)]
 pub(super) struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    tuning: TuningOptions,
+    /// Search only part I of N, from 0, and leave the race to a sweep after `import`; auto reads both
+    /// from a Slurm job array. Each shard needs a --db of its own
+    #[arg(long, value_name = "I/N|auto", value_parser = shard)]
+    shard: Option<Shard>,
+}
+
+/// What to sweep.
+#[derive(clap::Args)]
+pub(super) struct Selection {
     /// Kernels' names or specs' paths [default: every built-in kernel]
     #[arg(value_name = "KERNEL|SPEC")]
     kernels: Vec<PathBuf>,
@@ -33,8 +47,30 @@ pub(super) struct Args {
     devices: Vec<String>,
     #[command(flatten)]
     problems: ProblemOptions,
-    #[command(flatten)]
-    tuning: TuningOptions,
+}
+
+type Selected = (Vec<Arc<Spec>>, Vec<Vec<Problem>>);
+
+impl Selection {
+    /// The specs, and the problems for each.
+    pub fn read(&self, common: &Common) -> Result<Selected> {
+        let kernels = if self.kernels.is_empty() {
+            builtin::names().map(PathBuf::from).collect()
+        } else {
+            self.kernels.clone()
+        };
+        let specs = kernels
+            .iter()
+            .map(|kernel| select::spec(kernel, common))
+            .collect::<Result<Vec<_>>>()?;
+        let problems =
+            self.problems.for_each_of(&specs.iter().map(|spec| &**spec).collect::<Vec<_>>())?;
+        Ok((specs, problems))
+    }
+}
+
+fn shard(text: &str) -> Result<Shard, String> {
+    if text == "auto" { slurm::own_shard() } else { text.parse() }
 }
 
 /// One spec on one device. Its problems share a worker, and so their built programs.
@@ -46,23 +82,21 @@ struct Job<'a> {
 
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     tuning::catch_signals();
-    let kernels = if args.kernels.is_empty() {
-        builtin::names().map(PathBuf::from).collect()
-    } else {
-        args.kernels.clone()
-    };
-    let specs =
-        kernels.iter().map(|kernel| select::spec(kernel, common)).collect::<Result<Vec<_>>>()?;
-    let problems =
-        args.problems.for_each_of(&specs.iter().map(|spec| &**spec).collect::<Vec<_>>())?;
-    let devices = select::attached(&args.devices)?;
-    let jobs = plan_jobs(&specs, &problems, &devices)?;
+    if args.shard.is_some() && common.db.is_none() && crate::store::named_store().is_none() {
+        let why = "give each shard a store of its own, with --db or CLTUNE_DB: SQLite's locks cannot be trusted on a network file system";
+        return Err(ErrorKind::Argument.error(why).into());
+    }
+    let (specs, problems) = args.selection.read(common)?;
+    let priors = args.tuning.priors()?;
+    let devices = select::attached(&args.selection.devices)?;
+    let mut jobs = plan_jobs(&specs, &problems, &devices)?;
+    priors.check(jobs.iter_mut().flat_map(|job| &mut job.problems))?;
     let store = Store::open_to_write(&common.store_path()?)?;
 
     let mut results = Vec::new();
     let mut found = Found::Everything;
     let swept = jobs.into_iter().try_for_each(|job| {
-        sweep_job(job, args, &store, &mut |report| {
+        sweep_job(job, args, &store, &priors, &mut |report| {
             report.say_what_is_amiss();
             if report.summary.race.is_err() {
                 found = Found::NotEverything;
@@ -120,12 +154,14 @@ fn sweep_job(
     job: Job<'_>,
     args: &Args,
     store: &Store,
+    priors: &Priors,
     on_report: &mut dyn FnMut(&Report<'_>) -> Result<()>,
 ) -> Result<(), Stop> {
     let Job { spec, attached, problems } = job;
-    let (settings, mut bench) = (args.tuning.settings(), args.tuning.bench(spec, attached));
+    let (settings, mut bench) = (args.tuning.settings(spec), args.tuning.bench(spec, attached));
     for mut prepared in problems {
-        let summary = args.tuning.sweep(&mut bench, store, &mut prepared, settings)?;
+        prepared.space.keep_to(args.shard);
+        let summary = args.tuning.sweep(&mut bench, store, &mut prepared, settings, priors)?;
         on_report(&Report::new(&prepared, &attached.device, &summary, settings.seed))?;
     }
     Ok(())

@@ -6,6 +6,7 @@ use crate::cli::tuning::Prepared;
 use crate::model::config::Config;
 use crate::model::device::Device;
 use crate::model::scope::Scope;
+use crate::model::shard::Shard;
 use crate::model::trial::{Failure, FailureKind};
 use crate::model::winner::Verdict;
 use crate::tuner::memory::data_bytes;
@@ -23,6 +24,8 @@ pub(in crate::cli) struct Report<'a> {
     pub summary: &'a Summary,
     baseline: &'a Config,
     size: Size,
+    /// With the size of its part.
+    shard: Option<(Shard, Size)>,
     seed: u64,
 }
 
@@ -34,14 +37,15 @@ impl<'a> Report<'a> {
         seed: u64,
     ) -> Self {
         let Scope { spec, problem, .. } = prepared.space.scope();
-        let winner = summary.race.as_ref().ok().map(|race| &race.winner);
+        let winner = summary.standing().map(|race| &race.winner);
         let shown =
             Shown { spec, device, problem, config: winner.map(|winner| &winner.config), winner };
         Report {
             shown,
             summary,
             baseline: &prepared.inspection.baseline,
-            size: prepared.space.size(),
+            size: prepared.space.whole_size(),
+            shard: prepared.space.shard().map(|shard| (shard, prepared.space.size())),
             seed,
         }
     }
@@ -65,6 +69,7 @@ impl<'a> Report<'a> {
             "tried": tried,
             "valid_configs": self.size.configs,
             "valid_configs_estimated": self.size.is_estimate,
+            "shard": self.shard.map(|(shard, size)| json!({ "index": shard.index, "count": shard.count, "configs": size.configs })),
             "new_trials": new_trials,
             "builds": builds,
             "failures": failures,
@@ -79,14 +84,29 @@ impl<'a> Report<'a> {
         merged(self.shown.json(), additions)
     }
 
+    fn first_row(&self) -> (&'static str, String) {
+        let Some((shard, size)) = self.shard else {
+            return (
+                "winner",
+                self.shown
+                    .config
+                    .map_or("none".into(), |config| output::config(self.shown.spec, config)),
+            );
+        };
+        let (tried, about) = (self.summary.tried, if size.is_estimate { "about " } else { "" });
+        let configs = units::count(size.configs, "config");
+        (
+            "shard",
+            format!(
+                "{shard} has tried {tried} of its {about}{configs}; import every shard, then sweep to race the best"
+            ),
+        )
+    }
+
     pub fn text(&self) -> String {
-        let Summary { race, has_raced, new_trials, builds, elapsed, .. } = self.summary;
-        let mut rows = vec![(
-            "winner",
-            self.shown
-                .config
-                .map_or("none".into(), |config| output::config(self.shown.spec, config)),
-        )];
+        let Summary { has_raced, new_trials, builds, elapsed, .. } = self.summary;
+        let race = self.summary.standing();
+        let mut rows = vec![self.first_row()];
         rows.extend(self.shown.measured_rows());
         let failed = self.failures().into_iter().map(|(kind, failures)| {
             format!(
@@ -98,7 +118,7 @@ impl<'a> Report<'a> {
         });
         let failed = failed.collect::<Vec<_>>().join("\n");
         rows.push(("failed", if failed.is_empty() { "none".into() } else { failed }));
-        if let Ok(race) = race {
+        if let Some(race) = race {
             let finalist =
                 race.field.finalists.iter().find(|finalist| finalist.config == race.winner.config);
             let confinement = finalist.and_then(|finalist| finalist.own_size_only.as_deref());
@@ -119,7 +139,7 @@ impl<'a> Report<'a> {
         if self.summary.has_stopped_early {
             rows.push(("note", "the search stopped early, having long found nothing better; --evals makes it go on".into()));
         }
-        let race = if race.is_ok() && !has_raced { "; the stored result stands" } else { "" };
+        let race = if race.is_some() && !has_raced { "; the stored result stands" } else { "" };
         let (trials, builds) =
             (units::count(*new_trials, "new trial"), units::count(*builds as u64, "build"));
         rows.push((

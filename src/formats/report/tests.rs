@@ -41,7 +41,7 @@ impl Sample {
                 ["LOCAL", "PER_ITEM"].map(String::from).into_iter().zip(values.map(Into::into));
             let result = result.map(|time| Timing { samples_ns: vec![time], estimate_ns: time });
             let trial = Trial { config: Config::new(kept.chain(changed)), result };
-            store.add_trial(key, &trial, None).unwrap();
+            store.add_trial(key, &trial, &Default::default()).unwrap();
         }
         if let Some(time_ns) = self.race_ns {
             let mut winner = Winner::example(baseline, problem);

@@ -75,7 +75,12 @@ fn reading_creates_and_changes_nothing() {
     let (_, sweep) = begin(&path);
     let before = fs::read(&path).unwrap();
     assert_eq!(names(&path), ["shift"]);
-    assert!(Store::open_to_read(&path).unwrap().add_trial(sweep, &timed(1), None).is_err());
+    assert!(
+        Store::open_to_read(&path)
+            .unwrap()
+            .add_trial(sweep, &timed(1), &Default::default())
+            .is_err()
+    );
     assert!(fs::read(&path).unwrap() == before);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
@@ -87,17 +92,17 @@ fn a_full_disk_is_named_and_loses_nothing() {
     let allow = |pages: u32| store.connection.pragma_update(None, "max_page_count", pages).unwrap();
     let log = FailureKind::BuildFailed.because("error\n".repeat(10_000));
     let large = Trial { config: config(2), result: Err(log) };
-    store.add_trial(sweep, &timed(1), None).unwrap();
+    store.add_trial(sweep, &timed(1), &Default::default()).unwrap();
     let before = fs::read(&path).unwrap();
 
     // SQLite raises the limit to the file's present size.
     allow(1);
-    let message = store.add_trial(sweep, &large, None).unwrap_err().to_string();
+    let message = store.add_trial(sweep, &large, &Default::default()).unwrap_err().to_string();
     assert_says(&message, &[path.to_str().unwrap(), "the disk is full"]);
     assert!(fs::read(&path).unwrap() == before);
 
     allow(1000);
-    store.add_trial(sweep, &large, None).unwrap();
+    store.add_trial(sweep, &large, &Default::default()).unwrap();
     assert_eq!(store.trials(sweep).unwrap(), [timed(1), large]);
 }
 
@@ -112,7 +117,9 @@ fn writers_that_create_one_file_at_once_lose_nothing_and_readers_never_fail() {
                     start.wait();
                     let (store, sweep) = begin(path);
                     for trial in 0..10 {
-                        store.add_trial(sweep, &timed(10 * writer + trial), None).unwrap();
+                        store
+                            .add_trial(sweep, &timed(10 * writer + trial), &Default::default())
+                            .unwrap();
                     }
                 });
             }

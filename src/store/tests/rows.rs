@@ -60,7 +60,7 @@ proptest! {
             match event {
                 Event::Trial(result) => {
                     let trial = Trial { config, result };
-                    store.add_trial(sweeps[sweep], &trial, Some(Clock::Host)).unwrap();
+                    store.add_trial(sweeps[sweep], &trial, &Provenance { clock: Some(Clock::Host), origin: None }).unwrap();
                     let disproves = ["wrong", "crashed"].contains(&trial.outcome());
                     standing[sweep].take_if(|race| disproves && race.winner.config == trial.config);
                     latest[sweep].retain(|earlier| earlier.config != trial.config);
@@ -95,8 +95,8 @@ fn a_winner_later_found_wrong_is_not_served_until_it_wins_again() {
     let wrong = Trial { config: config(1), result: Err(FailureKind::Wrong.because("NaN")) };
     store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
     assert_eq!(served(), 1);
-    store.add_trial(sweep, &wrong, None).unwrap();
-    store.add_trial(sweep, &timed(1), None).unwrap();
+    store.add_trial(sweep, &wrong, &Default::default()).unwrap();
+    store.add_trial(sweep, &timed(1), &Default::default()).unwrap();
     assert_eq!(served(), 0);
     store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
     assert_eq!(served(), 1);

@@ -1,6 +1,7 @@
 //! The configs that meet a spec's constraints, for one problem and device. Never listed whole.
 
 mod context;
+mod deal;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -12,9 +13,13 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::expr::Value;
 use crate::model::scope::Scope;
+use crate::model::shard::Shard;
 use rand::RngExt;
 use std::sync::Arc;
 use tree::Tree;
+
+/// In a space that cannot be counted, so many draws for each shard miss a given one once in 10^13.
+const DRAWS_PER_SHARD: u32 = 30;
 
 /// A config, as an index into each parameter's values.
 pub(crate) type Point = Vec<u32>;
@@ -22,7 +27,9 @@ pub(crate) type Point = Vec<u32>;
 pub(crate) struct Space<'a> {
     values: Arc<Vec<Vec<Value>>>,
     tree: Tree<'a>,
-    size: Size,
+    whole: Size,
+    /// With one, the configs of the others count as not valid.
+    shard: Option<Shard>,
 }
 
 /// How many configs are valid.
@@ -45,7 +52,30 @@ impl<'a> Space<'a> {
         if size.configs == 0 {
             return Err(blame(&scope, &values, size));
         }
-        Ok(Space { values, tree, size })
+        Ok(Space { values, tree, whole: size, shard: None })
+    }
+
+    /// Narrows the space to one part, which may be empty.
+    pub fn keep_to(&mut self, shard: Option<Shard>) {
+        self.shard = shard;
+    }
+
+    pub fn shard(&self) -> Option<Shard> {
+        self.shard
+    }
+
+    /// Of all shards together.
+    pub fn whole_size(&self) -> Size {
+        self.whole
+    }
+
+    /// Whether it falls to this shard to try the config. The first takes a baseline that is in none.
+    pub fn is_in_charge_of(&mut self, config: &Config) -> bool {
+        let Some(shard) = self.shard else { return true };
+        match self.indices(config).filter(|point| self.tree.holds_at(point)) {
+            Some(point) => self.is_dealt(&point),
+            None => shard.index == 0,
+        }
     }
 
     pub fn scope(&self) -> Scope<'a> {
@@ -66,19 +96,31 @@ impl<'a> Space<'a> {
 
     /// The config's point, if it is one of the valid ones.
     pub fn point(&mut self, config: &Config) -> Option<Point> {
+        self.indices(config).filter(|point| self.holds(point))
+    }
+
+    /// Whether a point of the whole space is this shard's.
+    fn is_dealt(&mut self, point: &[u32]) -> bool {
+        self.shard.is_none_or(|shard| match self.whole.is_estimate {
+            true => deal::has_point(shard, point),
+            false => deal::has_rank(shard, self.tree.rank(point)),
+        })
+    }
+
+    fn indices(&self, config: &Config) -> Option<Point> {
         let indices = self.tree.scope.spec.parameters.iter().zip(self.values.iter()).map(
             |(parameter, values)| {
                 let value = config.get(&parameter.name)?;
                 values.iter().position(|known| known == value).map(|index| index as u32)
             },
         );
-        indices.collect::<Option<Point>>().filter(|point| self.tree.holds_at(point))
+        indices.collect()
     }
 }
 
 impl Domain for Space<'_> {
     fn size(&self) -> Size {
-        self.size
+        self.shard.map_or(self.whole, |shard| deal::size(shard, self.whole))
     }
 
     fn values(&self) -> &[Vec<Value>] {
@@ -86,15 +128,23 @@ impl Domain for Space<'_> {
     }
 
     fn nth(&mut self, rank: u64) -> Option<Point> {
-        (!self.size.is_estimate && rank < self.size.configs).then(|| self.tree.nth(rank))
+        let size = self.size();
+        (!size.is_estimate && rank < size.configs)
+            .then(|| self.tree.nth(self.shard.map_or(rank, |shard| deal::rank(shard, rank))))
     }
 
     fn sample(&mut self, rng: &mut Rng) -> Option<Point> {
-        self.nth(rng.random_range(0..self.size.configs)).or_else(|| self.tree.wander(rng))
+        let rank = rng.random_range(0..self.size().configs.max(1));
+        if !self.whole.is_estimate {
+            return self.nth(rank);
+        }
+        let (shard, count) = (self.shard, self.shard.map_or(1, |shard| shard.count));
+        let mut found = (0..count * DRAWS_PER_SHARD).map_while(|_| self.tree.wander(rng));
+        found.find(|point| shard.is_none_or(|shard| deal::has_point(shard, point)))
     }
 
     fn holds(&mut self, point: &[u32]) -> bool {
-        self.tree.holds_at(point)
+        self.tree.holds_at(point) && self.is_dealt(point)
     }
 }
 

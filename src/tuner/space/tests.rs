@@ -229,3 +229,61 @@ fn a_space_too_entangled_to_count_is_estimated_and_sampled() {
 fn a_count_beyond_64_bits_does_not_wrap() {
     assert_eq!(size(&[256; 9], &["n > 0"]), Size { configs: u64::MAX, is_estimate: true });
 }
+
+/// What a search of each shard proposes, if every config takes the same time.
+fn dealt(
+    widths: &[u32],
+    constraints: &[impl ToString],
+    count: u32,
+    most: usize,
+) -> Vec<Vec<Point>> {
+    use crate::tuner::search::{Prior, Search, Strategy};
+    let search = |index| {
+        in_space(widths, constraints, |space| {
+            let (mut space, prior) = (space.unwrap(), Prior::default());
+            space.keep_to(Some(Shard::new(index, count).unwrap()));
+            let (mut search, mut rng) =
+                (Search::new(Strategy::Auto, Vec::new(), &prior), Rng::seed_from_u64(index.into()));
+            let step = |_| {
+                search
+                    .propose(&mut space, &mut rng)
+                    .inspect(|point| search.observe(point.clone(), Some(1.0)))
+            };
+            (0..most).map_while(step).collect()
+        })
+    };
+    (0..count).map(search).collect()
+}
+
+#[test]
+fn shards_are_disjoint_whole_and_even_under_a_guided_search() {
+    let valid: Vec<Point> = every_point(&[5, 4, 3, 2])
+        .into_iter()
+        .filter(|point| (point[0] + point[2]) % 3 > 0)
+        .collect();
+    for count in [1, 2, 7, 100] {
+        let parts = dealt(&[5, 4, 3, 2], &["(P0 + P2) % 3 > 0"], count, usize::MAX);
+        let mut all = parts.concat();
+        all.sort();
+        assert_eq!(all, valid);
+        assert!(parts.iter().all(|part| part.len().abs_diff(valid.len() / count as usize) <= 1));
+    }
+}
+
+#[test]
+fn two_shards_do_not_split_along_a_parameter() {
+    for part in dealt(&[8, 2], &["True"], 2, usize::MAX) {
+        assert_eq!(part.iter().map(|point| point[1]).collect::<BTreeSet<_>>().len(), 2);
+    }
+}
+
+#[test]
+fn shards_of_a_space_that_cannot_be_counted_are_disjoint() {
+    let widths = [2; 70];
+    assert!(size(&widths, &["True"]).is_estimate);
+    for (part, index) in dealt(&widths, &["True"], 2, 12).iter().zip(0..) {
+        assert_eq!(part.len(), 12);
+        assert!(part.iter().all(|point| deal::has_point(Shard::new(index, 2).unwrap(), point)
+            && !deal::has_point(Shard::new(1 - index, 2).unwrap(), point)));
+    }
+}

@@ -115,16 +115,10 @@ impl<'a> Tree<'a> {
     /// `rank` must be below the exact size.
     pub fn nth(&mut self, mut rank: u64) -> Point {
         self.effort_left = u64::MAX;
-        let free = self
-            .levels
-            .iter()
-            .rposition(|level| !level.checks.is_empty())
-            .map_or(0, |last| last + 1);
+        let free = self.first_free();
         for depth in 0..free {
             for index in 0..self.width(depth) {
-                let below =
-                    if self.bind(depth, index) { self.count(depth + 1).unwrap_or(0) } else { 0 };
-                match rank.checked_sub(below) {
+                match rank.checked_sub(self.below(depth, index)) {
                     Some(rest) => rank = rest,
                     None => break,
                 }
@@ -137,6 +131,32 @@ impl<'a> Tree<'a> {
             rank /= width;
         }
         self.point.clone()
+    }
+
+    /// The reverse of `nth`, for a valid point of a space that was counted.
+    pub fn rank(&mut self, point: &[u32]) -> u64 {
+        self.effort_left = u64::MAX;
+        let (free, mut rank, mut digits) = (self.first_free(), 0, 0);
+        for depth in 0..self.levels.len() {
+            let own = point[self.levels[depth].parameter];
+            if depth < free {
+                rank += (0..own).map(|index| self.below(depth, index)).sum::<u64>();
+                self.bind(depth, own);
+            } else {
+                digits = digits * u64::from(self.width(depth)) + u64::from(own);
+            }
+        }
+        rank + digits
+    }
+
+    /// The first level below the last constraint.
+    fn first_free(&self) -> usize {
+        self.levels.iter().rposition(|level| !level.checks.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// Binds a value, and counts its valid completions.
+    fn below(&mut self, depth: usize, index: u32) -> u64 {
+        if self.bind(depth, index) { self.count(depth + 1).unwrap_or(0) } else { 0 }
     }
 
     pub fn holds_at(&mut self, point: &[u32]) -> bool {

@@ -26,7 +26,7 @@ pub(super) fn problems(
     config: &Config,
 ) -> Result<BTreeSet<Problem>, String> {
     if !spec.bundle.data.is_empty() {
-        return Err("the spec's .npy files fix its size".into());
+        return Err("the spec's data files fix its size".into());
     }
     let allows = |problem: &Problem| {
         let Ok(mut scope) = Scope::new(spec, problem, Some(device)) else { return false };

@@ -60,7 +60,7 @@ impl Tuning<'_, '_> {
         for config in
             [&self.baseline].into_iter().chain(holder.filter(|holder| **holder != self.baseline))
         {
-            if self.ledger.get(config).is_none() {
+            if self.ledger.get(config).is_none() && self.space.is_in_charge_of(config) {
                 self.space.point(config).into_iter().for_each(|point| search.exclude(point));
                 queue.push_back(config.clone());
             }
@@ -119,6 +119,9 @@ impl Tuning<'_, '_> {
 
     fn has_time_to_search(&self) -> bool {
         self.settings.budget.is_none_or(|budget| {
+            if self.space.shard().is_some() {
+                return !self.time_left().is_zero();
+            }
             let closing =
                 self.load_cost.unwrap_or_default() * CLOSING_LOADS + self.lap_cost * CLOSING_LAPS;
             self.time_left()

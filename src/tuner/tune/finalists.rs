@@ -3,6 +3,7 @@
 use super::other_sizes::UNCHECKED;
 use super::{Halt, Stage, TUNING_SEED, Tuning};
 use crate::model::config::Config;
+use crate::model::trial::Trial;
 use crate::store::{Field, Finalist};
 use crate::tuner::bench::Stop;
 use crate::tuner::race::Lap;
@@ -14,6 +15,10 @@ use std::time::Duration;
 /// factor leaves room for an estimate that a 2x streak has spoilt.
 const CONTENDERS: usize = 16;
 const CONTENDING_RATIO: f64 = 2.5;
+/// So do the fastest few of each node and shard, with room for that node being slower.
+pub(crate) const LEADING_PLACES: u32 = 3;
+const MOST_LEADERS: usize = 48;
+const LEADING_RATIO: f64 = 5.0;
 const HEAT_ROUNDS: usize = 5;
 /// The most and the fewest that go on from the heat. A slow kernel affords fewer.
 const CHALLENGERS: [usize; 2] = [6, 2];
@@ -29,16 +34,36 @@ const PRELIMINARY_SHARE: f64 = 0.2;
 impl Tuning<'_, '_> {
     /// The configs that the search leaves in the running, fastest first.
     pub(super) fn contenders(&mut self) -> Vec<Config> {
-        let ranking = self.ledger.ranking().into_iter();
-        let mut listed = ranking
-            .filter(|(_, config)| *config == self.baseline || self.space.point(config).is_some())
-            .peekable();
-        let cutoff = listed.peek().map_or(0.0, |(fastest, _)| *fastest as f64 * CONTENDING_RATIO);
-        listed
-            .take(CONTENDERS)
-            .filter(|(estimate, _)| *estimate as f64 <= cutoff)
+        let ranking = self.ledger.ranking();
+        let mut is_listed =
+            |config: &Config| *config == self.baseline || self.space.point(config).is_some();
+        let fastest: Vec<_> =
+            ranking.iter().filter(|(_, config)| is_listed(config)).take(CONTENDERS).collect();
+        let within = |ratio: f64, estimate: u64| {
+            fastest.first().is_some_and(|first| estimate as f64 <= first.0 as f64 * ratio)
+        };
+        let mut contenders: Vec<Config> = fastest
+            .iter()
+            .filter(|(estimate, _)| within(CONTENDING_RATIO, *estimate))
+            .map(|(_, config)| config.clone())
+            .collect();
+
+        // A slow node's best may be the best of all, so each origin nominates its own. So does this run.
+        let own = ranking
+            .iter()
             .map(|(_, config)| config)
-            .collect()
+            .filter(|config| self.ledger.new.contains(config));
+        let own = own.take(if self.leaders.is_empty() { 0 } else { LEADING_PLACES as usize });
+        for leader in own.chain(self.leaders.iter().take(MOST_LEADERS)) {
+            let estimate = self.ledger.get(leader).and_then(Trial::estimate_ns);
+            if estimate.is_some_and(|estimate| within(LEADING_RATIO, estimate))
+                && is_listed(leader)
+                && !contenders.contains(leader)
+            {
+                contenders.push(leader.clone());
+            }
+        }
+        contenders
     }
 
     /// Finalists that have passed every check, with the baseline and the stored winner among them.

@@ -4,17 +4,18 @@ use super::Journal;
 use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::trial::{Failure, FailureKind, Trial};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) struct Ledger<'a> {
     pub(super) journal: &'a mut dyn Journal,
     trials: BTreeMap<Config, Trial>,
-    pub new_trials: u64,
+    /// The configs that this run has tried.
+    pub new: BTreeSet<Config>,
 }
 
 impl<'a> Ledger<'a> {
     pub(super) fn new(journal: &'a mut dyn Journal) -> Self {
-        Ledger { journal, trials: BTreeMap::new(), new_trials: 0 }
+        Ledger { journal, trials: BTreeMap::new(), new: BTreeSet::new() }
     }
 
     pub(super) fn remember(&mut self, trial: Trial) {
@@ -24,7 +25,7 @@ impl<'a> Ledger<'a> {
     pub(super) fn record(&mut self, trial: Trial) -> Result<()> {
         let is_new = !self.trials.contains_key(&trial.config);
         self.journal.trial(&trial, is_new)?;
-        self.new_trials += u64::from(is_new);
+        self.new.extend(is_new.then(|| trial.config.clone()));
         self.remember(trial);
         Ok(())
     }

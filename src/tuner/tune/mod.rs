@@ -9,6 +9,7 @@ mod screen;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use finalists::LEADING_PLACES;
 pub(crate) use ledger::Ledger;
 
 use super::Rng;
@@ -52,6 +53,8 @@ pub(crate) struct History {
     /// Tried first, by any strategy.
     pub nominees: Vec<Config>,
     pub prior: Prior,
+    /// The fastest of each node and shard, best first, if any trial was timed elsewhere.
+    pub leaders: Vec<Config>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,6 +76,8 @@ pub(crate) enum Ending {
     Raced(Finish, Field),
     /// The stored result is confident, and has no new rival.
     Standing,
+    /// A shard has searched its part. The race is left to the sweep that has them all.
+    Searched,
     /// With the reason.
     NoWinner(String),
 }
@@ -97,6 +102,7 @@ pub(crate) struct Tuning<'a, 's> {
     set_aside: Duration,
     /// The latest configs that were verified in this run.
     witnesses: Vec<Config>,
+    leaders: Vec<Config>,
 }
 
 /// Ends a tuning before its race.
@@ -136,11 +142,13 @@ impl<'a, 's> Tuning<'a, 's> {
             has_stopped_early: false,
             set_aside: Duration::ZERO,
             witnesses: Vec::new(),
+            leaders: Vec::new(),
         })
     }
 
     pub fn run(&mut self, history: &History) -> Result<Ending, Stop> {
         history.trials.iter().for_each(|trial| self.ledger.remember(trial.clone()));
+        self.leaders.clone_from(&history.leaders);
         match self.search_and_race(history) {
             Ok(ending) => Ok(ending),
             Err(Halt::NoAnswer(why)) => Ok(Ending::NoWinner(why)),
@@ -149,6 +157,9 @@ impl<'a, 's> Tuning<'a, 's> {
     }
 
     fn search_and_race(&mut self, history: &History) -> Result<Ending, Halt> {
+        if self.space.shard().is_some() {
+            return self.search(None, history).map(|()| Ending::Searched);
+        }
         let holder = history
             .race
             .as_ref()

@@ -1,0 +1,233 @@
+//! Merges one store into another. Every row keeps its time stamp and is keyed by it, so the result
+//! is the same in any order, and however often a store is merged.
+
+use super::{
+    Field, Store, Sweep, SweepKey, check_stamp, devices, from_json, open, races, shards, specs,
+    sweeps, trials, unreadable,
+};
+use crate::model::ceilings::Ceilings;
+use crate::model::device::Device;
+use crate::model::error::{Error, Result};
+use crate::model::shard::Shard;
+use crate::model::spec::Bundle;
+use rusqlite::types::ValueRef;
+use rusqlite::{
+    Connection, Params, Row, Transaction, TransactionBehavior, params, params_from_iter,
+};
+
+/// In KiB. With SQLite's default, a large merge would write the same pages again and again.
+const CACHE: i64 = 256 << 10;
+
+#[derive(Default)]
+pub(crate) struct Merged {
+    pub kernels: Vec<String>,
+    pub trials: Counted,
+    pub races: Counted,
+    /// The sweeps that the source has shards of, each with its kernel's name and number of shards.
+    pub sharded: Vec<(String, Sweep, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Counted {
+    pub all: u64,
+    pub new: u64,
+}
+
+/// Says which of the two stores is at fault.
+enum Fault {
+    Source(rusqlite::Error),
+    Target(rusqlite::Error),
+}
+
+struct Merge<'a> {
+    source: &'a Connection,
+    target: &'a Connection,
+    merged: Merged,
+}
+
+impl Store {
+    /// Adds all that the source holds, or nothing if any row of it cannot be read.
+    pub fn merge(&self, source: &Store) -> Result<Merged> {
+        self.merge_where(source, None)
+    }
+
+    /// Adds what the source has measured of these kernels, without its record of shards.
+    pub fn seed(&self, source: &Store, kernels: &[&str]) -> Result<()> {
+        self.merge_where(source, Some(kernels)).map(drop)
+    }
+
+    fn merge_where(&self, source: &Store, only: Option<&[&str]>) -> Result<Merged> {
+        let run = || -> Result<Merged, Fault> {
+            self.connection.pragma_update(None, "cache_size", -CACHE).map_err(Fault::Target)?;
+            let writing =
+                Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
+                    .map_err(Fault::Target)?;
+            // One state of the source, even if a sweep is still writing to it.
+            let reading = source.connection.unchecked_transaction().map_err(Fault::Source)?;
+            let mut merge = Merge { source: &reading, target: &writing, merged: Merged::default() };
+            merge.everything(only)?;
+            let merged = merge.merged;
+            // First, since the two may be one file, and a commit waits for readers.
+            drop(reading);
+            writing.commit().map_err(Fault::Target).map(|()| merged)
+        };
+        run().map_err(|fault| -> Error {
+            match fault {
+                Fault::Source(error) => open::describe(&source.path, &error),
+                Fault::Target(error) => open::describe(&self.path, &error),
+            }
+        })
+    }
+}
+
+impl Merge<'_> {
+    fn everything(&mut self, only: Option<&[&str]>) -> Result<(), Fault> {
+        let target = self.target;
+        let mut names = std::collections::BTreeMap::new();
+        let spec = |row: &Row<'_>| -> rusqlite::Result<(String, String, Bundle, String)> {
+            Ok((row.get(0)?, row.get(1)?, from_json(row, 2)?, row.get(3)?))
+        };
+        self.each(
+            "SELECT name, hash, bundle, swept_at FROM specs ORDER BY name",
+            [],
+            spec,
+            |_, (name, hash, bundle, swept_at)| {
+                if only.is_none_or(|only| only.contains(&name.as_str())) {
+                    specs::put_bundle(target, &name, &hash, &bundle, &swept_at)?;
+                    names.insert(hash, name);
+                }
+                Ok(())
+            },
+        )?;
+
+        let mut pairs = Vec::new();
+        let sweep = |row: &Row<'_>| Ok((sweeps::read(row)?, row.get::<_, String>(3)?));
+        let sql = "SELECT sweeps.key, fields, problem, hash FROM sweeps JOIN devices ON devices.key = device ORDER BY sweeps.key";
+        self.each(sql, [], sweep, |_, (theirs, hash)| {
+            if let Some(name) = names.get(&hash) {
+                let key = sweeps::put(target, &hash, &theirs.device, &theirs.problem)?;
+                pairs.push((name, theirs.key, Sweep { key, ..theirs }));
+            }
+            Ok(())
+        })?;
+        for (name, theirs, ours) in pairs {
+            self.trials(theirs, ours.key)?;
+            self.races(theirs, ours.key)?;
+            if only.is_none() {
+                self.shards(name, theirs, &ours)?;
+            }
+        }
+        self.merged.kernels = names.into_values().collect();
+        self.merged.kernels.sort();
+        self.merged.kernels.dedup();
+        self.ceilings()
+    }
+
+    fn trials(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), Fault> {
+        const COLUMNS: &str = "config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, measured_at, clock, origin";
+        let sql = format!(
+            "INSERT INTO trials ({COLUMNS}, sweep) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        );
+        let mut insert = self.target.prepare_cached(&sql).map_err(Fault::Target)?;
+        let mut counted = self.merged.trials;
+        let check = |row: &Row<'_>| trials::read(row).and_then(|_| stamp(row, 7));
+        self.each(
+            &format!("SELECT {COLUMNS} FROM trials WHERE sweep = ?1"),
+            [theirs.0],
+            check,
+            |row, _| {
+                let values = (0..10).map(|column| row.get_ref_unwrap(column));
+                counted.add(
+                    insert.execute(params_from_iter(values.chain([ValueRef::Integer(ours.0)])))?
+                        > 0,
+                );
+                Ok(())
+            },
+        )?;
+        self.merged.trials = counted;
+        Ok(())
+    }
+
+    fn races(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), Fault> {
+        let sql = format!(
+            "{}, field, measured_at FROM races JOIN sweeps ON sweeps.key = sweep JOIN devices ON devices.key = device WHERE sweep = ?1",
+            races::WINNER
+        );
+        let race = |row: &Row<'_>| {
+            let mut winner = races::winner(row)?;
+            winner.evidence.measured_at = stamp(row, 7)?;
+            Ok((winner, from_json::<Field>(row, 6)?))
+        };
+        let mut counted = self.merged.races;
+        self.each(&sql, [theirs.0], race, |_, (winner, field)| {
+            races::put(self.target, ours, &winner, &field).map(|is_new| counted.add(is_new))
+        })?;
+        self.merged.races = counted;
+        Ok(())
+    }
+
+    fn shards(&mut self, name: &str, theirs: SweepKey, ours: &Sweep) -> Result<(), Fault> {
+        let shard = |row: &Row<'_>| {
+            Ok((
+                Shard::new(row.get(0)?, row.get(1)?).map_err(|why| unreadable(0, why))?,
+                row.get(2)?,
+            ))
+        };
+        let mut counts = std::collections::BTreeSet::new();
+        self.each(
+            "SELECT number, count, is_finished FROM shards WHERE sweep = ?1",
+            [theirs.0],
+            shard,
+            |_, (shard, is_finished)| {
+                counts.insert(shard.count);
+                shards::put(self.target, ours.key, shard, is_finished)
+            },
+        )?;
+        self.merged
+            .sharded
+            .extend(counts.into_iter().map(|count| (name.into(), ours.clone(), count)));
+        Ok(())
+    }
+
+    fn ceilings(&self) -> Result<(), Fault> {
+        let sql = "SELECT devices.fields, measured_at, ceilings.fields FROM ceilings JOIN devices ON key = device";
+        let check = |row: &Row<'_>| {
+            from_json::<Ceilings>(row, 2).and(Ok((from_json::<Device>(row, 0)?, stamp(row, 1)?)))
+        };
+        self.each(sql, [], check, |row, (device, measured_at)| {
+            let values =
+                params![devices::put(self.target, &device)?, measured_at, row.get::<_, String>(2)?];
+            self.target
+                .execute("INSERT INTO ceilings VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", values)
+                .map(drop)
+        })
+    }
+
+    /// Reads the source's rows one at a time, so that memory stays flat.
+    fn each<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
+        mut write: impl FnMut(&Row<'_>, T) -> rusqlite::Result<()>,
+    ) -> Result<(), Fault> {
+        let mut statement = self.source.prepare_cached(sql).map_err(Fault::Source)?;
+        let mut rows = statement.query(params).map_err(Fault::Source)?;
+        while let Some(row) = rows.next().map_err(Fault::Source)? {
+            write(row, read(row).map_err(Fault::Source)?).map_err(Fault::Target)?;
+        }
+        Ok(())
+    }
+}
+
+impl Counted {
+    pub(super) fn add(&mut self, is_new: bool) {
+        self.all += 1;
+        self.new += u64::from(is_new);
+    }
+}
+
+fn stamp(row: &Row<'_>, column: usize) -> rusqlite::Result<String> {
+    let stamp: String = row.get(column)?;
+    check_stamp(&stamp).map_err(|why| unreadable(column, why)).map(|()| stamp)
+}
