@@ -12,7 +12,7 @@ use crate::model::problem::Problem;
 use crate::model::profile::Profile;
 use crate::store::Store;
 use crate::tuner::bench::Stop;
-use crate::tuner::worker::attached_devices;
+use crate::tuner::worker::{Attached, attached_devices};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use std::path::{Path, PathBuf};
@@ -63,11 +63,15 @@ struct Answer<'a> {
 }
 
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
-    let profiles = profiles(args, common)?;
-    let devices = devices(&args.devices, &profiles)?;
+    // Loading a driver takes longer than all the rest.
+    let listing = std::thread::spawn(attached_devices);
+    let profiles = profiles(args, common);
+    let attached = listing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    let profiles = profiles?;
+    let devices = devices(&args.devices, &profiles, attached)?;
     let asked = args
         .problems
-        .for_each_of(&profiles.iter().map(|profile| &*profile.0.spec).collect::<Vec<_>>())?;
+        .for_each_of(&profiles.iter().map(|profile| &*profile.own.spec).collect::<Vec<_>>())?;
     let mut answers = Vec::new();
     for (profile, asked) in profiles.iter().zip(asked) {
         for device in &devices {
@@ -134,12 +138,12 @@ fn from_file(path: &Path, kernel: Option<&Path>, common: &Common) -> Result<Prof
         None => Ok(profile),
         Some(kernel) if kernel.is_file() => {
             let spec = select::spec(kernel, common)?;
-            let winners = if spec.hash == profile.0.spec.hash {
-                profile.0.winners.clone()
+            let winners = if spec.hash == profile.own.spec.hash {
+                profile.own.winners.clone()
             } else {
                 Vec::new()
             };
-            Ok(Profile::new(spec, profile.0.devices.clone(), winners))
+            Ok(Profile::new(spec, profile.own.devices.clone(), winners))
         }
         Some(kernel) => Err(ErrorKind::NotFound.error(format!(
             "{} holds `{}`, not `{}`",
@@ -152,21 +156,25 @@ fn from_file(path: &Path, kernel: Option<&Path>, common: &Common) -> Result<Prof
 
 /// This machine's devices. Those that only the results know are used when asked for, or when this
 /// machine has none.
-fn devices(selectors: &[String], profiles: &[Profile]) -> Result<Vec<Device>, Stop> {
+fn devices(
+    selectors: &[String],
+    profiles: &[Profile],
+    attached: Result<Vec<Attached>, Stop>,
+) -> Result<Vec<Device>, Stop> {
     let mut tuned: Vec<(&str, &Device)> = Vec::new();
     for profile in profiles {
-        let winners = profile.0.winners.iter();
+        let winners = profile.own.winners.iter();
         tuned.extend(winners.filter_map(|winner| {
             Some((winner.evidence.measured_at.as_str(), profile.device_of(winner)?))
         }));
     }
     if !selectors.is_empty() {
-        let shipped = profiles.iter().filter_map(|profile| profile.1.as_ref());
+        let shipped = profiles.iter().filter_map(|profile| profile.shipped.as_ref());
         tuned.extend(shipped.flat_map(|shipped| &shipped.devices).map(|device| ("", device)));
     }
     // Latest first, so that a device stands for the driver that it had last.
     tuned.sort_by(|a, b| b.0.cmp(a.0));
-    let attached = match attached_devices() {
+    let attached = match attached {
         Err(Stop::Failed(_)) if !tuned.is_empty() => Vec::new(),
         found => found?,
     };
@@ -181,7 +189,7 @@ fn devices(selectors: &[String], profiles: &[Profile]) -> Result<Vec<Device>, St
 
 fn problems(args: &Args, profile: &Profile, device: &Device, asked: &[Problem]) -> Vec<Problem> {
     let own = profile
-        .0
+        .own
         .winners
         .iter()
         .filter(|winner| winner.device == device.id && args.problems.matches(&winner.problem));
@@ -204,7 +212,7 @@ impl Answer<'_> {
             .filter(|_| self.choice.kind() == crate::Match::Exact)
             .map(|(winner, _)| winner);
         Shown {
-            spec: &self.profile.0.spec,
+            spec: &self.profile.own.spec,
             device: self.device,
             problem: &self.problem,
             config: Some(self.choice.config()),

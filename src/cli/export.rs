@@ -72,7 +72,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
                     .to_json()
                     .map_err(|error| ErrorKind::Profile.error(error.to_string()))?,
             };
-            (text, profile.0.winners.len(), "winner")
+            (text, profile.own.winners.len(), "winner")
         }
         Format::T4 => {
             let (sweep, trials) = one_sweep(&args.filter, &store, &spec)?;
@@ -113,7 +113,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
 
 /// The profile with the winners of these sweeps alone.
 fn part_of(stored: &Profile, sweeps: &[Sweep], store_path: &Path) -> Result<Profile> {
-    let winners = stored.0.winners.iter().filter_map(|winner| {
+    let winners = stored.own.winners.iter().filter_map(|winner| {
         let device = stored.device_of(winner)?;
         let is_its =
             |sweep: &Sweep| sweep.device.id == device.id && sweep.problem == winner.problem;
@@ -122,14 +122,14 @@ fn part_of(stored: &Profile, sweeps: &[Sweep], store_path: &Path) -> Result<Prof
     let (devices, winners): (Vec<_>, Vec<_>) = winners.unzip();
     if winners.is_empty() {
         let which =
-            if stored.0.winners.is_empty() { "" } else { " for these devices and problems" };
+            if stored.own.winners.is_empty() { "" } else { " for these devices and problems" };
         return Err(ErrorKind::NotFound.error(format!(
             "this version of `{}` has no winner{which} in {}; run `cltune sweep`",
             stored.name(),
             store_path.display()
         )));
     }
-    Ok(Profile::new(stored.0.spec.clone(), devices, winners))
+    Ok(Profile::new(stored.own.spec.clone(), devices, winners))
 }
 
 /// The only sweep that matches, or on the only device the one that `sweep` would take these options for.
@@ -200,7 +200,7 @@ pub(super) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) ->
     let Some(existing) = target.canonicalize().ok().filter(|existing| existing.is_file()) else {
         return Ok(());
     };
-    let spec = &profile.0.spec;
+    let spec = &profile.own.spec;
     // Flattening has put the name of each source and header into a `#line`.
     let lines = spec.bundle.source.lines().filter(|line| line.starts_with("#line "));
     let sources =
@@ -224,12 +224,12 @@ pub(super) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) ->
 /// A winner that `target` holds for the same version of the kernel, and `profile` lacks.
 fn lost_winner(target: &Path, profile: &Profile) -> Option<Arc<Winner>> {
     let old = target.is_file().then(|| Profile::from_file(target).ok())??;
-    let mut winners = old.0.winners.iter().filter(|_| old.0.spec.hash == profile.0.spec.hash);
+    let mut winners = old.own.winners.iter().filter(|_| old.own.spec.hash == profile.own.spec.hash);
     winners.find(|winner| !has_winner(profile, winner)).cloned()
 }
 
 fn has_winner(profile: &Profile, winner: &Winner) -> bool {
-    profile.0.winners.binary_search_by(|kept| kept.key().cmp(&winner.key())).is_ok()
+    profile.own.winners.binary_search_by(|kept| kept.key().cmp(&winner.key())).is_ok()
 }
 
 /// Refuses any store, spec or profile, also where this command does not know of it.
@@ -243,7 +243,7 @@ fn refuse_other_kinds(target: &Path, format: Format, spec: &Spec) -> Result<()> 
     let start = String::from_utf8_lossy(&start);
     let is_named = |end: &str| target.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
     let is_older_export = || {
-        let is_its = |old: Profile| old.name() == spec.name || old.0.spec.hash == spec.hash;
+        let is_its = |old: Profile| old.name() == spec.name || old.own.spec.hash == spec.hash;
         format == Format::Profile && Profile::from_file(target).ok().is_none_or(is_its)
     };
     let kind = if start.starts_with("SQLite format 3") {

@@ -80,7 +80,7 @@ impl Importer<'_> {
             }
             Source::Profile(profile) => {
                 let winners = store.import_profile(&profile)?;
-                if store.spec_named(profile.name())?.hash != profile.0.spec.hash {
+                if store.spec_named(profile.name())?.hash != profile.own.spec.hash {
                     output::say(
                         "note",
                         format_args!(

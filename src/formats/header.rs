@@ -20,7 +20,7 @@ const LONGEST_LITERAL: usize = 4000;
 const UNKNOWN_DRIVER: &str = "\0";
 
 pub(crate) fn write(profile: &Profile) -> Result<String> {
-    let spec = &profile.0.spec;
+    let spec = &profile.own.spec;
     let mut winners = Vec::new();
     let devices = devices(profile, &mut winners)?;
     if winners.is_empty() {
@@ -59,7 +59,7 @@ fn render(context: &Value) -> Result<String, minijinja::Error> {
 
 /// Each device as C can recognise it, with its rows. The winners that those name go to `winners`.
 fn devices(profile: &Profile, winners: &mut Vec<Value>) -> Result<Vec<Value>> {
-    let contents = &profile.0;
+    let contents = &profile.own;
     let by_fields: BTreeMap<_, &Device> = contents
         .devices
         .iter()

@@ -70,7 +70,7 @@ pub(crate) fn spec(name: &str) -> Option<Result<Spec>> {
 /// The winners that come with cltune for this very version of a kernel.
 pub(crate) fn shipped(spec: &Spec) -> Option<Profile> {
     let (_, json) = PROFILES.iter().find(|(name, _)| *name == spec.name)?;
-    Profile::from_json(json).ok().filter(|profile| profile.0.spec.hash == spec.hash)
+    Profile::from_json(json).ok().filter(|profile| profile.own.spec.hash == spec.hash)
 }
 
 impl Profile {
@@ -101,8 +101,8 @@ mod tests {
             let shipped = shipped.unwrap_or_else(|| {
                 panic!("tuning-profiles/{name}.json is stale; run scripts/make-profiles")
             });
-            assert!(!shipped.0.winners.is_empty());
-            for winner in &shipped.0.winners {
+            assert!(!shipped.own.winners.is_empty());
+            for winner in &shipped.own.winners {
                 let choice = Profile::built_in(name)
                     .unwrap()
                     .lookup(shipped.device_of(winner).unwrap(), &winner.problem)

@@ -8,7 +8,7 @@ impl Store {
     /// All or none. Each keeps its time stamp, so for each key the latest is served, whatever the
     /// order of the imports.
     pub fn import_profile(&self, profile: &Profile) -> Result<Counted> {
-        let contents = &profile.0;
+        let contents = &profile.own;
         let stamps = contents.winners.iter().map(|winner| winner.evidence.measured_at.as_str());
         stamps
             .clone()

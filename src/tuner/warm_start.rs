@@ -57,7 +57,7 @@ pub(crate) fn prior(
     }
     if let Some(shipped) = builtin::shipped(spec) {
         let mut winners: Vec<_> = shipped
-            .0
+            .own
             .winners
             .iter()
             .filter_map(|winner| Some((shipped.device_of(winner)?, winner)))

@@ -33,7 +33,7 @@ impl Findings<'_> {
             let words = self.words(warning);
             json!({ "kind": words.kind, "message": words.message, "remedy": words.remedy })
         });
-        let host = &advice.rungs[advice.own_rung].host;
+        let host = &advice.own().host;
         merged(
             self.shown.json(),
             json!({

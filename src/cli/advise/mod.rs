@@ -1,5 +1,6 @@
 //! `cltune advise`
 
+mod answer;
 mod json;
 mod text;
 mod warning;
@@ -137,7 +138,7 @@ fn advise(
 fn other_winners(store: &Store, shown: &Shown<'_>) -> Result<Vec<Config>> {
     let own = store.profile(shown.spec.clone())?;
     let shipped = builtin::shipped(shown.spec);
-    let all = [&own].into_iter().chain(&shipped).flat_map(|profile| &profile.0.winners);
+    let all = [&own].into_iter().chain(&shipped).flat_map(|profile| &profile.own.winners);
     let fitting = all.filter(|winner| {
         winner.device == shown.device.id && winner.problem.types == shown.problem.types
     });

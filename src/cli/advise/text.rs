@@ -1,21 +1,18 @@
 //! The advice in plain words: the answer first, and then what it rests on.
 
 use super::Findings;
+use super::answer::BEYOND_LIMIT;
 use crate::cli::output::result::block;
 use crate::cli::output::units::{bytes, count, number, time};
 use crate::cli::output::{self, table};
 use crate::model::ceilings::Link;
 use crate::model::problem::Problem;
-use crate::tuner::advice::{Entrant, Host, Influence, LEAD, Limiter, Payoff, Rung, Warning};
+use crate::tuner::advice::{Entrant, Host, Influence, Limiter, Payoff, Rung};
 use crate::tuner::importance::Effect;
 use std::ops::RangeInclusive;
 
 /// With the labels, a line is then 100 columns.
 const WIDTH: usize = 88;
-/// Below this share, the limit does not explain the time.
-const FAR_FROM_LIMIT: f64 = 0.3;
-/// Above this share, the kernel cannot be doing the work that it is said to do.
-const BEYOND_LIMIT: f64 = 1.5;
 const MOST_SIZES_SHOWN: usize = 7;
 
 /// One line of the table that compares devices.
@@ -38,144 +35,6 @@ impl Findings<'_> {
             ("ceilings", self.ceilings()),
         ]);
         block(&self.shown.title(), &rows)
-    }
-
-    pub(super) fn answer(&self) -> String {
-        let stand_in = (self.asked != self.shown.problem).then(|| {
-            format!(
-                "{} is too large to measure here, so all times are for {}.",
-                sizes(self.asked),
-                sizes(self.shown.problem)
-            )
-        });
-        let sentences = [
-            stand_in,
-            Some(self.against_host()),
-            self.about_transfers(),
-            Some(self.about_tuning()),
-            self.about_cores(),
-        ];
-        sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
-    }
-
-    fn own(&self) -> &Rung {
-        &self.advice.rungs[self.advice.own_rung]
-    }
-
-    fn against_host(&self) -> String {
-        let Rung { resident_ns, with_transfers_ns, host, .. } = self.own();
-        let cores = if host.serial_ns < host.threaded_ns {
-            "one core".into()
-        } else {
-            count(self.host.threads as u64, "core")
-        };
-        let rival = match self.host.runs_the_kernel {
-            true => format!("Native code on {cores} takes {}.", time(host.best_ns())),
-            false => format!(
-                "Host code on {cores} needs at least {}, just to move the bytes.",
-                time(host.best_ns())
-            ),
-        };
-        let beside = |nanoseconds: u64| match nanoseconds as f64 / host.best_ns() as f64 {
-            ratio if ratio > LEAD => format!("{}, {} as long", time(nanoseconds), times(ratio)),
-            ratio if ratio * LEAD < 1.0 => {
-                format!("{}, {} as fast", time(nanoseconds), times(1.0 / ratio))
-            }
-            _ => format!("{}, about the same", time(nanoseconds)),
-        };
-        format!(
-            "{rival} With the data on the device, the winner takes {}. With transfers it takes {}.",
-            beside(*resident_ns),
-            beside(*with_transfers_ns)
-        )
-    }
-
-    /// Only where transfers are most of the time.
-    fn about_transfers(&self) -> Option<String> {
-        let (Rung { resident_ns, with_transfers_ns, .. }, ceilings) =
-            (self.own(), &self.advice.ceilings);
-        if *with_transfers_ns < 2 * resident_ns {
-            return None;
-        }
-        if ceilings.shares_host_memory {
-            return Some(
-                "This device shares the host's memory, so map the buffers instead of copying them."
-                    .into(),
-            );
-        }
-        let is_too_large = self
-            .advice
-            .warnings
-            .iter()
-            .any(|warning| matches!(warning, Warning::BeyondMemory { .. }));
-        let keep = match self.advice.against_threaded.launches_per_transfer? {
-            _ if is_too_large => {
-                "The data cannot all stay on the device, so the transfers count.".into()
-            }
-            1 => {
-                "Transfers are most of that time, so keep the data on the device between launches."
-                    .into()
-            }
-            launches => format!(
-                "Keep the data on the device: it pays off from {launches} launches for each transfer."
-            ),
-        };
-        let gain = |link: &Link| link.pinned_gb_per_s.map_or(0.0, |pinned| pinned / link.gb_per_s);
-        let pinned = gain(&ceilings.upload).min(gain(&ceilings.download));
-        let hint = (pinned > 1.5).then(|| format!(" Pinned host memory (CL_MEM_ALLOC_HOST_PTR) makes large transfers at least {} as fast.", times(pinned)));
-        Some(keep + &hint.unwrap_or_default())
-    }
-
-    fn about_tuning(&self) -> String {
-        let (winner, limit) = (&self.advice.winner, &self.advice.limit);
-        let change = match &self.advice.baseline {
-            None => "The baseline does not work, so use the winner.".into(),
-            Some(baseline) if baseline.config == winner.config => {
-                "No config was shown to beat the baseline.".into()
-            }
-            Some(baseline) => {
-                let changed = self.shown.spec.parameters.iter().filter_map(|parameter| {
-                    let value = winner.config.get(&parameter.name)?;
-                    (baseline.config.get(&parameter.name) != Some(value))
-                        .then(|| format!("{}={value}", parameter.name))
-                });
-                format!(
-                    "Use {}, which is {} as fast as the baseline.",
-                    changed.collect::<Vec<_>>().join(" "),
-                    times(baseline.time_ns / winner.time_ns)
-                )
-            }
-        };
-        let rest = match (limit.share(winner), limit.limiter) {
-            (share, _) if share > BEYOND_LIMIT => "",
-            (share, _) if share < FAR_FROM_LIMIT && limit.work.flops.is_none() => {
-                " It is far from the limits of memory and launches, so the time goes to arithmetic or to waiting."
-            }
-            (share, _) if share < FAR_FROM_LIMIT => {
-                " It is far from the device's limits, so the kernel itself has room to improve."
-            }
-            _ if !limit.is_reached_by(winner) => "",
-            (_, Limiter::LaunchLatency) => {
-                " Launching is most of that time, so give each launch more work."
-            }
-            (_, Limiter::Memory) => {
-                " It is near the limit of memory, so only moving fewer bytes would gain much more."
-            }
-            (_, Limiter::Arithmetic) => {
-                " It is near the limit of arithmetic, so only doing less of it would gain much more."
-            }
-        };
-        change + rest
-    }
-
-    /// Where a CPU device gains more than its cores could give.
-    fn about_cores(&self) -> Option<String> {
-        let (own, cores) = (self.own(), self.shown.device.compute_units);
-        let gain = own.host.serial_ns as f64 / own.resident_ns as f64;
-        let rest = gain / cores as f64;
-        (self.host.runs_the_kernel && self.shown.device.is_cpu() && rest > 1.5).then(|| {
-            format!("It is {} as fast as native code on one core. With {}, at least {} of that comes from how it uses each one.", times(gain), count(cores, "core"), times(rest))
-        })
     }
 
     fn limit(&self) -> String {
@@ -374,7 +233,7 @@ impl Findings<'_> {
         Compared(
             [
                 vec![self.shown.device.name.clone(), self.shown.problem.to_string()],
-                rung_times(self.own()),
+                rung_times(self.advice.own()),
             ]
             .concat(),
         )

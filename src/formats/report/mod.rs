@@ -32,7 +32,7 @@ pub(crate) fn write(kernels: &[Kernel]) -> String {
             r#"<section class="kernel" id="kernel-{}"><h2>{} <small>{}</small></h2>{}</section>"#,
             index + 1,
             name,
-            kernel.profile.0.spec.description,
+            kernel.profile.own.spec.description,
             winners::table(&kernel.subjects)
         );
         let shown = kernel.subjects.iter().filter(|subject| section::is_shown(subject));
@@ -75,7 +75,7 @@ pub(crate) fn write(kernels: &[Kernel]) -> String {
 
 /// Versions of one name are told apart by their hashes.
 fn name(kernel: &Kernel, all: &[Kernel]) -> Markup {
-    let spec = &kernel.profile.0.spec;
+    let spec = &kernel.profile.own.spec;
     let is_shared = all.iter().filter(|other| other.profile.name() == spec.name).count() > 1;
     let version =
         is_shared.then(|| markup!(" <small>version {}</small>", format!("{:.8}", spec.hash)));

@@ -56,7 +56,7 @@ impl Kernel {
         let profile = store.profile(spec.clone())?;
         let mut subjects = Vec::new();
         for Sweep { key, device, problem } in sweeps {
-            let mut winners = profile.0.winners.iter();
+            let mut winners = profile.own.winners.iter();
             let winner =
                 winners.find(|winner| winner.key() == (&device.id, &device.driver, &problem));
             let (tried_at, trials): (_, Vec<_>) = store.history(key)?.into_iter().unzip();

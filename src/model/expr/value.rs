@@ -27,7 +27,8 @@ pub enum Value {
     Bool(bool),
     /// A string.
     Str(Arc<str>),
-    /// A list, whose items may be of different kinds.
+    /// A list, whose items may be of different kinds. No config holds one.
+    #[doc(hidden)]
     List(Arc<[Value]>),
 }
 

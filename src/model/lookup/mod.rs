@@ -39,15 +39,16 @@ impl Profile {
         problem: &Problem,
         accept: Accept,
     ) -> Result<Choice> {
-        self.0.spec.check_problem(problem)?;
-        let scope = || Scope::new(&self.0.spec, problem, Some(device));
+        self.own.spec.check_problem(problem)?;
+        let scope = || Scope::new(&self.own.spec, problem, Some(device));
         let mut obstacle = None;
         // The user's own winners come first, but a winner for this device beats any for another.
         for same_device in
             [true, false].into_iter().filter(|&same| same || accept == Accept::SimilarDevice)
         {
-            for (contents, is_shipped) in
-                [(&self.0, false)].into_iter().chain(self.1.as_ref().map(|shipped| (shipped, true)))
+            for (contents, is_shipped) in [(&self.own, false)]
+                .into_iter()
+                .chain(self.shipped.as_ref().map(|shipped| (shipped, true)))
             {
                 for mut candidate in
                     contents.index.candidates(contents, device, problem, same_device)
@@ -60,7 +61,8 @@ impl Profile {
                 }
             }
         }
-        let nearest = self.1.as_ref().filter(|_| self.0.winners.is_empty()).unwrap_or(&self.0);
+        let nearest =
+            self.shipped.as_ref().filter(|_| self.own.winners.is_empty()).unwrap_or(&self.own);
         Choice::baseline(
             &mut scope()?,
             obstacle.unwrap_or_else(|| nearest.index.absence(nearest, device, problem)),
@@ -75,7 +77,7 @@ impl Profile {
         refusal: String,
     ) -> Result<Choice> {
         Choice::baseline(
-            &mut Scope::new(&self.0.spec, problem, Some(device))?,
+            &mut Scope::new(&self.own.spec, problem, Some(device))?,
             Obstacle::Refused(refusal),
         )
     }

@@ -59,7 +59,7 @@ impl Profile {
 
     /// The same profile always gives the same text, with one line for each device and winner.
     pub(crate) fn to_json(&self) -> serde_json::Result<String> {
-        let spec = &self.0.spec;
+        let spec = &self.own.spec;
         let lines = |text: &str| text.split('\n').map(String::from).collect();
         let head = serde_json::to_string_pretty(&File {
             format: FORMAT.into(),
@@ -72,7 +72,7 @@ impl Profile {
             devices: Vec::new(),
             winners: Vec::new(),
         })?;
-        let (devices, winners) = (one_a_line(&self.0.devices)?, one_a_line(&self.0.winners)?);
+        let (devices, winners) = (one_a_line(&self.own.devices)?, one_a_line(&self.own.winners)?);
         let open_head = head.strip_suffix("\n}").unwrap_or(&head);
         Ok(format!(
             "{open_head},\n  \"devices\": [{devices}\n  ],\n  \"winners\": [{winners}\n  ]\n}}\n"
@@ -114,7 +114,7 @@ fn parse(json: &str) -> Result<Profile, String> {
         return Err("its spec or source has been edited, so its winners no longer apply; sweep and export again".into());
     }
     let profile = Profile::new(Arc::new(spec), file.devices, file.winners);
-    for winner in &profile.0.winners {
+    for winner in &profile.own.winners {
         check_winner(&profile, winner).map_err(|why| {
             format!("the winner for {} on {} {why}", winner.problem, winner.device)
         })?;
@@ -133,7 +133,7 @@ fn check_label(format: Option<&str>, version: Option<u64>) -> Result<(), String>
 }
 
 fn check_winner(profile: &Profile, winner: &Winner) -> Result<(), String> {
-    let (spec, problem) = (&profile.0.spec, &winner.problem);
+    let (spec, problem) = (&profile.own.spec, &winner.problem);
     spec.check_problem(problem).map_err(|error| format!("is not of this spec: {error}"))?;
     if (problem.sizes.len(), problem.types.len()) != (spec.sizes.len(), spec.types.len()) {
         return Err("does not state every size and type".into());

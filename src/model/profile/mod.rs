@@ -13,11 +13,11 @@ use std::sync::Arc;
 ///
 /// It never changes, is cheap to clone, and can be shared between threads.
 #[derive(Clone)]
-pub struct Profile(
-    pub(crate) Arc<Contents>,
+pub struct Profile {
+    pub(crate) own: Arc<Contents>,
     /// The winners that come with cltune for this kernel. They answer where its own do not.
-    pub(crate) Option<Arc<Contents>>,
-);
+    pub(crate) shipped: Option<Arc<Contents>>,
+}
 
 pub(crate) struct Contents {
     pub spec: Arc<Spec>,
@@ -42,21 +42,21 @@ impl Profile {
         });
         winners.dedup_by(|a, b| a.key() == b.key());
         let index = Index::new(&spec, &devices, &winners);
-        Profile(Arc::new(Contents { spec, devices, winners, index }), None)
+        Profile { own: Arc::new(Contents { spec, devices, winners, index }), shipped: None }
     }
 
     pub(crate) fn with_shipped(self) -> Profile {
-        let shipped = super::builtin::shipped(&self.0.spec);
-        Profile(self.0, shipped.map(|shipped| shipped.0))
+        let shipped = super::builtin::shipped(&self.own.spec);
+        Profile { shipped: shipped.map(|shipped| shipped.own), ..self }
     }
 
     pub(crate) fn device_of(&self, winner: &Winner) -> Option<&Device> {
-        winner.place_among(&self.0.devices).map(|place| &self.0.devices[place])
+        winner.place_among(&self.own.devices).map(|place| &self.own.devices[place])
     }
 
     /// The kernel's name, from its spec.
     pub fn name(&self) -> &str {
-        &self.0.spec.name
+        &self.own.spec.name
     }
 }
 
@@ -64,7 +64,7 @@ impl fmt::Debug for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Profile")
             .field("name", &self.name())
-            .field("winners", &self.0.winners.len())
+            .field("winners", &self.own.winners.len())
             .finish()
     }
 }

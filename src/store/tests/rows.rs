@@ -82,7 +82,7 @@ proptest! {
         }
         let served = store.profile(spec()).unwrap();
         let winners = standing.iter().flatten().map(|race| &race.winner);
-        prop_assert!(served.0.winners.iter().map(Arc::as_ref).eq(winners));
+        prop_assert!(served.own.winners.iter().map(Arc::as_ref).eq(winners));
         prop_assert_eq!(rows_in(&store, "trials") + rows_in(&store, "races"), history.len());
     }
 }
@@ -91,7 +91,7 @@ proptest! {
 fn a_winner_later_found_wrong_is_not_served_until_it_wins_again() {
     let (_folder, path) = new_path();
     let (store, sweep) = begin(&path);
-    let served = || Profile::from_store(&path, "shift").unwrap().0.winners.len();
+    let served = || Profile::from_store(&path, "shift").unwrap().own.winners.len();
     let wrong = Trial { config: config(1), result: Err(FailureKind::Wrong.because("NaN")) };
     store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
     assert_eq!(served(), 1);

@@ -80,6 +80,12 @@ pub(crate) struct Advice {
     pub warnings: Vec<Warning>,
 }
 
+impl Advice {
+    pub fn own(&self) -> &Rung {
+        &self.rungs[self.own_rung]
+    }
+}
+
 /// It takes the bench, which must be closed before the host is timed. `on_step` is told in words
 /// what is being measured.
 pub(crate) fn advise(
