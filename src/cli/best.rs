@@ -128,6 +128,17 @@ fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {
         Some(kernel) => vec![select::spec(kernel, common)?],
         None => kernels::all(&store)?.into_iter().map(Arc::new).collect(),
     };
+    for spec in &specs {
+        if store.awaits_race(spec)? {
+            output::say(
+                "note",
+                format_args!(
+                    "`{}` has shards that no race has followed; `cltune sweep --evals 0` races their best",
+                    spec.name
+                ),
+            );
+        }
+    }
     specs.into_iter().map(|spec| store.profile(spec).map(Profile::with_shipped)).collect()
 }
 
@@ -228,7 +239,7 @@ impl Answer<'_> {
         object["reason"] = choice.reason().into();
         object["same"] = json!({ "device": choice.same_device(), "driver": choice.same_driver(), "size": choice.same_size() });
         object["tuned"] = json!(choice.winner().map(|(winner, _)| {
-            json!({ "device": winner.device, "driver": winner.driver, "size": winner.problem.sizes, "evidence": winner.evidence })
+            json!({ "device_id": winner.device, "driver": winner.driver, "size": winner.problem.sizes, "evidence": winner.evidence })
         }));
         object
     }

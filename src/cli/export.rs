@@ -1,27 +1,24 @@
 //! `cltune export`
 
 use super::output::{self, units};
+use super::overwrite::{has_winner, lost_winner, refuse, refuse_for_export, refuse_loss};
 use super::trials::{self, Filter};
 use super::{Common, Found, Outcome, select};
 use crate::formats::header;
 use crate::formats::trials::{csv, kernel_tuner, t4};
+use crate::model::builtin;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::profile::Profile;
 use crate::model::scope::Scope;
 use crate::model::spec::Spec;
 use crate::model::trial::Trial;
-use crate::model::winner::Winner;
 use crate::store::{Store, Sweep};
 use crate::tuner::bench::Stop;
 use crate::tuner::search::Domain;
 use crate::tuner::space::Space;
 use serde_json::json;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// How much of an existing file is read to tell what it is.
-const SNIFFED: u64 = 1 << 20;
 
 /// Write a kernel's winners to a file that you can ship, or its trials for other tools
 #[derive(clap::Args)]
@@ -39,7 +36,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     /// JSON with the spec, its source and the winners, for the loader and for `cltune import`
     Profile,
     /// The winners as one C and C++ header, for programs that link nothing
@@ -95,7 +92,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         return Ok(Found::Everything);
     }
     refuse_loss(&args.output, &[&store_path, &args.kernel], &stored)?;
-    refuse_other_kinds(&args.output, args.format, &spec)?;
+    refuse_for_export(&args.output, args.format, &spec)?;
     output::write_file(&args.output, &text)?;
     match common.json {
         true => output::print_json(
@@ -123,8 +120,10 @@ fn part_of(stored: &Profile, sweeps: &[Sweep], store_path: &Path) -> Result<Prof
     if winners.is_empty() {
         let which =
             if stored.own.winners.is_empty() { "" } else { " for these devices and problems" };
+        let shipped = builtin::shipped(&stored.own.spec)
+            .map_or("", |_| ", or take the shipped winners from tuning-profiles/");
         return Err(ErrorKind::NotFound.error(format!(
-            "this version of `{}` has no winner{which} in {}; run `cltune sweep`",
+            "this version of `{}` has no winner{which} in {}; run `cltune sweep`{shipped}",
             stored.name(),
             store_path.display()
         )));
@@ -193,73 +192,4 @@ fn cache(spec: &Arc<Spec>, sweep: &Sweep, trials: &[Trial]) -> Result<String> {
         output::say("warning", message);
     }
     Ok(text)
-}
-
-/// Refuses to overwrite a command's own inputs, or results that exist nowhere else.
-pub(super) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) -> Result<()> {
-    let Some(existing) = target.canonicalize().ok().filter(|existing| existing.is_file()) else {
-        return Ok(());
-    };
-    let spec = &profile.own.spec;
-    // Flattening has put the name of each source and header into a `#line`.
-    let lines = spec.bundle.source.lines().filter(|line| line.starts_with("#line "));
-    let sources =
-        lines.filter_map(|line| Some(spec.folder.as_ref()?.join(line.split('"').nth(1)?)));
-    let mut inputs = inputs.iter().map(PathBuf::from).chain(sources);
-    if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
-        return refuse(target, "it is the store or the spec, or a source that the spec names");
-    }
-    match lost_winner(target, profile) {
-        Some(lost) => refuse(
-            target,
-            &format!(
-                "its winner for {} on {} is not in the store; `cltune import` it first, or delete it",
-                lost.problem, lost.device
-            ),
-        ),
-        None => Ok(()),
-    }
-}
-
-/// A winner that `target` holds for the same version of the kernel, and `profile` lacks.
-fn lost_winner(target: &Path, profile: &Profile) -> Option<Arc<Winner>> {
-    let old = target.is_file().then(|| Profile::from_file(target).ok())??;
-    let mut winners = old.own.winners.iter().filter(|_| old.own.spec.hash == profile.own.spec.hash);
-    winners.find(|winner| !has_winner(profile, winner)).cloned()
-}
-
-fn has_winner(profile: &Profile, winner: &Winner) -> bool {
-    profile.own.winners.binary_search_by(|kept| kept.key().cmp(&winner.key())).is_ok()
-}
-
-/// Refuses any store, spec or profile, also where this command does not know of it.
-fn refuse_other_kinds(target: &Path, format: Format, spec: &Spec) -> Result<()> {
-    if !target.is_file() {
-        return Ok(());
-    }
-    let mut start = Vec::new();
-    // A file that cannot be read is judged by its name.
-    let _ = std::fs::File::open(target).and_then(|file| file.take(SNIFFED).read_to_end(&mut start));
-    let start = String::from_utf8_lossy(&start);
-    let is_named = |end: &str| target.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
-    let is_older_export = || {
-        let is_its = |old: Profile| old.name() == spec.name || old.own.spec.hash == spec.hash;
-        format == Format::Profile && Profile::from_file(target).ok().is_none_or(is_its)
-    };
-    let kind = if start.starts_with("SQLite format 3") {
-        "a database"
-    } else if is_named("toml") || start.contains("\"ConfigurationSpace\"") {
-        "a spec"
-    } else if is_named("cl") || (is_named("h") && format != Format::Header) {
-        "a source file"
-    } else if start.contains("\"cltune-profile\"") && !is_older_export() {
-        "a profile, whose winners would be lost"
-    } else {
-        return Ok(());
-    };
-    refuse(target, &format!("it is {kind}"))
-}
-
-fn refuse(target: &Path, why: &str) -> Result<()> {
-    Err(ErrorKind::Argument.error(format!("{} is not overwritten: {why}", target.display())))
 }

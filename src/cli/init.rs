@@ -44,6 +44,12 @@ struct Drafted {
 type Skipped = Vec<(String, Error)>;
 
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
+    let folder = args.output.as_ref().filter(|output| output.to_string_lossy().ends_with('/'));
+    if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
+        return Err(ErrorKind::Argument
+            .error(format!("there is no folder {}", folder.display()))
+            .into());
+    }
     let (specs, skipped) = match select::is_json(&args.file) {
         true => (vec![converted(args)?], Vec::new()),
         false => drafted(args)?,

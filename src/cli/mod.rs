@@ -13,6 +13,7 @@ mod internals;
 mod kernels;
 mod options;
 mod output;
+mod overwrite;
 mod replay;
 mod report;
 mod select;

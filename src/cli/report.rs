@@ -2,13 +2,12 @@
 
 use super::options::ProblemOptions;
 use super::output::{self, units};
-use super::{Common, Found, Outcome, export, select};
+use super::{Common, Found, Outcome, overwrite, select};
 use crate::formats::report::{self, Kernel, Totals};
 use crate::model::error::{ErrorKind, Result};
 use crate::model::spec::Spec;
 use crate::store::Store;
 use serde_json::json;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -68,9 +67,9 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     }
     let inputs: Vec<&Path> = args.kernels.iter().chain([&store_path]).map(AsRef::as_ref).collect();
     for kernel in kernels.iter().chain(&absent) {
-        export::refuse_loss(&args.output, &inputs, &kernel.profile)?;
+        overwrite::refuse_loss(&args.output, &inputs, &kernel.profile)?;
     }
-    refuse_other_kinds(&args.output)?;
+    overwrite::refuse_for_report(&args.output)?;
     output::write_file(&args.output, &page)?;
     let Totals { sweeps, winners, trials, .. } = Totals::of(&kernels);
     match common.json {
@@ -110,24 +109,4 @@ fn specs(named: &[PathBuf], store: &Store, common: &Common) -> Result<Vec<Arc<Sp
         }
     }
     Ok(specs)
-}
-
-/// The store does not know where its specs and their sources lie, so any file may be one of them.
-fn refuse_other_kinds(target: &Path) -> Result<()> {
-    let is_named_so = target.extension().is_some_and(|extension| {
-        extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm")
-    });
-    if is_named_so || !target.is_file() {
-        return Ok(());
-    }
-    let mut start = Vec::new();
-    let read = std::fs::File::open(target)
-        .and_then(|file| file.take(report::DOCTYPE.len() as u64).read_to_end(&mut start));
-    if read.is_ok() && report::DOCTYPE.as_bytes().starts_with(&start) {
-        return Ok(());
-    }
-    Err(ErrorKind::Argument.error(format!(
-        "{} is not overwritten: it is not a web page; name a file that ends in .html",
-        target.display()
-    )))
 }

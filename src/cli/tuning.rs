@@ -26,11 +26,11 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 pub(super) struct TuningOptions {
-    /// The time for each kernel, device and problem, the race included [default: 30s, or no limit
+    /// The time for each kernel, device and problem, the race included [default: the spec's or 30s; no limit
     /// with --evals or --strategy exhaustive]
     #[arg(long, value_name = "TIME", value_parser = options::duration)]
     budget: Option<Duration>,
-    /// How many new configs to try, the baseline aside
+    /// How many new configs to try, the baseline aside; 0 only races [default: the spec's]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     evals: Option<u64>,
     /// The order in which configs are tried; auto takes the most promising first, and stops early
@@ -40,8 +40,8 @@ pub(super) struct TuningOptions {
     /// Seeds the search's random choices [default: a new one each time]
     #[arg(long, value_name = "S")]
     seed: Option<u64>,
-    /// A Kernel Tuner cache or a T4 file whose times guide the search; repeat it for more
-    #[arg(long = "prior", value_name = "FILE")]
+    /// A Kernel Tuner cache, a T4 file or an exported CSV whose times guide the search; repeat it for more
+    #[arg(long = "prior", value_name = "RECORDING")]
     priors: Vec<PathBuf>,
     /// The limit for one launch [default: 10s]
     #[arg(long, value_name = "TIME", value_parser = options::duration)]

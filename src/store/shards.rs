@@ -3,6 +3,7 @@
 use super::{Store, SweepKey};
 use crate::model::error::Result;
 use crate::model::shard::Shard;
+use crate::model::spec::Spec;
 use rusqlite::{Connection, params};
 use std::collections::BTreeMap;
 
@@ -18,6 +19,13 @@ impl Store {
     /// A shard that has finished once stays finished.
     pub fn mark_shard(&self, sweep: SweepKey, shard: Shard, is_finished: bool) -> Result<()> {
         self.write(|connection| put(connection, sweep, shard, is_finished))
+    }
+
+    /// Whether a sweep of this kernel has shards, and has never been raced.
+    pub fn awaits_race(&self, spec: &Spec) -> Result<bool> {
+        let sql = "SELECT 1 FROM shards JOIN sweeps ON key = shards.sweep
+                   WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM races WHERE races.sweep = key) LIMIT 1";
+        Ok(!self.query(sql, [&spec.hash], |_| Ok(()))?.is_empty())
     }
 
     /// Of the sweep's division into `count` shards.

@@ -84,7 +84,7 @@ fn a_built_in_kernel_is_set_beside_native_code_at_a_range_of_sizes() {
         "{sizes:?}"
     );
     let own = rungs.iter().find(|rung| rung["size"] == advice["size"]).unwrap();
-    assert_eq!(own["with_transfers_ns"], advice["winner"]["with_transfers_ns"]);
+    assert_eq!(own["with_transfers_ns"], advice["measured"]["winner"]["with_transfers_ns"]);
     // The other sizes are no sweeps.
     assert_eq!(sandbox.best("axpy")["config"], advice["config"]);
     assert!(sandbox.trials("axpy").iter().all(|trial| trial["size"]["n"] == 1 << 20));
@@ -115,15 +115,16 @@ fn a_winner_at_the_edge_is_warned_of_and_its_parameter_matters() {
     let advice =
         advice(&churn(64, "32000 // SHARE", "16", parameters), "k.toml --strategy exhaustive");
     assert_eq!(advice["limit"]["kind"], "arithmetic");
-    let first = &advice["parameters"][0];
+    let first = &advice["effects"][0];
     assert_eq!(
-        (&first["name"], &first["best"], &first["worst"]),
+        (&first["parameter"], &first["best"], &first["worst"]),
         (&json!("SHARE"), &json!(16), &json!(1))
     );
     // By the stated work it is past its limit, so a wider range has nothing to gain.
     assert_eq!(warning(&advice, "edge_of_range"), None);
     assert!(
-        number(&advice["winner"]["share_of_limit"]) > number(&advice["baseline"]["share_of_limit"])
+        number(&advice["measured"]["winner"]["share_of_limit"])
+            > number(&advice["measured"]["baseline"]["share_of_limit"])
     );
 
     let advice = self::advice(

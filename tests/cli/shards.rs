@@ -38,7 +38,10 @@ fn guided_shards_share_out_the_space_and_the_next_sweep_only_races() {
 
     let imported = sandbox.run("import 2.db 0.db 1.db");
     assert_eq!(imported.exits(0).stderr, "");
-    assert_eq!(sandbox.best("twice.toml")["match"], "baseline");
+    assert_eq!(
+        sandbox.run("best --json twice.toml").says(&["no race has followed"]).result()["match"],
+        "baseline"
+    );
     let result = sandbox.sweep("twice.toml");
     assert_eq!(
         (&result["new_trials"], &result["raced"], &result["tried"]),

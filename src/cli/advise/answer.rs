@@ -40,7 +40,7 @@ impl Findings<'_> {
         let rival = match self.host.runs_the_kernel {
             true => format!("Native code on {cores} takes {}.", time(host.best_ns())),
             false => format!(
-                "Host code on {cores} needs at least {}, just to move the bytes.",
+                "Host code on {cores} needs at least {}, just to go through the buffers.",
                 time(host.best_ns())
             ),
         };
@@ -125,6 +125,9 @@ impl Findings<'_> {
             _ if !limit.is_reached_by(winner) => "",
             (_, Limiter::LaunchLatency) => {
                 " Launching is most of that time, so give each launch more work."
+            }
+            (_, Limiter::Memory) if limit.work.is_estimate => {
+                " If it touches all of its buffers, it is near the limit of memory, and only moving fewer bytes would gain much more."
             }
             (_, Limiter::Memory) => {
                 " It is near the limit of memory, so only moving fewer bytes would gain much more."

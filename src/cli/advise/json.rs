@@ -11,16 +11,15 @@ impl Findings<'_> {
         let (advice, limit) = (self.advice, &self.advice.limit);
         let entrant = |entrant: &Entrant| {
             json!({
-                "config": entrant.config,
                 "share_of_limit": limit.share(entrant),
                 "resident_ns": entrant.trip.resident_ns,
                 "with_transfers_ns": entrant.trip.with_transfers_ns,
             })
         };
-        let parameters = advice.effects.iter().map(|Influence { effect, tied_to }| {
+        let effects = advice.effects.iter().map(|Influence { effect, tied_to }| {
             let when_clear = |value| effect.is_clear.then_some(value);
             json!({
-                "name": effect.parameter,
+                "parameter": effect.parameter,
                 "matters": effect.is_clear,
                 "tied_to": tied_to,
                 "share": effect.share,
@@ -33,6 +32,7 @@ impl Findings<'_> {
             let words = self.words(warning);
             json!({ "kind": words.kind, "message": words.message, "remedy": words.remedy })
         });
+        let whole = |amount: f64| amount.ceil() as u64;
         let host = &advice.own().host;
         merged(
             self.shown.json(),
@@ -42,17 +42,17 @@ impl Findings<'_> {
                 "ceilings": advice.ceilings,
                 "limit": {
                     "kind": limit.limiter,
-                    "bytes": limit.work.bytes,
+                    "bytes": whole(limit.work.bytes),
                     "bytes_estimated": limit.work.is_estimate,
-                    "flops": limit.work.flops,
-                    "gb_per_s": limit.gb_per_s,
-                    "gflop_per_s": limit.gflop_per_s,
-                    "memory_ns": limit.memory_ns,
-                    "arithmetic_ns": limit.arithmetic_ns,
-                    "launch_ns": limit.launch_ns,
+                    "flops": limit.work.flops.map(whole),
+                    "most_gb_per_s": limit.gb_per_s,
+                    "most_gflop_per_s": limit.gflop_per_s,
+                    "memory_ns": whole(limit.memory_ns),
+                    "arithmetic_ns": limit.arithmetic_ns.map(whole),
+                    "launch_ns": whole(limit.launch_ns),
                 },
-                "winner": entrant(&advice.winner),
-                "baseline": advice.baseline.as_ref().map(entrant),
+                "baseline": self.baseline,
+            "measured": { "winner": entrant(&advice.winner), "baseline": advice.baseline.as_ref().map(entrant) },
                 "host": {
                     "kind": if self.host.runs_the_kernel { "native" } else { "bandwidth_floor" },
                     "threads": self.host.threads,
@@ -65,7 +65,7 @@ impl Findings<'_> {
                     "threaded": self.payoff_json(&advice.against_threaded),
                 },
                 "by_size": advice.rungs.iter().map(rung).collect::<Vec<_>>(),
-                "parameters": parameters.collect::<Vec<_>>(),
+                "effects": effects.collect::<Vec<_>>(),
                 "warnings": warnings.collect::<Vec<_>>(),
             }),
         )

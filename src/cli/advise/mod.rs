@@ -45,6 +45,7 @@ struct Findings<'a> {
     shown: &'a Shown<'a>,
     /// The problem that is shown may be a stand-in for this one.
     asked: &'a Problem,
+    baseline: &'a Config,
     advice: &'a Advice,
     host: &'a Host,
 }
@@ -131,7 +132,13 @@ fn advise(
     let advice = advice::advise(bench, host, &swept, &|step| spinner.set_message(step))?;
     drop(spinner);
     store.add_ceilings(&attached.device, &advice.ceilings)?;
-    Ok(on_findings(&Findings { shown: &report.shown, asked, advice: &advice, host })?)
+    Ok(on_findings(&Findings {
+        shown: &report.shown,
+        asked,
+        baseline: swept.baseline,
+        advice: &advice,
+        host,
+    })?)
 }
 
 /// On this device, for the smallest and the largest size that the store or cltune knows.

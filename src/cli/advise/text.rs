@@ -120,7 +120,9 @@ impl Findings<'_> {
             None if rungs.len() == 1 => "no".into(),
             None => "never".into(),
             Some(_) if rungs.len() == 1 => "yes".into(),
-            Some((0, end)) if end + 1 == rungs.len() => "always".into(),
+            Some((0, end)) if end + 1 == rungs.len() => {
+                format!("at every size from {}", sizes(&rungs[0].problem))
+            }
             Some((start, end)) if start == end => {
                 format!("only at {}", sizes(&rungs[start].problem))
             }

@@ -141,11 +141,14 @@ fn the_drafts_own_names_avoid_the_sources() {
 }
 
 #[test]
-fn a_pitch_is_at_least_the_width() {
+fn a_pitch_follows_the_width() {
     let text = "kernel void k(global int *y, int w, int h, int pitch) {
         int i = get_global_id(0), j = get_global_id(1);
         if (i < w && j < h) y[j * pitch + i] = 1; }";
-    assert_drafts(text, &["\"w <= pitch\""]);
+    assert_drafts(text, &["\"w <= pitch\"", "pitch = \"w\""]);
+    let by_rows = "kernel void k(global int *y, global int *a, int m, int n, int lda) {
+        int i = get_global_id(0); if (i < m) for (int j = 0; j < n; j++) y[i] += a[i * lda + j]; }";
+    assert_drafts(by_rows, &["lda = \"n\""]);
 }
 
 #[test]

@@ -9,7 +9,8 @@ use crate::model::spec::Spec;
 use crate::tuner::memory::{self, Demand};
 use std::sync::Arc;
 
-/// A size counts as an axis if doubling it adds this share to the data. Others, such as a filter's
+/// A size counts as an axis if doubling it adds this share to the data or the work-items.
+/// Others, such as a filter's
 /// radius or a histogram's bins, stay as they are.
 const AXIS_GROWTH: f64 = 0.1;
 /// Below the first, a launch is all that takes time. Above the second, no cache helps any more.
@@ -26,10 +27,14 @@ pub(crate) struct Ladder<'a> {
 impl<'a> Ladder<'a> {
     pub fn new(spec: &'a Arc<Spec>, device: &'a Device, problem: &'a Problem) -> Ladder<'a> {
         let mut ladder = Ladder { spec, device, problem, axes: Vec::new() };
-        let bytes = |problem: &Problem| ladder.demand(problem).map(|demand| demand.total as f64);
+        let amounts =
+            |problem: &Problem| [ladder.bytes(problem), ladder.work_items(problem).unwrap_or(0)];
         let is_axis = |&(name, &size): &(&String, &u64)| {
-            let doubled = bytes(&problem.clone().size(name, size.saturating_mul(2)));
-            doubled.zip(bytes(problem)).is_some_and(|(more, now)| more >= now * (1.0 + AXIS_GROWTH))
+            let doubled = amounts(&problem.clone().size(name, size.saturating_mul(2)));
+            doubled
+                .into_iter()
+                .zip(amounts(problem))
+                .any(|(more, now)| more as f64 > now as f64 * (1.0 + AXIS_GROWTH))
         };
         ladder.axes = problem.sizes.iter().filter(is_axis).map(|(name, _)| name).collect();
         ladder
@@ -73,6 +78,13 @@ impl<'a> Ladder<'a> {
 
     fn bytes(&self, problem: &Problem) -> u64 {
         self.demand(problem).map_or(0, |demand| demand.total)
+    }
+
+    /// Of the baseline's largest launch.
+    fn work_items(&self, problem: &Problem) -> Option<u64> {
+        let mut scope = Scope::new(self.spec, problem, Some(self.device)).ok()?;
+        let baseline = scope.baseline().ok()?;
+        scope.plan(&baseline).ok()?.launches().map(|launch| launch.work_items()).max()
     }
 
     fn fits(&self, problem: &Problem) -> bool {

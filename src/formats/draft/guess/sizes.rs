@@ -62,6 +62,11 @@ impl Guess<'_> {
         }
 
         for name in &sizes {
+            if let Some(row) = self.row_length(name, &sizes) {
+                let why = "guess: rows have no padding";
+                self.draft.derived.push(Line::new(format!("{name} = \"{row}\""), why));
+                continue;
+            }
             let mut key = name.clone();
             if self.is_macro(name) {
                 key = self.fresh(&spelt(&name.to_lowercase()), false);
@@ -97,6 +102,25 @@ impl Guess<'_> {
                 && steps.iter().any(|step| step.number().is_some_and(|step| step > 0))
                 && !names::has_part(name, "channel channels")
         })
+    }
+
+    /// For a distance between rows, the size with which it leaves no gaps in any buffer. As a size of
+    /// its own it would stay behind when the others are given.
+    fn row_length<'s>(&self, name: &str, sizes: &'s [String]) -> Option<&'s String> {
+        let is_named_so = name.starts_with("ld") || names::has_part(name, "pitch stride");
+        let atom = Atom::Name(name.into());
+        let lengths = self.buffers.values().map(|buffer| &buffer.len).filter(|len| len.has(&atom));
+        let closes_gaps = |row: &&String| {
+            let dense =
+                |len: &Poly| len.replace(&|other| (*other == atom).then(|| Poly::name(row)));
+            !self.is_macro(row)
+                && lengths.clone().any(|len| !len.is_one_term())
+                && lengths.clone().all(|len| dense(len).is_one_term())
+        };
+        sizes
+            .iter()
+            .find(closes_gaps)
+            .filter(|_| !self.is_macro(name) && (is_named_so || self.is_pitch(name)))
     }
 
     /// Whether only the work-items beyond it have work, as with the pivot in `if (i > k)`.

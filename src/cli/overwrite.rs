@@ -1,0 +1,106 @@
+//! Which existing files `export` and `report` refuse to replace.
+
+use super::export::Format;
+use crate::formats::report;
+use crate::model::error::{ErrorKind, Result};
+use crate::model::profile::Profile;
+use crate::model::spec::Spec;
+use crate::model::winner::Winner;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// How much of an existing file is read to tell what it is.
+const SNIFFED: u64 = 1 << 20;
+const SOURCE_ENDINGS: [&str; 8] = ["cl", "c", "cc", "cpp", "cxx", "cu", "rs", "py"];
+
+/// Refuses to overwrite a command's own inputs, or results that exist nowhere else.
+pub(super) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) -> Result<()> {
+    let Some(existing) = target.canonicalize().ok().filter(|existing| existing.is_file()) else {
+        return Ok(());
+    };
+    let spec = &profile.own.spec;
+    // Flattening has put the name of each source and header into a `#line`.
+    let lines = spec.bundle.source.lines().filter(|line| line.starts_with("#line "));
+    let sources =
+        lines.filter_map(|line| Some(spec.folder.as_ref()?.join(line.split('"').nth(1)?)));
+    let data = spec.bundle.data.keys().filter_map(|file| Some(spec.folder.as_ref()?.join(file)));
+    let mut inputs = inputs.iter().map(PathBuf::from).chain(sources).chain(data);
+    if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
+        return refuse(target, "it is the store or the spec, or a file that the spec names");
+    }
+    match lost_winner(target, profile) {
+        Some(lost) => refuse(
+            target,
+            &format!(
+                "its winner for {} on {} is not in the store; `cltune import` it first, or delete it",
+                lost.problem, lost.device
+            ),
+        ),
+        None => Ok(()),
+    }
+}
+
+/// A winner that `target` holds for the same version of the kernel, and `profile` lacks.
+pub(super) fn lost_winner(target: &Path, profile: &Profile) -> Option<Arc<Winner>> {
+    let old = target.is_file().then(|| Profile::from_file(target).ok())??;
+    let mut winners = old.own.winners.iter().filter(|_| old.own.spec.hash == profile.own.spec.hash);
+    winners.find(|winner| !has_winner(profile, winner)).cloned()
+}
+
+pub(super) fn has_winner(profile: &Profile, winner: &Winner) -> bool {
+    profile.own.winners.binary_search_by(|kept| kept.key().cmp(&winner.key())).is_ok()
+}
+
+/// Refuses any store, spec or profile, also where this command does not know of it.
+pub(super) fn refuse_for_export(target: &Path, format: Format, spec: &Spec) -> Result<()> {
+    if !target.is_file() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    // A file that cannot be read is judged by its name.
+    let _ = std::fs::File::open(target).and_then(|file| file.take(SNIFFED).read_to_end(&mut start));
+    let start = String::from_utf8_lossy(&start);
+    let is_named = |end: &str| target.extension().is_some_and(|own| own.eq_ignore_ascii_case(end));
+    let is_older_export = || {
+        let is_its = |old: Profile| old.name() == spec.name || old.own.spec.hash == spec.hash;
+        format == Format::Profile && Profile::from_file(target).ok().is_none_or(is_its)
+    };
+    let kind = if start.starts_with("SQLite format 3") {
+        "a database"
+    } else if is_named("toml") || start.contains("\"ConfigurationSpace\"") {
+        "a spec"
+    } else if SOURCE_ENDINGS.into_iter().any(is_named)
+        || (is_named("h") && format != Format::Header)
+    {
+        "a source file"
+    } else if is_named("npy") {
+        "a data file"
+    } else if start.contains("\"cltune-profile\"") && !is_older_export() {
+        "a profile, whose winners would be lost"
+    } else {
+        return Ok(());
+    };
+    refuse(target, &format!("it is {kind}"))
+}
+
+pub(super) fn refuse(target: &Path, why: &str) -> Result<()> {
+    Err(ErrorKind::Argument.error(format!("{} is not overwritten: {why}", target.display())))
+}
+
+/// The store does not know where its specs and their sources lie, so any file may be one of them.
+pub(super) fn refuse_for_report(target: &Path) -> Result<()> {
+    let is_named_so = target.extension().is_some_and(|extension| {
+        extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm")
+    });
+    if is_named_so || !target.is_file() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    let read = std::fs::File::open(target)
+        .and_then(|file| file.take(report::DOCTYPE.len() as u64).read_to_end(&mut start));
+    if read.is_ok() && report::DOCTYPE.as_bytes().starts_with(&start) {
+        return Ok(());
+    }
+    refuse(target, "it is not a web page; name a file that ends in .html")
+}
