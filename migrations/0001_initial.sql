@@ -39,8 +39,16 @@ CREATE TABLE trials (
     limit_name  TEXT,          -- for `timed_out`: the option that set the limit
     limit_ns    INTEGER,
     origin      TEXT,          -- the host's name, and the shard if it was one
+    is_fresh    INTEGER NOT NULL DEFAULT 0, -- whether `--fresh` asked for it
     PRIMARY KEY (sweep, config, measured_at)
 ) STRICT, WITHOUT ROWID;
+
+-- Only `--fresh` overturns a wrong result. A later trial from a store that never saw it does not.
+CREATE VIEW convictions AS
+SELECT sweep, config FROM trials AS wrong
+WHERE outcome = 'wrong' AND NOT EXISTS (
+    SELECT 1 FROM trials
+    WHERE (sweep, config) = (wrong.sweep, wrong.config) AND measured_at > wrong.measured_at AND is_fresh);
 
 CREATE TABLE races (
     sweep       INTEGER NOT NULL REFERENCES sweeps,

@@ -19,6 +19,9 @@ pub(super) struct Args {
     /// Other stores, such as those of `sweep --shard`, or profiles that `cltune export` wrote
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
+    /// Exit with status 1 if a shard is missing or has not finished
+    #[arg(long)]
+    all_shards: bool,
 }
 
 enum Source {
@@ -49,12 +52,16 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         }
     }
     let shards = importer.tell_of_shards()?;
+    let is_whole = shards
+        .iter()
+        .all(|sweep| sweep["missing"] == json!([]) && sweep["unfinished"] == json!([]));
     if common.json {
         output::print_json(
             &json!({ "imported": importer.imported, "refused": refused, "shards": shards }),
         )?;
     }
     match refused.len() {
+        0 if args.all_shards && !is_whole => Ok(Found::NotEverything),
         0 => Ok(Found::Everything),
         count => Err(ErrorKind::Argument
             .error(format!("{count} of {} files could not be imported", args.files.len()))
@@ -64,6 +71,9 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
 
 impl Importer<'_> {
     fn import(&mut self, file: &Path) -> Result<()> {
+        if file.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
+            return Err(ErrorKind::Argument.error(format!("{} is empty", file.display())));
+        }
         let source = match Store::is_database(file) {
             true => Source::Store(Store::open_to_read(file)?),
             false => Source::Profile(Profile::from_file(file)?),
@@ -130,7 +140,9 @@ impl Importer<'_> {
         self.sharded.dedup_by_key(|(_, sweep, count)| (sweep.key, *count));
         let tell = |(kernel, sweep, count): &(String, Sweep, u32)| {
             let Tally { missing, unfinished } = store.tally(sweep.key, *count)?;
-            let title = Shown::title_of(kernel, &sweep.problem, &sweep.device);
+            let title = Shown::title_of(kernel, &sweep.problem, &sweep.device)
+                + ", driver "
+                + &sweep.device.driver;
             for (shards, one, several) in [
                 (&missing, "is missing", "are missing"),
                 (&unfinished, "has not finished", "have not finished"),

@@ -21,6 +21,8 @@ use std::sync::Arc;
 
 /// The folder's list of the jobs that were last submitted.
 const JOBS: &str = "jobs";
+/// And the hash of the command that it is for.
+const OWNER: &str = "owner";
 
 /// Sweep on a Slurm cluster: submit an array of shards, and a job that merges them and races
 ///
@@ -52,19 +54,16 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Outcome {
     refuse_conflicts(args, matches)?;
     let (specs, _) = args.selection.read(common)?;
-    args.tuning.priors()?;
+    args.tuning.priors()?.check_names(&specs)?;
     let store_path = absolute(&common.store_path()?)?;
     let store = Store::open_to_write(&store_path)?;
     let (for_shards, for_merge) = (typed(matches, &[])?, typed(matches, &["evals", "prior"])?);
-    let folder = absolute(
-        &args
-            .folder
-            .clone()
-            .unwrap_or_else(|| default_folder(args, &specs, &for_shards, &store_path)),
-    )?;
-    let waiting = waiting_shards(&folder, args.shards)?;
+    let hash = command_hash(args.shards, &specs, &for_shards, &store_path);
+    let folder = absolute(&args.folder.clone().unwrap_or_else(|| default_folder(&specs, &hash)))?;
+    let waiting = waiting_shards(&folder, &hash, args.shards)?;
 
     fs::create_dir_all(&folder).map_err(|error| cannot("make", &folder, &error))?;
+    output::write_file(&folder.join(OWNER), &hash)?;
     let names: Vec<&str> = specs.iter().map(|spec| spec.name.as_str()).collect();
     Store::open_to_write(&folder.join(KNOWN))?.seed(&store, &names)?;
     let cltune =
@@ -96,11 +95,13 @@ pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Outcome
         format!("--array={}", phrases::ranges(&waiting)),
     )?;
     output::write_file(&folder.join(JOBS), &format!("{array}\n"))?;
+    // Slurm runs one job of a name at a time, so two merges never write to one store together.
+    let merge_name = format!("cltune-merge-{:.8}", Digest::default().text(scripts.store).hex());
     let merge = submit(
         &merge_script,
-        "cltune-merge",
+        &merge_name,
         "merge.log",
-        format!("--dependency=afterany:{array}"),
+        format!("--dependency=afterany:{array},singleton"),
     );
     let merge = merge.map_err(|error| {
         ErrorKind::Argument.error(format!(
@@ -175,18 +176,13 @@ fn typed(matches: &ArgMatches, left_out: &[&str]) -> Result<Vec<String>> {
     Ok([options, kernels].concat())
 }
 
-/// Options for sbatch are left out of the name, so that a run can be resumed with a longer --time.
-fn default_folder(args: &Args, specs: &[Arc<Spec>], sweep: &[String], store: &Path) -> PathBuf {
-    let parts = specs
-        .iter()
-        .map(|spec| &spec.bundle.text)
-        .chain(specs.iter().map(|spec| &spec.hash))
-        .chain(sweep);
-    let hash = parts
-        .fold(&mut Digest::default(), Digest::text)
-        .text(args.shards)
-        .text(store.display())
-        .hex();
+/// Options for sbatch are left out, so that a run can be resumed with a longer --time.
+fn command_hash(shards: u32, specs: &[Arc<Spec>], sweep: &[String], store: &Path) -> String {
+    let parts = specs.iter().flat_map(|spec| [&spec.bundle.text, &spec.hash]).chain(sweep);
+    parts.fold(&mut Digest::default(), Digest::text).text(shards).text(store.display()).hex()
+}
+
+fn default_folder(specs: &[Arc<Spec>], hash: &str) -> PathBuf {
     let name: String = specs
         .iter()
         .take(1)
@@ -198,13 +194,20 @@ fn default_folder(args: &Args, specs: &[Arc<Spec>], sweep: &[String], store: &Pa
 }
 
 /// Those that have not finished. Once all have, they all go on searching, as a sweep would.
-fn waiting_shards(folder: &Path, count: u32) -> Result<Vec<u32>> {
-    let jobs = fs::read_to_string(folder.join(JOBS)).unwrap_or_default();
-    if let Some(job) = jobs.lines().find(|job| slurm::is_queued(job)) {
-        return Err(ErrorKind::Argument.error(format!(
-            "job {job} is still using {}; wait for it, or end it with scancel",
-            folder.display()
-        )));
+fn waiting_shards(folder: &Path, hash: &str, count: u32) -> Result<Vec<u32>> {
+    let refuse = |why: String| Err(ErrorKind::Argument.error(why));
+    let (read, shown) = (|name| fs::read_to_string(folder.join(name)), folder.display());
+    if read(OWNER).is_ok_and(|owner| owner != hash) {
+        return refuse(format!(
+            "{shown} holds the shards of another command or spec; give another --folder"
+        ));
+    }
+    for job in read(JOBS).unwrap_or_default().lines() {
+        if slurm::is_queued(job)? {
+            return refuse(format!(
+                "job {job} is still using {shown}; wait for it, or end it with scancel"
+            ));
+        }
     }
     let mark = |shard: &u32| folder.join(scripts::mark(shard));
     let unfinished: Vec<u32> = (0..count).filter(|shard| !mark(shard).exists()).collect();

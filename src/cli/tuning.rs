@@ -82,21 +82,35 @@ impl Priors {
         sweeps: impl Iterator<Item = &'a mut Prepared<'s>>,
     ) -> Result<()> {
         let mut sweeps: Vec<_> = sweeps.collect();
-        for (file, results) in self.files.iter().zip(&self.results) {
-            if sweeps
+        self.require(|results| {
+            sweeps
                 .iter_mut()
-                .all(|sweep| in_space(&mut sweep.space, results.iter().cloned()).is_empty())
-            {
-                let example = results
-                    .first()
-                    .map_or(String::new(), |(config, _)| format!(", and it has such as {config}"));
-                return Err(ErrorKind::Argument.error(format!(
-                    "the prior {} has no config in common with the sweep; they are matched by their parameters' names and values{example}",
-                    file.display()
-                )));
-            }
-        }
-        Ok(())
+                .any(|sweep| !in_space(&mut sweep.space, results.iter().cloned()).is_empty())
+        })
+    }
+
+    /// As much of `check` as needs no device.
+    pub fn check_names(&self, specs: &[Arc<Spec>]) -> Result<()> {
+        let names =
+            || specs.iter().flat_map(|spec| &spec.parameters).map(|parameter| &parameter.name);
+        self.require(|results| {
+            results.iter().any(|(config, _)| names().any(|name| config.get(name).is_some()))
+        })
+    }
+
+    fn require(&self, mut is_useful: impl FnMut(&Outside) -> bool) -> Result<()> {
+        let Some((file, results)) =
+            self.files.iter().zip(&self.results).find(|(_, results)| !is_useful(results))
+        else {
+            return Ok(());
+        };
+        let example = results
+            .first()
+            .map_or(String::new(), |(config, _)| format!(", and one of its own is {config}"));
+        Err(ErrorKind::Argument.error(format!(
+            "the prior {} has no config in common with the sweep; they are matched by their parameters' names and values{example}",
+            file.display()
+        )))
     }
 }
 

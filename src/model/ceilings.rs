@@ -15,6 +15,8 @@ pub(crate) struct Ceilings {
     pub f64_gflop_per_s: Option<f64>,
     /// From enqueueing an empty kernel to knowing that it has ended.
     pub launch_ns: u64,
+    /// What each further one adds, when they are enqueued together.
+    pub queued_launch_ns: u64,
     pub upload: Link,
     pub download: Link,
     /// If not, the driver emulates it in global memory.

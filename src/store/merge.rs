@@ -124,9 +124,9 @@ impl Merge<'_> {
     }
 
     fn trials(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), Fault> {
-        const COLUMNS: &str = "config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, measured_at, clock, origin";
+        const COLUMNS: &str = "config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, measured_at, clock, origin, is_fresh";
         let sql = format!(
-            "INSERT INTO trials ({COLUMNS}, sweep) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+            "INSERT INTO trials ({COLUMNS}, sweep) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
         );
         let mut insert = self.target.prepare_cached(&sql).map_err(Fault::Target)?;
         let mut counted = self.merged.trials;
@@ -136,7 +136,7 @@ impl Merge<'_> {
             [theirs.0],
             check,
             |row, _| {
-                let values = (0..10).map(|column| row.get_ref_unwrap(column));
+                let values = (0..11).map(|column| row.get_ref_unwrap(column));
                 counted.add(
                     insert.execute(params_from_iter(values.chain([ValueRef::Integer(ours.0)])))?
                         > 0,

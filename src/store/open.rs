@@ -130,12 +130,15 @@ fn refusal(path: &Path, cause: &str) -> Error {
 }
 
 pub(super) fn describe(path: &Path, error: &rusqlite::Error) -> Error {
+    let mut journal = path.as_os_str().to_owned();
+    journal.push("-journal");
     let cause = match error.sqlite_error_code() {
         Some(ErrorCode::NotADatabase) => NOT_A_DATABASE.into(),
         Some(ErrorCode::DiskFull) => "the disk is full; all that was stored before is safe".into(),
         Some(ErrorCode::SystemIoFailure) => {
             format!("{error}; check the disk's free space and your quota")
         }
+        Some(ErrorCode::ReadOnly) if Path::new(&journal).exists() => "a writer was killed, and it is read-only; copy it with its -journal file to a folder that you can write to".into(),
         Some(ErrorCode::ReadOnly) => "it, or its folder, is read-only".into(),
         Some(ErrorCode::CannotOpen) => {
             "it cannot be opened; check its permissions and its folder's".into()

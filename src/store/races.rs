@@ -20,6 +20,8 @@ pub(crate) struct Race {
 /// Who took part. It is empty for a winner that came from a profile.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Field {
+    /// What the speed-up is over.
+    pub baseline: Option<Config>,
     /// Every config that was considered for the final.
     pub contenders: Vec<Config>,
     pub finalists: Vec<Finalist>,
@@ -33,13 +35,15 @@ pub(crate) struct Finalist {
     pub own_size_only: Option<String>,
 }
 
-/// The latest race of each sweep, unless its winner has since proved wrong or crashed.
+/// The latest race of each sweep, unless its winner has since proved wrong or crashed, or stands
+/// convicted by an earlier trial that a merge has brought.
 const STANDING: &str = "
     FROM sweeps JOIN devices ON devices.key = sweeps.device
     JOIN races ON races.rowid = (SELECT rowid FROM races WHERE sweep = sweeps.key ORDER BY measured_at DESC, winner LIMIT 1)
     WHERE NOT EXISTS (
         SELECT 1 FROM trials
-        WHERE trials.sweep = sweeps.key AND config = winner AND trials.measured_at > races.measured_at AND outcome IN ('wrong', 'crashed'))";
+        WHERE trials.sweep = sweeps.key AND config = winner AND trials.measured_at > races.measured_at AND outcome IN ('wrong', 'crashed'))
+    AND NOT EXISTS (SELECT 1 FROM convictions WHERE convictions.sweep = sweeps.key AND config = winner)";
 
 pub(super) const WINNER: &str = "SELECT id, driver, problem, winner, any_size, evidence";
 

@@ -54,7 +54,11 @@ fn race(winner: Config, problem: Problem) -> Race {
     let finalist = Finalist { config: winner.clone(), samples_ns: vec![4, 6], own_size_only: None };
     let Device { id, driver, .. } = device();
     Race {
-        field: Field { contenders: vec![winner.clone()], finalists: vec![finalist] },
+        field: Field {
+            baseline: None,
+            contenders: vec![winner.clone()],
+            finalists: vec![finalist],
+        },
         winner: Winner { device: id, driver, problem, config: winner, any_size: true, evidence },
     }
 }

@@ -11,7 +11,8 @@ use std::time::{Duration, SystemTime};
 /// With max(), SQLite takes the other columns from the row that has the maximum.
 const LATEST: &str = "
     SELECT config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, max(measured_at) AS latest, origin
-    FROM trials WHERE sweep = ?1 GROUP BY config";
+    FROM trials WHERE sweep = ?1 AND (outcome = 'wrong' OR config NOT IN (SELECT config FROM convictions WHERE sweep = ?1))
+    GROUP BY config";
 
 /// How and where a trial was timed.
 #[derive(Default)]
@@ -19,19 +20,21 @@ pub(crate) struct Provenance {
     pub clock: Option<Clock>,
     /// Times from one origin can be compared. Those from two may be from a faster and a slower node.
     pub origin: Option<String>,
+    /// It was asked for in place of what the store had.
+    pub is_fresh: bool,
 }
 
 impl Store {
     /// Supersedes any earlier trial of its config, and deletes nothing.
     pub fn add_trial(&self, sweep: SweepKey, trial: &Trial, provenance: &Provenance) -> Result<()> {
-        let Provenance { clock, origin } = provenance;
+        let Provenance { clock, origin, is_fresh } = provenance;
         let (timing, failure) = (trial.result.as_ref().ok(), trial.result.as_ref().err());
         let limit = failure.and_then(|failure| failure.limit);
         let integer = |nanoseconds: u128| i64::try_from(nanoseconds).unwrap_or(i64::MAX);
         self.write(|connection| {
             let config = to_json(&trial.config)?;
             let mut insert = connection.prepare_cached(
-                "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+                "INSERT INTO trials VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
             )?;
             let added = insert.execute(params![
                 sweep.0,
@@ -49,6 +52,7 @@ impl Store {
                 limit.map(|(deadline, _)| deadline.option()),
                 limit.map(|(_, limit)| integer(limit.as_nanos())),
                 origin,
+                is_fresh,
             ]);
             added.map(drop)
         })

@@ -6,7 +6,8 @@ use crate::model::error::{ErrorKind, Result};
 use crate::model::plan::{Plan, Role};
 use crate::model::problem::Problem;
 use crate::model::scope::Scope;
-use crate::model::spec::Init;
+use crate::model::spec::{Init, Spec};
+use std::sync::Arc;
 
 /// What a problem lacks, in words. `None` if it fits, or its buffers have no valid lengths.
 pub(crate) fn shortage(scope: &mut Scope<'_>, device: &Device) -> Option<String> {
@@ -42,7 +43,10 @@ pub(crate) fn shortage(scope: &mut Scope<'_>, device: &Device) -> Option<String>
 pub(crate) fn require(scope: &mut Scope<'_>, device: &Device) -> Result<()> {
     let Some(shortage) = shortage(scope, device) else { return Ok(()) };
     let (spec, problem) = (scope.spec, scope.problem);
-    let remedy = largest(problem, |problem| !is_too_large(scope, problem, device))
+    let axes = axes(problem, |problem| {
+        Demand::new(spec, problem, device).map_or(0, |demand| demand.total)
+    });
+    let remedy = largest(problem, &axes, |problem| !is_too_large(scope, problem, device))
         .map_or(String::new(), |largest| format!("; the largest size that fits is {largest}"));
     Err(ErrorKind::Argument.error(format!(
         "`{}` at {problem} does not fit {}: {shortage}{remedy}",
@@ -50,16 +54,31 @@ pub(crate) fn require(scope: &mut Scope<'_>, device: &Device) -> Result<()> {
     )))
 }
 
-/// The largest that fits of a problem that does not, with all its sizes shrunk in proportion.
-pub(crate) fn largest(problem: &Problem, fits: impl Fn(&Problem) -> bool) -> Option<Problem> {
-    let longest = problem.sizes.values().copied().max().unwrap_or(0);
+/// The sizes that an amount follows. Others, such as a filter's radius or a histogram's bins, are
+/// part of what is computed, and not of how much.
+pub(crate) fn axes(problem: &Problem, amount: impl Fn(&Problem) -> u64) -> Vec<&String> {
+    const LEAST_GROWTH: f64 = 1.1;
+    let is_axis = |&(name, &size): &(&String, &u64)| {
+        let [half, now, double] = [size.div_ceil(2), size, size.saturating_mul(2)]
+            .map(|size| amount(&problem.clone().size(name, size)) as f64);
+        // An amount may be too large to state, which gives 0.
+        now == 0.0 || double > now * LEAST_GROWTH || (half > 0.0 && now > half * LEAST_GROWTH)
+    };
+    problem.sizes.iter().filter(is_axis).map(|(name, _)| name).collect()
+}
+
+/// The largest that fits of a problem that does not, with these sizes shrunk in proportion.
+pub(crate) fn largest(
+    problem: &Problem,
+    axes: &[&String],
+    fits: impl Fn(&Problem) -> bool,
+) -> Option<Problem> {
+    let longest = axes.iter().map(|&axis| problem.sizes[axis]).max().unwrap_or(0);
     let scaled = |to: u64| {
         let shrink =
             |size: u64| (u128::from(size) * u128::from(to)).div_ceil(longest.into()) as u64;
-        Problem {
-            sizes: problem.sizes.iter().map(|(name, &size)| (name.clone(), shrink(size))).collect(),
-            ..problem.clone()
-        }
+        axes.iter()
+            .fold(problem.clone(), |scaled, &axis| scaled.size(axis, shrink(problem.sizes[axis])))
     };
     let (mut fitting, mut too_large) = (0, longest);
     while too_large - fitting > 1 {
@@ -86,7 +105,8 @@ pub(crate) struct Demand {
 
 impl Demand {
     /// `None` if the buffers have no valid lengths.
-    pub fn new(scope: &mut Scope<'_>) -> Option<Demand> {
+    pub fn new(spec: &Arc<Spec>, problem: &Problem, device: &Device) -> Option<Demand> {
+        let mut scope = Scope::new(spec, problem, Some(device)).ok()?;
         scope.baseline().ok()?;
         scope.spec.buffers.iter().try_fold(Demand { total: 0, largest: 0 }, |demand, spec| {
             let bytes = scope.buffer(spec).ok()?.bytes() as u64;

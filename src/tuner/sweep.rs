@@ -66,6 +66,7 @@ struct Recorder<'a> {
     key: SweepKey,
     clock: Rc<Cell<Option<Clock>>>,
     origin: &'a str,
+    is_fresh: bool,
     building: Rc<Cell<Duration>>,
     spending: Spending,
     observer: &'a mut dyn Observer,
@@ -73,7 +74,11 @@ struct Recorder<'a> {
 
 impl Journal for Recorder<'_> {
     fn trial(&mut self, trial: &Trial, is_new: bool) -> Result<()> {
-        let provenance = Provenance { clock: self.clock.get(), origin: Some(self.origin.into()) };
+        let provenance = Provenance {
+            clock: self.clock.get(),
+            origin: Some(self.origin.into()),
+            is_fresh: self.is_fresh,
+        };
         self.store.add_trial(self.key, trial, &provenance)?;
         self.observer.trial(trial, is_new);
         Ok(())
@@ -121,6 +126,7 @@ impl Sweep<'_, '_> {
             key,
             clock: self.bench.clock.clone(),
             origin,
+            is_fresh: self.is_fresh,
             building: self.bench.building.clone(),
             spending: Spending::default(),
             observer,

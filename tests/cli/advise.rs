@@ -155,13 +155,18 @@ fn data_beyond_the_device_is_explained_and_a_part_of_it_measured() {
     // Only the first elements are touched, so that the test is quick.
     sandbox.edit("twice.toml", "round_up(n, 16)", "16");
     sandbox.edit("twice.toml", "[[launch]]", "[work]\nbytes = 128\n[[launch]]");
-    let advice = advice(&sandbox, "twice.toml --size n=1Gi");
+    sandbox.edit("twice.toml", "n = 4096", "n = 4096\nradius = 8");
+    sandbox.edit("twice.toml", "constraints = []", "constraints = ['n % 1024 == 0']");
+    let advice = advice(&sandbox, "twice.toml --size n=1073742848");
     assert_eq!(
         (&advice["asked_size"]["n"], &advice["size"]["n"]),
-        (&json!(1 << 30), &json!(1 << 25))
+        (&json!(1073742848), &json!(1 << 25))
     );
     let warning = warning(&advice, "beyond_memory").unwrap();
-    assert_has(&warning.to_string(), &["8.59 GB of 1.07 GB", "pieces of at most n=67108864"]);
+    assert_has(
+        &warning.to_string(),
+        &["8.59 GB of 1.07 GB", "pieces of at most n=67108864 radius=8"],
+    );
     assert_has(advice["answer"].as_str().unwrap(), &["all times are for n=33554432"]);
 }
 
@@ -183,4 +188,30 @@ fn without_a_winner_there_is_no_advice() {
     let sandbox = twice(&["IDLE"]);
     let ran = Ran::of(&mut command(&sandbox, "--json twice.toml"));
     assert_eq!(ran.exits(1).says(&["has no winner"]).json(), json!({ "advice": [] }));
+}
+
+#[test]
+fn nothing_runs_at_a_size_that_the_constraints_forbid() {
+    let sandbox = twice(&["RIGHT"]);
+    add_reference(&sandbox, "RIGHT");
+    // At any other size the reference would hang, and the test with it.
+    sandbox.edit(
+        "twice.toml",
+        "{ u32 = 0 }",
+        &format!("{{ u32 = '0 if n == 4096 else {}' }}", way("HANGS")),
+    );
+    sandbox.edit("twice.toml", "constraints = []", "constraints = ['n == 4096']");
+    assert_eq!(
+        advice(&sandbox, "twice.toml --build-timeout 1h")["by_size"].as_array().unwrap().len(),
+        1
+    );
+}
+
+#[test]
+fn the_host_is_not_compared_by_bytes_that_the_kernel_never_touches() {
+    let sandbox = churn(1, "1", "1", "");
+    sandbox.edit("k.toml", "len = 1, role = 'in'", "len = 20000000, role = 'in'");
+    let advice = advice(&sandbox, "k.toml");
+    assert_eq!(advice["pays_off"], json!(null));
+    assert_has(advice["answer"].as_str().unwrap(), &["state its `bytes` under [work]"]);
 }

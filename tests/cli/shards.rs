@@ -97,6 +97,10 @@ fn missing_and_damaged_shards_are_named_and_the_rest_is_merged() {
     ]);
     assert_eq!(ran.json()["shards"][0]["missing"], json!([1, 2]));
     assert_eq!(pads(&sandbox, "store/store.db").len(), 6);
+    sandbox
+        .run("import --all-shards 2.db")
+        .exits(1)
+        .says(&[", driver ", "shard 1 of 4 is missing"]);
 }
 
 #[test]
@@ -129,14 +133,19 @@ fn the_submitted_scripts_keep_every_argument_whole() {
     // It notes its arguments, and leaves the running to this test.
     sandbox.write("bin/sbatch", "#!/bin/sh\nprintf '%s\\n' \"$@\" >>submitted\necho '7;cluster'\n");
     std::fs::set_permissions(sandbox.path("bin/sbatch"), PermissionsExt::from_mode(0o755)).unwrap();
-    let submit = || {
-        let mut command =
-            sandbox.command("submit --json --shards 2 --tolerance 90% --size n=64 --evals 9");
+    sandbox
+        .write("bin/squeue", "#!/bin/sh\nread -r answer <answer; echo \"$answer\" >&2; exit 1\n");
+    std::fs::set_permissions(sandbox.path("bin/squeue"), PermissionsExt::from_mode(0o755)).unwrap();
+    let try_submit = |shards: u32| {
+        let mut command = sandbox.command(&format!(
+            "submit --json --shards {shards} --tolerance 90% --size n=64 --evals 9"
+        ));
         command
             .args([spec, "--folder", "a $folder", "--", "--comment=a b"])
             .env("PATH", sandbox.path("bin"));
-        Ran::of(&mut command).exits(0).json()
+        Ran::of(&mut command)
     };
+    let submit = || try_submit(2).exits(0).json();
     let job = |script: &str, task: &str| {
         Ran::of(
             sandbox
@@ -151,10 +160,14 @@ fn the_submitted_scripts_keep_every_argument_whole() {
     let submitted = std::fs::read_to_string(sandbox.path("submitted")).unwrap();
     assert_has(
         &submitted,
-        &["--comment=a b\n--array=0-1\n", "--comment=a b\n--dependency=afterany:7\n"],
+        &["--comment=a b\n--array=0-1\n", "--comment=a b\n--dependency=afterany:7,singleton\n"],
     );
     job("shard.sh", "1").exits(0);
     job("merge.sh", "").exits(1).says(&["shard 0 of 2 did not finish", "shard 0 of 2 is missing"]);
+    try_submit(3).exits(2).says(&["another command"]);
+    sandbox.write("answer", "Socket timed out\n");
+    try_submit(2).exits(2).says(&["cannot tell whether job 7 has ended"]);
+    sandbox.write("answer", "slurm_load_jobs error: Invalid job id specified\n");
     assert_eq!(submit()["shards"], json!([0]));
     job("shard.sh", "0").exits(0);
     job("merge.sh", "").exits(0);

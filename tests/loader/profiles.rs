@@ -76,7 +76,10 @@ fn an_export_never_overwrites_what_exists_nowhere_else() {
         .exits(2)
         .says(&["it is the store or the spec"]);
     origin.run("export stages.toml -o no/such/folder.json").exits(2).says(&["cannot write"]);
-    origin.run("export stages.toml --format header -o stages.cl").exits(2).says(&["a source"]);
+    origin
+        .run("export stages.toml --format header -o stages.cl")
+        .exits(2)
+        .says(&["a file that the spec names"]);
     origin.run("import theirs.json").exits(0);
     assert_has(&origin.run("export stages.toml -o theirs.json").exits(0).stdout, &["2 winners"]);
 

@@ -8,8 +8,6 @@ use crate::tuner::advice::{LEAD, Limiter, Rung, Warning};
 
 /// Below this share, the limit does not explain the time.
 const FAR_FROM_LIMIT: f64 = 0.3;
-/// Above this share, the kernel cannot be doing the work that it is said to do.
-pub(super) const BEYOND_LIMIT: f64 = 1.5;
 
 impl Findings<'_> {
     pub(super) fn answer(&self) -> String {
@@ -31,6 +29,9 @@ impl Findings<'_> {
     }
 
     fn against_host(&self) -> String {
+        if !self.has_rival() {
+            return "The kernel does far less than its buffers or its [work] suggest, so the host cannot be compared with it: state its `bytes` under [work].".into();
+        }
         let Rung { resident_ns, with_transfers_ns, host, .. } = self.advice.own();
         let cores = if host.serial_ns < host.threaded_ns {
             "one core".into()
@@ -62,7 +63,7 @@ impl Findings<'_> {
     fn about_transfers(&self) -> Option<String> {
         let (Rung { resident_ns, with_transfers_ns, .. }, ceilings) =
             (self.advice.own(), &self.advice.ceilings);
-        if *with_transfers_ns < 2 * resident_ns {
+        if !self.has_rival() || *with_transfers_ns < 2 * resident_ns {
             return None;
         }
         if ceilings.shares_host_memory {
@@ -115,7 +116,7 @@ impl Findings<'_> {
             }
         };
         let rest = match (limit.share(winner), limit.limiter) {
-            (share, _) if share > BEYOND_LIMIT => "",
+            _ if self.advice.is_work_overstated() => "",
             (share, _) if share < FAR_FROM_LIMIT && limit.work.flops.is_none() => {
                 " It is far from the limits of memory and launches, so the time goes to arithmetic or to waiting."
             }

@@ -60,10 +60,10 @@ impl Findings<'_> {
                     "threaded_ns": host.threaded_ns,
                     "share_timed": host.share_timed,
                 },
-                "pays_off": {
+                "pays_off": self.has_rival().then(|| json!({
                     "serial": self.payoff_json(&advice.against_serial),
                     "threaded": self.payoff_json(&advice.against_threaded),
-                },
+                })),
                 "by_size": advice.rungs.iter().map(rung).collect::<Vec<_>>(),
                 "effects": effects.collect::<Vec<_>>(),
                 "warnings": warnings.collect::<Vec<_>>(),

@@ -14,7 +14,7 @@ use crate::model::config::Config;
 use crate::model::error::Result;
 use crate::model::problem::Problem;
 use crate::store::Store;
-use crate::tuner::advice::{self, Advice, Host, Ladder, Swept};
+use crate::tuner::advice::{self, Advice, Host, Ladder, Limiter, Swept};
 use crate::tuner::bench::Stop;
 use crate::tuner::worker::Attached;
 use output::result::Shown;
@@ -154,6 +154,15 @@ fn other_winners(store: &Store, shown: &Shown<'_>) -> Result<Vec<Config>> {
         fitting.max_by_key(|winner| &winner.problem),
     ];
     Ok(ends.into_iter().flatten().map(|winner| winner.config.clone()).collect())
+}
+
+impl Findings<'_> {
+    /// A floor for bytes that the kernel plainly does not move says nothing.
+    fn has_rival(&self) -> bool {
+        self.host.runs_the_kernel
+            || self.advice.limit.limiter != Limiter::Memory
+            || !self.advice.is_work_overstated()
+    }
 }
 
 impl Said {

@@ -1,7 +1,6 @@
 //! The advice in plain words: the answer first, and then what it rests on.
 
 use super::Findings;
-use super::answer::BEYOND_LIMIT;
 use crate::cli::output::result::block;
 use crate::cli::output::units::{bytes, count, number, time};
 use crate::cli::output::{self, table};
@@ -50,7 +49,10 @@ impl Findings<'_> {
         let arithmetic = limit.arithmetic_ns.map(|ns| {
             format!("the arithmetic at {} GFLOP/s takes {}", number(limit.gflop_per_s), least(ns))
         });
-        let launch = format!("a launch takes {}", least(limit.launch_ns));
+        let launch = match self.advice.winner.plan.steps().len() {
+            1 => format!("a launch takes {}", least(limit.launch_ns)),
+            steps => format!("{steps} launches take {}", least(limit.launch_ns)),
+        };
         let (name, floors) = match limit.limiter {
             Limiter::Memory => ("memory", [Some(memory), arithmetic, Some(launch)]),
             Limiter::Arithmetic => ("arithmetic", [arithmetic, Some(memory), Some(launch)]),
@@ -78,7 +80,7 @@ impl Findings<'_> {
                 " Nor does it state `flops`, so arithmetic is left out.",
             ),
             (
-                limit.share(winner) > BEYOND_LIMIT,
+                self.advice.is_work_overstated(),
                 " So the kernel does less work than is assumed here: correct [work].",
             ),
         ];
@@ -112,6 +114,9 @@ impl Findings<'_> {
     }
 
     fn payoffs(&self) -> Vec<String> {
+        if !self.has_rival() {
+            return vec!["unknown".into()];
+        }
         let rungs = &self.advice.rungs;
         let span = |wins: &Option<RangeInclusive<usize>>| match wins
             .as_ref()
@@ -223,7 +228,14 @@ impl Findings<'_> {
                 ),
             ),
             ("arithmetic", format!("{} GFLOP/s in f32{double}", number(ceilings.f32_gflop_per_s))),
-            ("launch", time(ceilings.launch_ns)),
+            (
+                "launch",
+                format!(
+                    "{}, and {} for each one queued behind it",
+                    time(ceilings.launch_ns),
+                    time(ceilings.queued_launch_ns)
+                ),
+            ),
             ("upload", link(&ceilings.upload)),
             ("download", link(&ceilings.download)),
             ("local memory", local.into()),

@@ -58,10 +58,20 @@ pub(super) fn sbatch(options: &[OsString], script: &Path) -> Result<String> {
     })
 }
 
-/// Whether the job is waiting or running. `squeue` fails for one that it has forgotten.
-pub(super) fn is_queued(job: &str) -> bool {
+/// Whether the job is waiting or running.
+pub(super) fn is_queued(job: &str) -> Result<bool> {
+    let unknown = |why: &str| {
+        ErrorKind::Argument
+            .error(format!("cannot tell whether job {job} has ended: squeue: {}", why.trim()))
+    };
     let listed = Command::new("squeue").args(["--noheader", "--format=%i", "--jobs", job]).output();
-    listed.is_ok_and(|listed| !listed.stdout.trim_ascii().is_empty())
+    let listed = listed.map_err(|error| unknown(&error.to_string()))?;
+    let complaint = String::from_utf8_lossy(&listed.stderr);
+    // That is its answer for a job that ended minutes ago.
+    match listed.status.success() || complaint.contains("Invalid job id") {
+        true => Ok(!listed.stdout.trim_ascii().is_empty()),
+        false => Err(unknown(&complaint)),
+    }
 }
 
 #[cfg(test)]

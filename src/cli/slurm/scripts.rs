@@ -50,13 +50,13 @@ shard=0
 while [ $shard -lt {count} ]; do
     [ ! -s "$folder/shard-$shard.db" ] || set -- "$@" "$folder/shard-$shard.db"
     if [ ! -e "$folder/{mark}" ]; then
-        echo "error: shard $shard of {count} did not finish; the same cltune submit resumes it" >&2
+        echo "error: shard $shard of {count} did not finish; see shard-$shard.log, then run the same cltune submit to resume it" >&2
         status=1
     fi
     shard=$((shard + 1))
 done
 [ $# -gt 0 ] || exit 1
-"$cltune" import --db "$store" "$@" || status=$?
+"$cltune" import --db "$store" --all-shards "$@" || status=$?
 "$cltune" sweep --db "$store" --evals 0 {sweep} || exit
 exit $status
 "#

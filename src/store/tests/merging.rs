@@ -2,6 +2,7 @@ use super::*;
 use crate::model::ceilings::Ceilings;
 use crate::model::shard::Shard;
 use crate::model::spec::tests::seeded;
+use crate::model::trial::FailureKind;
 use proptest::collection::vec;
 use proptest::prelude::{Just, Strategy, prop_assert_eq, proptest};
 
@@ -10,7 +11,7 @@ fn contents(store: &Store) -> Vec<String> {
     let sweep = "JOIN sweeps ON sweeps.key = sweep JOIN devices ON devices.key = sweeps.device";
     let sql = format!(
         "SELECT concat(name, hash, bundle, swept_at) FROM specs
-         UNION ALL SELECT concat(fields, problem, config, measured_at, outcome, samples_ns, origin) FROM trials {sweep}
+         UNION ALL SELECT concat(fields, problem, config, measured_at, outcome, samples_ns, origin, is_fresh) FROM trials {sweep}
          UNION ALL SELECT concat(fields, problem, measured_at, winner, evidence, field) FROM races {sweep}
          UNION ALL SELECT concat(fields, problem, count, number, is_finished) FROM shards {sweep}
          UNION ALL SELECT concat(id, measured_at, ceilings.fields) FROM ceilings JOIN devices ON key = device
@@ -35,7 +36,11 @@ fn store_of(path: &Path, deeds: &[(u8, u8, u64, i64)]) -> Store {
             _ => store.add_trial(
                 sweep,
                 &timed(value),
-                &Provenance { clock: None, origin: Some(format!("node {kind}")) },
+                &Provenance {
+                    clock: None,
+                    origin: Some(format!("node {kind}")),
+                    is_fresh: kind == 5,
+                },
             ),
         }
         .unwrap();
@@ -78,6 +83,25 @@ fn two_models_stay_apart() {
         store.trials(sweep.unwrap().key).unwrap()
     };
     assert_eq!([trials_on("model 0"), trials_on("model 1")], [[timed(1)], [timed(2)]]);
+}
+
+#[test]
+fn a_config_that_one_store_found_wrong_stays_so_until_it_is_measured_afresh() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, _) = begin(&folder.path().join("a.db"));
+    let sweep =
+        store.begin_sweep(&spec(), &Device::simulated("model 0", "1"), &problem(1)).unwrap();
+    let wrong = Trial { config: config(1), result: Err(FailureKind::Wrong.because("NaN")) };
+    store.add_trial(sweep, &wrong, &Provenance::default()).unwrap();
+    store.merge(&store_of(&folder.path().join("b.db"), &[(3, 0, 1, 1), (0, 0, 1, 1)])).unwrap();
+    assert_eq!(
+        (store.trials(sweep).unwrap(), store.standing_race(sweep).unwrap()),
+        (vec![wrong], None)
+    );
+    store
+        .add_trial(sweep, &timed(1), &Provenance { is_fresh: true, ..Provenance::default() })
+        .unwrap();
+    assert_eq!(store.trials(sweep).unwrap(), [timed(1)]);
 }
 
 #[test]

@@ -60,7 +60,7 @@ proptest! {
             match event {
                 Event::Trial(result) => {
                     let trial = Trial { config, result };
-                    store.add_trial(sweeps[sweep], &trial, &Provenance { clock: Some(Clock::Host), origin: None }).unwrap();
+                    store.add_trial(sweeps[sweep], &trial, &Provenance { clock: Some(Clock::Host), origin: None, is_fresh: true }).unwrap();
                     let disproves = ["wrong", "crashed"].contains(&trial.outcome());
                     standing[sweep].take_if(|race| disproves && race.winner.config == trial.config);
                     latest[sweep].retain(|earlier| earlier.config != trial.config);
@@ -75,6 +75,10 @@ proptest! {
             }
         }
 
+        for (standing, latest) in standing.iter_mut().zip(&latest) {
+            let mut wrong = latest.iter().filter(|trial| trial.outcome() == "wrong");
+            standing.take_if(|race| wrong.any(|trial| trial.config == race.winner.config));
+        }
         let store = Store::open_to_read(&path).unwrap();
         for (sweep, (latest, standing)) in sweeps.into_iter().zip(latest.iter().zip(&standing)) {
             prop_assert_eq!(&store.trials(sweep).unwrap(), latest);
@@ -96,7 +100,9 @@ fn a_winner_later_found_wrong_is_not_served_until_it_wins_again() {
     store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
     assert_eq!(served(), 1);
     store.add_trial(sweep, &wrong, &Default::default()).unwrap();
-    store.add_trial(sweep, &timed(1), &Default::default()).unwrap();
+    store
+        .add_trial(sweep, &timed(1), &Provenance { is_fresh: true, ..Default::default() })
+        .unwrap();
     assert_eq!(served(), 0);
     store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
     assert_eq!(served(), 1);

@@ -46,27 +46,28 @@ pub(super) fn climb(
         config: winner.config.clone(),
         trip: winner.trip.clone(),
     }];
-    let mut step = |problem: Problem,
-                    candidates: &mut [Candidate<'_>],
-                    growth: f64|
-     -> Result<Duration, Stop> {
-        on_step(format!("timing the device at {problem}"));
-        let start = bench.elapsed();
-        candidates.iter_mut().for_each(|candidate| candidate.time_ns *= growth);
-        footholds.extend(fastest_at(bench, problem, swept.baseline, candidates)?);
-        Ok(bench.elapsed() - start)
-    };
-    let mut downwards = candidates(swept);
-    let mut upwards = downwards.clone();
-    for smaller in ladder.down() {
-        step(smaller, &mut downwards, 0.5)?;
-    }
-    let mut cost = Duration::from_nanos(winner.trip.with_transfers_ns) * 8;
-    for larger in ladder.up() {
-        if cost > LONGEST_RUNG {
-            break;
+    let stairs: [(Vec<Problem>, f64); 2] =
+        [(ladder.down().collect(), 0.5), (ladder.up().collect(), 2.0)];
+    for (problems, growth) in stairs {
+        let (mut candidates, mut cost) =
+            (candidates(swept), Duration::from_nanos(winner.trip.with_transfers_ns) * 8);
+        for problem in problems {
+            if growth > 1.0 && cost > LONGEST_RUNG {
+                break;
+            }
+            candidates.iter_mut().for_each(|candidate| candidate.time_ns *= growth);
+            let mut scope = Scope::new(spec, &problem, Some(&bench.attached.device))?;
+            let allowed = allowed(&mut scope, swept.baseline, &mut candidates);
+            if allowed.is_empty() {
+                continue;
+            }
+            on_step(format!("timing the device at {problem}"));
+            let start = bench.elapsed();
+            // What fails at one size is not run at sizes that are stranger still.
+            let Some((config, trip)) = fastest_at(bench, &problem, allowed)? else { break };
+            cost = bench.elapsed() - start;
+            footholds.push(Foothold { problem, config, trip });
         }
-        cost = step(larger, &mut upwards, 2.0)?;
     }
     footholds.sort_by(|a, b| a.problem.cmp(&b.problem));
     Ok(footholds)
@@ -103,39 +104,51 @@ fn candidates<'a>(swept: &Swept<'a, '_>) -> Vec<Candidate<'a>> {
     all
 }
 
+/// Those that the constraints allow at the scope's size. None, if they forbid the reference.
+fn allowed<'c, 'a>(
+    scope: &mut Scope<'_>,
+    baseline: &Config,
+    candidates: &'c mut [Candidate<'a>],
+) -> Vec<&'c mut Candidate<'a>> {
+    let baseline_fits =
+        scope.set_config(baseline).is_ok() && scope.broken_size_constraint().is_none();
+    let has_answer = baseline_fits || !scope.spec.reference.is_empty();
+    let is_allowed = |candidate: &&mut Candidate<'a>| {
+        has_answer
+            && if candidate.config == baseline {
+                baseline_fits
+            } else {
+                scope.allows(candidate.config)
+            }
+    };
+    candidates.iter_mut().filter(is_allowed).collect()
+}
+
 /// Among the candidates that are right at this size.
 fn fastest_at(
     bench: &mut DeviceBench<'_>,
-    problem: Problem,
-    baseline: &Config,
-    candidates: &mut [Candidate<'_>],
-) -> Result<Option<Foothold>, Stop> {
-    let spec = bench.spec.clone();
-    let mut scope = Scope::new(&spec, &problem, Some(&bench.attached.device))?;
-    let baseline_fits =
-        scope.set_config(baseline).is_ok() && scope.broken_size_constraint().is_none();
-    if (spec.reference.is_empty() && !baseline_fits) || bench.load(&problem, TUNING_SEED)?.is_err()
-    {
+    problem: &Problem,
+    candidates: Vec<&mut Candidate<'_>>,
+) -> Result<Option<(Config, RoundTrip)>, Stop> {
+    if bench.load(problem, TUNING_SEED)?.is_err() {
         return Ok(None);
     }
-    let mut fastest: Option<(&Config, RoundTrip)> = None;
+    let mut fastest: Option<(Config, RoundTrip)> = None;
     for candidate in candidates {
         let Candidate { config, time_ns } = *candidate;
         let is_hopeless = fastest.as_ref().is_some_and(|(_, best)| {
             time_ns > LONG_RUN_NS.max(FAR_BEHIND * best.resident_ns as f64)
         });
-        let is_allowed = if config == baseline { baseline_fits } else { scope.allows(config) };
-        if is_allowed
-            && !is_hopeless
+        if !is_hopeless
             && bench.verify(config)?.is_ok()
             && let Ok(trip) = bench.round_trip(config)?
         {
             candidate.time_ns = trip.resident_ns as f64;
             fastest = fastest
                 .into_iter()
-                .chain([(config, trip)])
+                .chain([(config.clone(), trip)])
                 .min_by_key(|(_, trip)| trip.resident_ns);
         }
     }
-    Ok(fastest.map(|(config, trip)| Foothold { problem, config: config.clone(), trip }))
+    Ok(fastest)
 }

@@ -87,7 +87,9 @@ impl Limit {
         let from_memory = rate_for(plan, &ceilings.streams);
         let gb_per_s = at_size.map_or(0.0, |streams| rate_for(plan, streams)).max(from_memory);
         let gflop_per_s = ceilings.gflop_per_s(plan);
-        let (memory_ns, launch_ns) = (work.bytes / gb_per_s, ceilings.launch_ns as f64);
+        let further =
+            plan.steps().len().saturating_sub(1) as f64 * ceilings.queued_launch_ns as f64;
+        let (memory_ns, launch_ns) = (work.bytes / gb_per_s, ceilings.launch_ns as f64 + further);
         let arithmetic_ns = work.flops.map(|flops| flops / gflop_per_s);
         let is_launch_felt = launch_ns > LEAST_LAUNCH_SHARE * winner.trip.resident_ns as f64;
         let limiter = match arithmetic_ns.unwrap_or(0.0) {

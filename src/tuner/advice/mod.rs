@@ -81,6 +81,11 @@ pub(crate) struct Advice {
 }
 
 impl Advice {
+    /// Whether the winner is so far past its limit that it cannot be doing the work that is assumed.
+    pub fn is_work_overstated(&self) -> bool {
+        self.limit.share(&self.winner) > 1.5
+    }
+
     pub fn own(&self) -> &Rung {
         &self.rungs[self.own_rung]
     }

@@ -9,10 +9,6 @@ use crate::model::spec::Spec;
 use crate::tuner::memory::{self, Demand};
 use std::sync::Arc;
 
-/// A size counts as an axis if doubling it adds this share to the data or the work-items.
-/// Others, such as a filter's
-/// radius or a histogram's bins, stay as they are.
-const AXIS_GROWTH: f64 = 0.1;
 /// Below the first, a launch is all that takes time. Above the second, no cache helps any more.
 const LADDER_BYTES: [u64; 2] = [8 << 10, 512 << 20];
 const LARGEST_STAND_IN: u64 = 1 << 30;
@@ -27,26 +23,29 @@ pub(crate) struct Ladder<'a> {
 impl<'a> Ladder<'a> {
     pub fn new(spec: &'a Arc<Spec>, device: &'a Device, problem: &'a Problem) -> Ladder<'a> {
         let mut ladder = Ladder { spec, device, problem, axes: Vec::new() };
-        let amounts =
-            |problem: &Problem| [ladder.bytes(problem), ladder.work_items(problem).unwrap_or(0)];
-        let is_axis = |&(name, &size): &(&String, &u64)| {
-            let doubled = amounts(&problem.clone().size(name, size.saturating_mul(2)));
-            doubled
-                .into_iter()
-                .zip(amounts(problem))
-                .any(|(more, now)| more as f64 > now as f64 * (1.0 + AXIS_GROWTH))
-        };
-        ladder.axes = problem.sizes.iter().filter(is_axis).map(|(name, _)| name).collect();
+        let bytes = memory::axes(problem, |problem| ladder.bytes(problem));
+        let items = memory::axes(problem, |problem| ladder.work_items(problem).unwrap_or(0));
+        ladder.axes = problem
+            .sizes
+            .keys()
+            .filter(|name| bytes.contains(name) || items.contains(name))
+            .collect();
         ladder
     }
 
     /// The problem itself if it can be tuned and copied, else a part of it that is still far
     /// beyond the caches.
     pub fn measurable(&self) -> Problem {
-        let is_modest =
-            |problem: &Problem| self.bytes(problem) <= LARGEST_STAND_IN && self.fits(problem);
-        let stand_in =
-            (!self.fits(self.problem)).then(|| self.steps(|size| size.div_ceil(2)).find(is_modest));
+        let is_modest = |problem: &Problem| {
+            self.bytes(problem) <= LARGEST_STAND_IN
+                && self.fits(problem)
+                && self.suits_baseline(problem)
+        };
+        // Constraints on a size mostly ask for a multiple, which a power of two may be where a half is not.
+        let rounded =
+            |half: Problem| [half.clone(), self.scaled(&half, |size| 1 << size.max(1).ilog2())];
+        let stand_in = (!self.fits(self.problem))
+            .then(|| self.steps(|size| size.div_ceil(2)).flat_map(rounded).find(is_modest));
         stand_in.flatten().unwrap_or(self.problem.clone())
     }
 
@@ -56,24 +55,45 @@ impl<'a> Ladder<'a> {
             .take_while(|problem| self.bytes(problem) >= LADDER_BYTES[0])
     }
 
+    /// A launch that grew faster than its buffers might overrun them.
     pub(super) fn up(&self) -> impl Iterator<Item = Problem> {
-        self.steps(|size| size.saturating_mul(2))
-            .take_while(|problem| self.bytes(problem) <= LADDER_BYTES[1] && self.fits(problem))
+        let bytes_per_item = |problem: &Problem| {
+            self.bytes(problem) as f64 / self.work_items(problem).unwrap_or(1) as f64
+        };
+        self.steps(|size| size.saturating_mul(2)).take_while(move |problem| {
+            self.bytes(problem) <= LADDER_BYTES[1]
+                && self.fits(problem)
+                && bytes_per_item(problem) > 0.6 * bytes_per_item(self.problem)
+        })
+    }
+
+    /// Of the problem, the largest part that an application could keep on the device.
+    pub(super) fn largest(&self) -> Option<Problem> {
+        let fits = |problem: &Problem| {
+            self.demand(problem).is_none_or(|demand| demand.share_of(self.device) <= 1.0)
+        };
+        memory::largest(self.problem, &self.axes, fits)
     }
 
     pub fn demand(&self, problem: &Problem) -> Option<Demand> {
-        Demand::new(&mut Scope::new(self.spec, problem, Some(self.device)).ok()?)
+        Demand::new(self.spec, problem, self.device)
     }
 
     fn steps(&self, step: fn(u64) -> u64) -> impl Iterator<Item = Problem> {
-        let next = move |last: &Problem| {
-            let next = self
-                .axes
-                .iter()
-                .fold(last.clone(), |next, &axis| next.size(axis, step(last.sizes[axis])));
-            (next != *last).then_some(next)
-        };
+        let next = move |last: &Problem| Some(self.scaled(last, step)).filter(|next| next != last);
         std::iter::successors(next(self.problem), next)
+    }
+
+    fn scaled(&self, problem: &Problem, step: fn(u64) -> u64) -> Problem {
+        self.axes
+            .iter()
+            .fold(problem.clone(), |next, &axis| next.size(axis, step(problem.sizes[axis])))
+    }
+
+    fn suits_baseline(&self, problem: &Problem) -> bool {
+        Scope::new(self.spec, problem, Some(self.device)).is_ok_and(|mut scope| {
+            scope.baseline().is_ok() && scope.broken_size_constraint().is_none()
+        })
     }
 
     fn bytes(&self, problem: &Problem) -> u64 {

@@ -7,7 +7,7 @@ use crate::model::expr::Value;
 use crate::model::plan::Plan;
 use crate::model::problem::Problem;
 use crate::model::trial::Trial;
-use crate::tuner::memory::{self, Demand};
+use crate::tuner::memory::Demand;
 use crate::tuner::search::Domain;
 use crate::tuner::space::Space;
 
@@ -74,13 +74,10 @@ pub(super) fn of_memory(
     device: &Device,
 ) -> Option<Warning> {
     let demand = ladder.demand(problem)?;
-    let fits = |problem: &Problem| {
-        ladder.demand(problem).is_none_or(|demand| demand.share_of(device) <= 1.0)
-    };
     match demand.share_of(device) {
         ..NEARLY_FULL => None,
         ..=1.0 => Some(Warning::NearMemory { demand }),
-        _ => Some(Warning::BeyondMemory { demand, largest: memory::largest(problem, fits) }),
+        _ => Some(Warning::BeyondMemory { demand, largest: ladder.largest() }),
     }
 }
 

@@ -111,7 +111,8 @@ impl Tuning<'_, '_> {
             .map(|finalist| finalist.config.clone())
             .filter(|config| !contenders.contains(config))
             .collect();
-        Ok(Some(Field { contenders: [contenders, latecomers].concat(), finalists }))
+        let baseline = Some(self.baseline.clone());
+        Ok(Some(Field { baseline, contenders: [contenders, latecomers].concat(), finalists }))
     }
 
     /// A few shuffled rounds, to choose among contenders that the search timed at different moments.
@@ -126,8 +127,12 @@ impl Tuning<'_, '_> {
         let places = affordable.clamp(CHALLENGERS[1] as u128, CHALLENGERS[0] as u128) as usize;
         let mut scores = vec![Vec::new(); contenders.len()];
         let deadline = self.bench.elapsed() + self.time_left().mul_f64(PRELIMINARY_SHARE);
-        for _ in 0..if contenders.len() > places { HEAT_ROUNDS } else { 0 } {
-            if self.bench.elapsed() + self.lap_cost * contenders.len() as u32 > deadline {
+        for round in 0..if contenders.len() > places { HEAT_ROUNDS } else { 0 } {
+            // Whatever it costs, times from other nodes must not pick the finalists.
+            let is_needed = round == 0 && !self.leaders.is_empty();
+            if !is_needed
+                && self.bench.elapsed() + self.lap_cost * contenders.len() as u32 > deadline
+            {
                 break;
             }
             let mut order: Vec<usize> = (0..contenders.len())

@@ -204,6 +204,7 @@ impl<'a, 's> Tuning<'a, 's> {
         rivals.extend(Some(self.baseline.clone()).filter(|baseline| self.ledger.works(baseline)));
         evidence.verdict == Verdict::Confident
             && is_strict_enough
+            && race.field.baseline.as_ref() == Some(&self.baseline)
             && holder.is_some_and(|holder| self.ledger.works(holder))
             && rivals.iter().all(|config| race.field.contenders.contains(config))
     }

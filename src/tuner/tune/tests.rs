@@ -173,3 +173,32 @@ fn a_guided_search_stops_early_only_if_it_cannot_try_everything() {
     assert_eq!(tried(150, settings), 150);
     assert_eq!(tried(600, Settings { evals: Some(160), ..settings }), 161);
 }
+
+#[test]
+fn a_slow_node_s_leader_is_timed_here_however_little_time_is_left() {
+    let mut device =
+        device(24, &|config, _| Ok(if config == 13 { 100.0 * MS } else { 170.0 * MS }));
+    let (_, mut history) = sweep(
+        &mut device,
+        Settings { evals: Some(24), budget: None, ..SETTINGS },
+        &History::default(),
+    );
+    for trial in history.trials.iter_mut().filter(|trial| number(&trial.config) == 13) {
+        trial.result.as_mut().unwrap().estimate_ns = (200.0 * MS) as u64;
+        history.leaders = vec![trial.config.clone()];
+    }
+    history.race = None;
+    assert_eq!(
+        sweep(&mut device, Settings { evals: Some(0), budget: None, ..SETTINGS }, &history).0,
+        13
+    );
+}
+
+#[test]
+fn a_result_does_not_stand_for_another_baseline() {
+    let mut device = device(4, &|config, _| Ok(if config == 2 { 0.5 * MS } else { MS }));
+    let (_, mut history) = sweep(&mut device, SETTINGS, &History::default());
+    assert!(matches!(device.tune(SETTINGS, &history, &mut Vec::new()), Ok(Ending::Standing)));
+    history.race.as_mut().unwrap().field.baseline = Some(history.trials[1].config.clone());
+    assert_eq!(sweep(&mut device, SETTINGS, &history).0, 2);
+}

@@ -22,6 +22,7 @@ const ARITHMETIC_RUN_NS: u64 = 5_000_000;
 /// A trial run on this much finds a device too slow for the full amount, such as a simulator.
 const TRIAL_BYTES: u64 = 2 << 20;
 const LONGEST_STREAM_NS: f64 = 2e8;
+const QUEUED: u64 = 64;
 const TRANSFER_BYTES: u64 = 128 << 20;
 
 /// A way to launch the kernels. Each ceiling is the best over a device's shapes.
@@ -74,7 +75,7 @@ impl<'a> Gauge<'a> {
         let Harness { device, handle, .. } = self.harness;
         let affordable = self.streams(TRIAL_BYTES)?.read_gb_per_s * LONGEST_STREAM_NS;
         let streams = self.streams(device.beyond_caches().min(affordable as u64))?;
-        let [upload, download] = self.links()?;
+        let ([upload, download], launch_ns) = (self.links()?, self.empty_launches(1)?);
         Ok(Ceilings {
             memory_gb_per_s: streams.best(),
             streams,
@@ -83,7 +84,8 @@ impl<'a> Gauge<'a> {
                 .has_f64
                 .then(|| self.arithmetic(ElementType::F64))
                 .transpose()?,
-            launch_ns: self.launch_latency()?,
+            launch_ns,
+            queued_launch_ns: self.empty_launches(QUEUED + 1)?.saturating_sub(launch_ns) / QUEUED,
             upload,
             download,
             has_dedicated_local_memory: handle.has_dedicated_local_memory(),
@@ -150,12 +152,19 @@ impl<'a> Gauge<'a> {
         Ok(best)
     }
 
-    fn launch_latency(&self) -> Result<u64> {
+    fn empty_launches(&self, count: u64) -> Result<u64> {
         let shape = &self.shapes[0];
         let memory = Memory::new(&self.harness.context, shape.vector_bytes)?;
         let function = shape.function("empty", &memory, 0)?;
         self.run(shape, &function, 1)?;
-        median_run(|| Ok(self.run(shape, &function, 1)?.host))
+        median_run(|| {
+            let start = Instant::now();
+            for _ in 1..count {
+                // SAFETY: the kernel does nothing.
+                unsafe { self.harness.queue.launch(&function, shape.group, shape.group) }?;
+            }
+            self.run(shape, &function, 1).map(|_| start.elapsed())
+        })
     }
 
     /// To the device, and from it.
