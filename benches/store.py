@@ -55,9 +55,11 @@ def measure(cltune: str, device: str, trials: int, folder: Path) -> None:
     seconds([*sweep, *main])
     merge = [cltune, "import", *map(str, shards), *main]
     first, again = seconds(merge), seconds(merge)
-    best = statistics.median(seconds([cltune, "best", *PROBLEM, *main]) for _ in range(21))
+    best = [cltune, "best", *PROBLEM, *main]
+    no_driver = ["env", f"OCL_ICD_VENDORS={folder}", *best]
+    answers = [statistics.median(seconds(one) for _ in range(41)) for one in (best, no_driver)]
     size = (folder / "main.db").stat().st_size
-    times = [f"{first:.2f} s", f"{again:.2f} s", f"{best * 1e3:.1f} ms"]
+    times = [f"{first:.2f} s", f"{again:.2f} s", *(f"{one * 1e3:.1f} ms" for one in answers)]
     harness.row(f"{trials:,}", f"{size / 1e6:.0f} MB", *times)
 
 
@@ -65,7 +67,7 @@ def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--device", default="0")
     arguments = parser.parse_args()
-    harness.header(["trials", "store", "import", "import again", "best"])
+    harness.header(["trials", "store", "import", "import again", "best", "best, with no driver"])
     for trials in (0, 100_000, 1_000_000):
         with tempfile.TemporaryDirectory() as folder:
             measure(arguments.cltune, arguments.device, trials, Path(folder))
