@@ -2,8 +2,9 @@
 
 use super::output::{self, result::block, units};
 use super::{Common, Found, Outcome, options};
-use crate::formats::recording::Recording;
+use crate::formats::recording;
 use crate::model::error::{ErrorKind, Result};
+use crate::tuner::recording::Recording;
 use crate::tuner::replay::replay;
 use crate::tuner::search::{Domain, Prior, Strategy};
 use serde_json::json;
@@ -78,8 +79,8 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
 
 /// Reads a recording, and warns if it was cut short.
 pub(super) fn read(path: &Path) -> Result<Recording> {
-    let recording = Recording::read(path)?;
-    if recording.is_cut_short() {
+    let recording = recording::read(path)?;
+    if recording.is_cut_short {
         let whole = units::count(recording.size().configs, "whole config");
         output::say("warning", format_args!("{} was cut short; it has {whole}", path.display()));
     }

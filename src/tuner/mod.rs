@@ -12,6 +12,7 @@ pub(crate) mod memory;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod noise;
 pub(crate) mod race;
+pub(crate) mod recording;
 pub(crate) mod replay;
 pub(crate) mod search;
 #[cfg(any(test, feature = "internals"))]

@@ -1,8 +1,8 @@
 //! Runs the sweep's own search against a recording, which shows it only what it asks for.
 
 use super::Rng;
+use super::recording::Recording;
 use super::search::{Prior, Search, Strategy};
-use crate::formats::recording::Recording;
 use rand::SeedableRng;
 
 pub(crate) struct Replay {

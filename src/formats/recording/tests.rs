@@ -1,5 +1,8 @@
 use super::*;
+use crate::model::config::Config;
+use crate::model::expr::Value;
 use crate::model::spec::tests::seeded;
+use crate::tuner::search::Domain;
 use flate2::{Compression, write::GzEncoder};
 use proptest::prelude::*;
 use std::io::Write;
@@ -72,7 +75,7 @@ fn a_file_cut_at_any_length_gives_exactly_its_whole_entries() {
         for length in 0..=text.len() {
             let whole = ends.partition_point(|&end| end <= length);
             let read = parse(&text.as_bytes()[..length]);
-            let read = read.map(|read| (sorted(read.configs()), read.is_cut_short()));
+            let read = read.map(|read| (sorted(read.configs()), read.is_cut_short));
             let expected = (whole > 0).then(|| (first(whole), length < text.len()));
             assert_eq!(read.clone().ok(), expected, "at {length}: {read:?}");
         }
@@ -85,10 +88,10 @@ fn a_gzip_stream_cut_at_any_length_never_loses_an_entry_that_a_shorter_one_has()
         let (packed, mut counts) = (gzip(&text), Vec::new());
         for length in 0..=packed.len() {
             let read = parse(&packed[..length]).ok();
-            counts.push(read.as_ref().map_or(0, |read| read.results.len()));
+            counts.push(read.as_ref().map_or(0, |read| read.configs().count()));
             if let Some(read) = read {
-                assert_eq!(sorted(read.configs()), first(read.results.len()));
-                assert_eq!(read.is_cut_short(), length < packed.len());
+                assert_eq!(sorted(read.configs()), first(read.configs().count()));
+                assert_eq!(read.is_cut_short, length < packed.len());
             }
         }
         counts.dedup();
@@ -130,7 +133,7 @@ proptest! {
             let right = first(ENTRIES.len());
             let wrong = read.configs().filter(|config| !right.contains(config)).count();
             prop_assert!(wrong <= usize::from(!is_packed));
-            prop_assert!(read.is_cut_short() || read.results.len() == ENTRIES.len());
+            prop_assert!(read.is_cut_short || read.configs().count() == ENTRIES.len());
         }
     }
 }
@@ -170,6 +173,6 @@ fn a_t4_files_values_are_put_in_order_and_its_invalidity_is_trusted() {
         serde_json::json!({ "configuration": { "N": n }, "invalidity": invalidity, "correctness": 1, "times": { "runtimes": [n] } })
     });
     let read = parse(serde_json::json!({ "results": results }).to_string().as_bytes()).unwrap();
-    assert_eq!(read.values, [[2, 4, 8].map(Value::Int)]);
+    assert_eq!(read.values(), [[2, 4, 8].map(Value::Int)]);
     assert_eq!([0, 1, 2].map(|index| read.time(&[index])), [None, Some(4.0), Some(8.0)]);
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::formats::recording::Recording;
+use crate::tuner::recording::Recording;
 use crate::tuner::replay::replay;
 use rand::SeedableRng;
 
