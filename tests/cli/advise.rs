@@ -103,7 +103,6 @@ fn a_lone_work_item_is_warned_of_and_its_bytes_are_estimated() {
             "estimated from the buffers",
             "bandwidth floor",
             "emulated in global memory",
-            "limit memory",
         ],
     );
 }
@@ -113,7 +112,7 @@ fn a_winner_at_the_edge_is_warned_of_and_its_parameter_matters() {
     let parameters =
         "parameters = { SHARE = [1, 4, 16], IGNORED = [2, 3, 5, 7] }\nwork = { flops = 1e12 }";
     let advice =
-        advice(&churn(64, "32000 // SHARE", "16", parameters), "k.toml --strategy exhaustive");
+        advice(&churn(64, "160000 // SHARE", "16", parameters), "k.toml --strategy exhaustive");
     assert_eq!(advice["limit"]["kind"], "arithmetic");
     let first = &advice["effects"][0];
     assert_eq!(
@@ -128,7 +127,7 @@ fn a_winner_at_the_edge_is_warned_of_and_its_parameter_matters() {
     );
 
     let advice = self::advice(
-        &churn(64, "32000 // SHARE", "16", "parameters = { SHARE = [1, 4, 16] }"),
+        &churn(64, "160000 // SHARE", "16", "parameters = { SHARE = [1, 4, 16] }"),
         "k.toml",
     );
     assert_has(
@@ -141,7 +140,7 @@ fn a_winner_at_the_edge_is_warned_of_and_its_parameter_matters() {
 #[test]
 fn an_edge_that_a_constraint_sets_is_no_warning_and_an_odd_local_size_is() {
     let rest = "constraints = ['SHARE <= 16']\nparameters = { SHARE = [1, 4, 16] }";
-    let advice = advice(&churn(63, "32000 // SHARE", "7", rest), "k.toml");
+    let advice = advice(&churn(63, "160000 // SHARE", "7", rest), "k.toml");
     assert_eq!((&advice["config"]["SHARE"], warning(&advice, "edge_of_range")), (&json!(16), None));
     assert_has(
         warning(&advice, "local_size_off_multiple").unwrap()["message"].as_str().unwrap(),

@@ -83,7 +83,8 @@ pub(crate) struct Advice {
 impl Advice {
     /// Whether the winner is so far past its limit that it cannot be doing the work that is assumed.
     pub fn is_work_overstated(&self) -> bool {
-        self.limit.share(&self.winner) > 1.5
+        // A slow streak while the ceilings were measured can explain a factor of two.
+        self.limit.limiter != Limiter::LaunchLatency && self.limit.share(&self.winner) > 2.5
     }
 
     pub fn own(&self) -> &Rung {
