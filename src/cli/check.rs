@@ -3,6 +3,7 @@
 use super::options::ProblemOptions;
 use super::output::{self, result::block, units};
 use super::{Common, Found, Outcome, select};
+use crate::formats::subject::device_json;
 use crate::model::error::{Error, ErrorKind};
 use crate::model::problem::Problem;
 use crate::model::scope::Scope;
@@ -90,8 +91,7 @@ fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Outcome {
     if common.json {
         let mut json = space_json(&space, None);
         json["baseline"] = json!(inspection.baseline);
-        json["built_on"] =
-            json!(attached.map(|attached| output::result::device_json(&attached.device)));
+        json["built_on"] = json!(attached.map(|attached| device_json(&attached.device)));
         output::print_json(&json)?;
         return Ok(Found::Everything);
     }

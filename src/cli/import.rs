@@ -1,9 +1,10 @@
 //! `cltune import`
 
-use super::output::result::{Shown, device_json};
+use super::output::result::Shown;
 use super::output::{self, units};
 use super::{Common, Found, Outcome};
 use crate::formats::phrases;
+use crate::formats::subject::with_subject;
 use crate::model::error::{ErrorKind, Result};
 use crate::model::profile::Profile;
 use crate::store::{Counted, Store, Sweep, Tally};
@@ -162,16 +163,16 @@ impl Importer<'_> {
                     ),
                 }
             }
-            Ok(json!({
-                "kernel": kernel,
-                "device": device_json(&sweep.device),
-                "size": sweep.problem.sizes,
-                "types": sweep.problem.types,
-                "cold_cache": sweep.problem.cold_cache,
-                "count": count,
-                "missing": missing,
-                "unfinished": unfinished,
-            }))
+            Ok(with_subject(
+                &sweep.device,
+                &sweep.problem,
+                json!({
+                    "kernel": kernel,
+                    "count": count,
+                    "missing": missing,
+                    "unfinished": unfinished,
+                }),
+            ))
         };
         self.sharded.iter().map(tell).collect()
     }

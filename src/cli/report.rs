@@ -1,7 +1,7 @@
 //! `cltune report`
 
-use super::options::ProblemOptions;
 use super::output::{self, units};
+use super::trials::Filter;
 use super::{Common, Found, Outcome, overwrite, select};
 use crate::formats::report::{self, Kernel, Totals};
 use crate::model::error::{ErrorKind, Result};
@@ -19,11 +19,8 @@ pub(super) struct Args {
     /// Kernels' names or specs' paths [default: everything in the store]
     #[arg(value_name = "KERNEL|SPEC")]
     kernels: Vec<PathBuf>,
-    /// Only this device: an index, an ID, gpu, cpu, or part of a name
-    #[arg(long = "device", value_name = "D")]
-    devices: Vec<String>,
     #[command(flatten)]
-    problems: ProblemOptions,
+    filter: Filter,
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "FILE.html")]
     output: PathBuf,
@@ -33,17 +30,13 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     let store_path = common.store_path()?;
     let store = Store::open_to_read(&store_path)?;
     let specs = specs(&args.kernels, &store, common)?;
-    args.problems.for_each_of(&specs.iter().map(Arc::as_ref).collect::<Vec<_>>())?;
-    let sweeps = specs.iter().map(|spec| store.sweeps(spec)).collect::<Result<Vec<_>>>()?;
+    args.filter.problems.for_each_of(&specs.iter().map(Arc::as_ref).collect::<Vec<_>>())?;
+    let mut sweeps = specs.iter().map(|spec| store.sweeps(spec)).collect::<Result<Vec<_>>>()?;
     let is_any_swept = sweeps.iter().any(|sweeps| !sweeps.is_empty());
-    let devices = select::stored_ids(&args.devices, sweeps.iter().flatten())?;
-    let mut kernels = Vec::new();
-    for (spec, mut sweeps) in specs.into_iter().zip(sweeps) {
-        sweeps.retain(|sweep| {
-            devices.contains(&sweep.device.id) && args.problems.matches(&sweep.problem)
-        });
-        kernels.push(Kernel::read(&store, spec, sweeps)?);
-    }
+    args.filter.narrow(&mut sweeps)?;
+    let kernels =
+        specs.into_iter().zip(sweeps).map(|(spec, sweeps)| Kernel::read(&store, spec, sweeps));
+    let kernels = kernels.collect::<Result<Vec<_>>>()?;
     let (kernels, absent): (Vec<_>, Vec<_>) =
         kernels.into_iter().partition(|kernel| !kernel.is_empty());
     if kernels.is_empty() {

@@ -1,9 +1,10 @@
 //! `cltune trials`
 
 use super::options::ProblemOptions;
-use super::output::result::{Shown, device_json};
+use super::output::result::Shown;
 use super::output::{self, units};
 use super::{Common, Found, Outcome, select};
+use crate::formats::subject::with_subject;
 use crate::model::error::{Error, ErrorKind, Result};
 use crate::model::spec::Spec;
 use crate::model::trial::Trial;
@@ -40,11 +41,18 @@ impl Filter {
     pub fn sweeps(&self, store: &Store, spec: &Spec) -> Result<Vec<Sweep>, Stop> {
         self.problems.for_one(spec)?;
         let mut sweeps = store.sweeps(spec)?;
-        let ids = select::stored_ids(&self.devices, &sweeps)?;
-        sweeps.retain(|sweep| {
-            ids.contains(&sweep.device.id) && self.problems.matches(&sweep.problem)
-        });
-        Ok(sweeps)
+        self.narrow(std::slice::from_mut(&mut sweeps)).map(|()| sweeps)
+    }
+
+    /// Keeps, in each kernel's sweeps, those that were asked for. A device need only be known to one.
+    pub fn narrow(&self, by_kernel: &mut [Vec<Sweep>]) -> Result<(), Stop> {
+        let ids = select::stored_ids(&self.devices, by_kernel.iter().flatten())?;
+        for sweeps in by_kernel {
+            sweeps.retain(|sweep| {
+                ids.contains(&sweep.device.id) && self.problems.matches(&sweep.problem)
+            });
+        }
+        Ok(())
     }
 
     /// Those of the sweeps that have trials, with the fastest trial first.
@@ -96,17 +104,17 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
 }
 
 fn json(sweep: &Sweep, trial: &Trial) -> serde_json::Value {
-    json!({
-        "device": device_json(&sweep.device),
-        "size": sweep.problem.sizes,
-        "types": sweep.problem.types,
-        "cold_cache": sweep.problem.cold_cache,
-        "config": trial.config,
-        "outcome": trial.outcome(),
-        "detail": trial.result.as_ref().err().map(|failure| &failure.detail),
-        "time_ns": trial.estimate_ns(),
-        "samples_ns": trial.result.as_ref().ok().map(|timing| &timing.samples_ns),
-    })
+    with_subject(
+        &sweep.device,
+        &sweep.problem,
+        json!({
+            "config": trial.config,
+            "outcome": trial.outcome(),
+            "detail": trial.result.as_ref().err().map(|failure| &failure.detail),
+            "time_ns": trial.estimate_ns(),
+            "samples_ns": trial.result.as_ref().ok().map(|timing| &timing.samples_ns),
+        }),
+    )
 }
 
 fn text(spec: &Arc<Spec>, sweep: &Sweep, trials: &[Trial], is_verbose: bool) -> String {

@@ -5,6 +5,7 @@ pub(crate) mod header;
 pub(crate) mod phrases;
 pub(crate) mod recording;
 pub(crate) mod report;
+pub(crate) mod subject;
 pub(crate) mod t1;
 pub(crate) mod trials;
 pub(crate) mod units;

@@ -1,8 +1,16 @@
 //! Numbers for people to read.
 
-/// To three significant digits, and never in exponent form.
 pub(crate) fn number(value: f64) -> String {
-    let decimals = if value > 0.0 { (2.0 - value.log10().floor()).clamp(0.0, 6.0) } else { 0.0 };
+    significant(value, 3)
+}
+
+/// To at least so many significant digits, and never in exponent form.
+pub(crate) fn significant(value: f64, digits: u8) -> String {
+    let decimals = if value > 0.0 {
+        (f64::from(digits) - 1.0 - value.log10().floor()).clamp(0.0, 6.0)
+    } else {
+        0.0
+    };
     format!("{value:.*}", decimals as usize)
 }
 

@@ -2,7 +2,7 @@
 
 use super::Findings;
 use crate::cli::output::result::block;
-use crate::cli::output::units::{bytes, count, number, time};
+use crate::cli::output::units::{bytes, count, number, significant, time};
 use crate::cli::output::{self, table};
 use crate::model::ceilings::Link;
 use crate::model::problem::Problem;
@@ -58,7 +58,7 @@ impl Findings<'_> {
             Limiter::Arithmetic => ("arithmetic", [arithmetic, Some(memory), Some(launch)]),
             Limiter::LaunchLatency => ("launch latency", [Some(launch), Some(memory), arithmetic]),
         };
-        let reached = |entrant: &Entrant| format!("{}%", rough(100.0 * limit.share(entrant)));
+        let reached = |entrant: &Entrant| percent(limit.share(entrant));
         let winner = &self.advice.winner;
         let shares =
             match self.advice.baseline.as_ref().filter(|baseline| baseline.config != winner.config)
@@ -100,7 +100,7 @@ impl Findings<'_> {
             match tied_to {
                 Some(other) => lines.push(format!("{parameter}: cannot be told apart from {other}, with which it changes")),
                 None if !effect.is_clear => idle.push(parameter.as_str()),
-                None if *share > 0.0 => lines.push(format!("{parameter}: {worst} takes {ratio} as long as {best}, which explains {}% of the spread", rough(100.0 * share))),
+                None if *share > 0.0 => lines.push(format!("{parameter}: {worst} takes {ratio} as long as {best}, which explains {} of the spread", percent(*share))),
                 None => lines.push(format!("{parameter}: {worst} takes up to {ratio} as long as {best}, in some configs")),
             }
         }
@@ -280,8 +280,7 @@ pub(super) fn times(ratio: f64) -> String {
     format!("{}x", number(ratio))
 }
 
-/// Whole from 10 up, and to two digits below.
-fn rough(value: f64) -> String {
-    let decimals = if value > 0.0 { (1.0 - value.log10().floor()).clamp(0.0, 6.0) } else { 0.0 };
-    format!("{value:.*}", decimals as usize)
+/// Whole from 10% up, and to two digits below.
+fn percent(share: f64) -> String {
+    format!("{}%", significant(100.0 * share, 2))
 }

@@ -1,6 +1,7 @@
 //! A winner, as `sweep` and `best` both show it.
 
 use super::units;
+use crate::formats::subject::with_subject;
 use crate::model::config::Config;
 use crate::model::device::Device;
 use crate::model::problem::Problem;
@@ -36,24 +37,20 @@ pub(in crate::cli) struct Shown<'a> {
     pub winner: Option<&'a Winner>,
 }
 
-pub(in crate::cli) fn device_json(device: &Device) -> Value {
-    json!({ "id": device.id, "name": device.name, "driver": device.driver })
-}
-
 impl Shown<'_> {
     pub fn json(&self) -> Value {
         let [bytes, flops] = self.rates();
-        let mut object = json!({
-            "kernel": self.spec.name,
-            "device": device_json(self.device),
-            "size": self.problem.sizes,
-            "types": self.problem.types,
-            "cold_cache": self.problem.cold_cache,
-            "config": self.config,
-            "any_size": self.winner.map(|winner| winner.any_size),
-            "gb_per_s": bytes,
-            "gflop_per_s": flops,
-        });
+        let mut object = with_subject(
+            self.device,
+            self.problem,
+            json!({
+                "kernel": self.spec.name,
+                "config": self.config,
+                "any_size": self.winner.map(|winner| winner.any_size),
+                "gb_per_s": bytes,
+                "gflop_per_s": flops,
+            }),
+        );
         let evidence = json!(self.winner.map(|winner| &winner.evidence));
         MEASURED.into_iter().for_each(|field| object[field] = evidence[field].clone());
         object

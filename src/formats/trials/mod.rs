@@ -4,6 +4,7 @@ pub(crate) mod csv;
 pub(crate) mod kernel_tuner;
 pub(crate) mod t4;
 
+use super::subject::with_subject;
 use crate::model::spec::Spec;
 use crate::model::trial::{Timing, Trial};
 use crate::store::Sweep;
@@ -55,11 +56,5 @@ fn fields(
 
 /// What was measured, and where.
 fn origin(spec: &Spec, Sweep { device, problem, .. }: &Sweep) -> serde_json::Value {
-    json!({
-        "kernel": spec.name,
-        "device": { "id": device.id, "name": device.name, "driver": device.driver },
-        "size": problem.sizes,
-        "types": problem.types,
-        "cold_cache": problem.cold_cache,
-    })
+    with_subject(device, problem, json!({ "kernel": spec.name }))
 }

@@ -52,7 +52,10 @@ pub(crate) struct Host {
 impl Host {
     pub fn new(spec: &Spec) -> Result<Host> {
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(pin).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .start_handler(move |thread| pin(thread, threads))
+            .build();
         let pool = pool.map_err(|error| {
             ErrorKind::Device.error(format!("cannot start the host's threads: {error}"))
         })?;
@@ -116,8 +119,7 @@ impl HostTimes {
 /// Gives this thread a core of its own, unless a quota leaves more cores than threads. Unpinned, two
 /// threads often share one for a whole measurement.
 #[cfg(target_os = "linux")]
-fn pin(thread: usize) {
-    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+fn pin(thread: usize, threads: usize) {
     // SAFETY: all zeros is an empty set, every index is within a set, and each call is told its size.
     unsafe {
         let (mut allowed, mut chosen) = std::mem::zeroed::<(libc::cpu_set_t, libc::cpu_set_t)>();
@@ -133,7 +135,7 @@ fn pin(thread: usize) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn pin(_: usize) {}
+fn pin(_: usize, _: usize) {}
 
 fn timed(run: impl FnOnce()) -> Result<Duration, Stop> {
     interrupt::check()?;

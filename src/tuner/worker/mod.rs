@@ -9,6 +9,7 @@ mod round_trip;
 mod serve;
 mod session;
 mod watchdog;
+mod watched;
 
 pub(crate) use process::Worker;
 #[cfg(test)]

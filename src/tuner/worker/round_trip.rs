@@ -1,13 +1,13 @@
 //! A config as an application meets it: by the host's clock, with and without transfers.
 
 use super::watchdog::Watchdog;
+use super::watched;
 use crate::model::error::Result;
 use crate::model::plan::Step;
 use crate::model::trial::Deadline;
 use crate::opencl::handle::{Event, Queue};
 use crate::opencl::runner::Runner;
 use crate::tuner::stats::median_run;
-use crate::tuner::timer::Timed;
 use crate::tuner::verify::Harness;
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
@@ -50,16 +50,10 @@ pub(super) fn measure(
         copies.push((memory, copy(buffer.role().is_input())?, copy(buffer.role().is_output())?));
     }
     let mut events = Vec::new();
-    let run = |queue: &Queue, events: &mut Vec<Event>| -> Result<Duration> {
-        queue.finish()?;
-        events.clear();
-        let watch = || watchdog.watch(Deadline::Launch, "a launch");
-        watch();
-        let start = Instant::now();
-        // SAFETY: every buffer is bound. A kernel that strays can harm this worker alone.
-        unsafe { runner.enqueue(queue.raw(), true, &[], events) }?;
-        let timed = Timed::of(start, events, watch)?;
-        watchdog.watch(Deadline::Build, "a transfer");
+    let mut run = |queue: &Queue| -> Result<Duration> {
+        let timed;
+        (timed, events) =
+            watched::run(queue, watchdog, runner, (Deadline::Launch, "a launch"), "a transfer")?;
         Ok(timed.host)
     };
 
@@ -69,7 +63,7 @@ pub(super) fn measure(
         for (memory, input, _) in &copies {
             input.iter().try_for_each(|data| queue.write(memory, 0, data))?;
         }
-        last_run = run(queue, &mut events)?;
+        last_run = run(queue)?;
         for (memory, _, output) in &mut copies {
             output.iter_mut().try_for_each(|data| queue.read_into(memory, 0, data))?;
         }
@@ -79,7 +73,7 @@ pub(super) fn measure(
         true => last_run.as_nanos() as u64,
         false => median_run(|| -> Result<Duration> {
             restore(harness)?;
-            run(&harness.queue, &mut events)
+            run(&harness.queue)
         })?,
     };
 

@@ -3,7 +3,7 @@
 use super::ceilings::Gauge;
 use super::round_trip::{self, RoundTrip};
 use super::watchdog::Watchdog;
-use super::{Notice, Setback};
+use super::{Notice, Setback, watched};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::element::ElementType;
@@ -330,7 +330,6 @@ impl Loaded {
     }
 }
 
-/// Runs a plan on an idle device. Each launch has the deadline to itself.
 fn run(
     harness: &Harness,
     watchdog: &Watchdog,
@@ -338,15 +337,7 @@ fn run(
     deadline: Deadline,
     what: &'static str,
 ) -> Done<Timed> {
-    harness.queue.finish()?;
-    watchdog.watch(deadline, what);
-    let (start, mut events) = (Instant::now(), Vec::new());
-    // SAFETY: every buffer is bound. A kernel that strays can harm this worker alone.
-    let enqueued = unsafe { runner.enqueue(harness.queue.raw(), true, &[], &mut events) };
-    let timed = Timed::of(start, &events, || watchdog.watch(deadline, what));
-    watchdog.watch(Deadline::Build, "checking the result");
-    enqueued?;
-    Ok(timed?)
+    Ok(watched::run(&harness.queue, watchdog, runner, (deadline, what), "checking the result")?.0)
 }
 
 fn failed(kind: FailureKind, detail: String) -> Setback {
