@@ -16,33 +16,54 @@
 // The smaller builds leave out the tuner, and with it the only readers of some of the model.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
-#[cfg(feature = "capi")]
-mod capi;
+#[cfg(feature = "tuner")]
+mod advice;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "tuner")]
+mod cluster;
+#[cfg(feature = "tuner")]
+mod compiler;
+mod error;
+#[cfg(feature = "tuner")]
 mod formats;
-mod model;
+#[cfg(feature = "opencl")]
+mod loader;
 #[cfg(feature = "opencl")]
 mod opencl;
+mod profile;
+#[cfg(feature = "tuner")]
+mod race;
+#[cfg(feature = "tuner")]
+mod report;
+#[cfg(feature = "tuner")]
+mod search;
+mod spec;
 #[cfg(feature = "sqlite")]
 mod store;
 #[cfg(feature = "tuner")]
-mod tuner;
+mod sweep;
+mod text;
+#[cfg(feature = "tuner")]
+mod trial;
+#[cfg(feature = "tuner")]
+mod wording;
+#[cfg(feature = "tuner")]
+mod worker;
 
-pub use model::config::Config;
-pub use model::device::Device;
-pub use model::element::ElementType;
-pub use model::error::{Error, ErrorKind};
-pub use model::expr::Value;
-pub use model::lookup::{Accept, Choice, Match};
-pub use model::plan::{Arg, Buffer, Launch, Plan, Role, Step};
-pub use model::problem::Problem;
-pub use model::profile::Profile;
-pub use model::scalar::Scalar;
-pub use model::winner::Evidence;
+pub use error::{Error, ErrorKind};
 #[cfg(feature = "opencl")]
-pub use opencl::loader::{Kernel, Loader, Run};
+pub use loader::{Kernel, Loader, Run};
+pub use profile::Profile;
+pub use profile::lookup::{Accept, Choice, Match};
+pub use profile::winner::Evidence;
+pub use spec::config::Config;
+pub use spec::device::Device;
+pub use spec::element::ElementType;
+pub use spec::expr::Value;
+pub use spec::plan::{Arg, Buffer, Launch, Plan, Role, Step};
+pub use spec::problem::Problem;
+pub use spec::scalar::Scalar;
 #[cfg(feature = "sqlite")]
 pub use store::default_store;

@@ -1,19 +1,20 @@
 //! `cltune check`
 
 use super::options::ProblemOptions;
-use super::output::{self, result::block, units};
+use super::output::result::block;
+use super::output::{self, units};
 use super::{Common, Found, Outcome, select};
+use crate::error::{Error, ErrorKind};
 use crate::formats::subject::device_json;
-use crate::model::error::{Error, ErrorKind};
-use crate::model::problem::Problem;
-use crate::model::scope::Scope;
-use crate::model::spec::Spec;
-use crate::tuner::bench::Stop;
-use crate::tuner::device_bench::DeviceBench;
-use crate::tuner::inspect::inspect;
-use crate::tuner::search::Domain;
-use crate::tuner::space::Space;
-use crate::tuner::worker::Limits;
+use crate::search::Domain;
+use crate::search::space::Space;
+use crate::spec::Spec;
+use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
+use crate::sweep::inspect::inspect;
+use crate::trial::bench::Stop;
+use crate::worker::Timeouts;
+use crate::worker::bench::DeviceBench;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -76,7 +77,7 @@ fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Outcome {
     let inspection = inspect(&mut space)?;
     inspection.warnings.iter().for_each(|warning| output::say("warning", warning));
     if let Some(attached) = &attached {
-        let mut bench = DeviceBench::new(spec.clone(), attached, Limits::default(), || {
+        let mut bench = DeviceBench::new(spec.clone(), attached, Timeouts::default(), || {
             output::say("note", "waiting for a sweep on this device")
         });
         let built = bench.inspect(problem, inspection.exemplars)?;
@@ -135,7 +136,7 @@ fn lists(space: &Space<'_>) -> String {
     lists.join("\n")
 }
 
-fn abridged(values: &[crate::model::expr::Value]) -> String {
+fn abridged(values: &[crate::spec::expr::Value]) -> String {
     const SHOWN: usize = 12;
     let shown: Vec<String> = values.iter().take(SHOWN).map(ToString::to_string).collect();
     shown.join(", ")

@@ -2,7 +2,7 @@
 
 use super::output::{self, units};
 use super::{Common, Found, Outcome};
-use crate::tuner::worker::attached_devices;
+use crate::worker::attached_devices;
 use serde_json::json;
 
 pub(super) fn run(common: &Common) -> Outcome {

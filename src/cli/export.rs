@@ -4,18 +4,17 @@ use super::output::{self, units};
 use super::overwrite::{has_winner, lost_winner, refuse, refuse_for_export, refuse_loss};
 use super::trials::{self, Filter};
 use super::{Common, Found, Outcome, select};
+use crate::error::{ErrorKind, Result};
 use crate::formats::header;
 use crate::formats::trials::{csv, kernel_tuner, t4};
-use crate::model::builtin;
-use crate::model::error::{ErrorKind, Result};
-use crate::model::profile::Profile;
-use crate::model::scope::Scope;
-use crate::model::spec::Spec;
-use crate::model::trial::Trial;
-use crate::store::{Store, Sweep};
-use crate::tuner::bench::Stop;
-use crate::tuner::search::Domain;
-use crate::tuner::space::Space;
+use crate::profile::Profile;
+use crate::search::Domain;
+use crate::search::space::Space;
+use crate::spec::Spec;
+use crate::spec::scope::Scope;
+use crate::store::{Store, StoredSweep};
+use crate::trial::Trial;
+use crate::trial::bench::Stop;
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -109,18 +108,18 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
 }
 
 /// The profile with the winners of these sweeps alone.
-fn part_of(stored: &Profile, sweeps: &[Sweep], store_path: &Path) -> Result<Profile> {
+fn part_of(stored: &Profile, sweeps: &[StoredSweep], store_path: &Path) -> Result<Profile> {
     let winners = stored.own.winners.iter().filter_map(|winner| {
         let device = stored.device_of(winner)?;
         let is_its =
-            |sweep: &Sweep| sweep.device.id == device.id && sweep.problem == winner.problem;
+            |sweep: &StoredSweep| sweep.device.id == device.id && sweep.problem == winner.problem;
         sweeps.iter().any(is_its).then(|| (device.clone(), winner.clone()))
     });
     let (devices, winners): (Vec<_>, Vec<_>) = winners.unzip();
     if winners.is_empty() {
         let which =
             if stored.own.winners.is_empty() { "" } else { " for these devices and problems" };
-        let shipped = builtin::shipped(&stored.own.spec)
+        let shipped = crate::profile::shipped::shipped(&stored.own.spec)
             .map_or("", |_| ", or take the shipped winners from tuning-profiles/");
         return Err(ErrorKind::NotFound.error(format!(
             "this version of `{}` has no winner{which} in {}; run `cltune sweep`{shipped}",
@@ -132,7 +131,11 @@ fn part_of(stored: &Profile, sweeps: &[Sweep], store_path: &Path) -> Result<Prof
 }
 
 /// The only sweep that matches, or on the only device the one that `sweep` would take these options for.
-fn one_sweep(filter: &Filter, store: &Store, spec: &Spec) -> Result<(Sweep, Vec<Trial>), Stop> {
+fn one_sweep(
+    filter: &Filter,
+    store: &Store,
+    spec: &Spec,
+) -> Result<(StoredSweep, Vec<Trial>), Stop> {
     let mut listed = filter.trials(store, spec)?;
     let mut choices: Vec<String> = listed.iter().map(|(sweep, _)| options_for(sweep)).collect();
     choices.sort();
@@ -167,7 +170,7 @@ fn one_sweep(filter: &Filter, store: &Store, spec: &Spec) -> Result<(Sweep, Vec<
     Ok((sweep, trials))
 }
 
-fn options_for(Sweep { device, problem, .. }: &Sweep) -> String {
+fn options_for(StoredSweep { device, problem, .. }: &StoredSweep) -> String {
     let sizes: Vec<_> = problem.sizes.iter().map(|(name, size)| format!("{name}={size}")).collect();
     let mut options = vec![format!("--device {}", device.id)];
     options.extend((!sizes.is_empty()).then(|| format!("--size {}", sizes.join(","))));
@@ -177,7 +180,7 @@ fn options_for(Sweep { device, problem, .. }: &Sweep) -> String {
 }
 
 /// Kernel Tuner's cache, with a warning if its simulation mode will miss a config.
-fn cache(spec: &Arc<Spec>, sweep: &Sweep, trials: &[Trial]) -> Result<String> {
+fn cache(spec: &Arc<Spec>, sweep: &StoredSweep, trials: &[Trial]) -> Result<String> {
     let mut space = Space::new(Scope::new(spec, &sweep.problem, Some(&sweep.device))?)?;
     let text = kernel_tuner::write(spec, sweep, space.values(), trials)?;
     let tried = trials.iter().filter(|trial| space.point(&trial.config).is_some()).count() as u64;

@@ -3,11 +3,11 @@
 use super::output::result::Shown;
 use super::output::{self, units};
 use super::{Common, Found, Outcome};
-use crate::formats::phrases;
+use crate::error::{ErrorKind, Result};
 use crate::formats::subject::with_subject;
-use crate::model::error::{ErrorKind, Result};
-use crate::model::profile::Profile;
-use crate::store::{Counted, Store, Sweep, Tally};
+use crate::profile::Profile;
+use crate::store::{Counted, Store, StoredSweep, Tally};
+use crate::wording;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ struct Importer<'a> {
     store: Option<Store>,
     imported: Vec<Value>,
     /// Kernels' names, their sweeps, and the numbers of shards.
-    sharded: Vec<(String, Sweep, u32)>,
+    sharded: Vec<(String, StoredSweep, u32)>,
 }
 
 pub(super) fn run(args: &Args, common: &Common) -> Outcome {
@@ -139,7 +139,7 @@ impl Importer<'_> {
         let Some(store) = &self.store else { return Ok(Vec::new()) };
         self.sharded.sort_by_key(|(_, sweep, count)| (sweep.key, *count));
         self.sharded.dedup_by_key(|(_, sweep, count)| (sweep.key, *count));
-        let tell = |(kernel, sweep, count): &(String, Sweep, u32)| {
+        let tell = |(kernel, sweep, count): &(String, StoredSweep, u32)| {
             let Tally { missing, unfinished } = store.tally(sweep.key, *count)?;
             let title = Shown::title_of(kernel, &sweep.problem, &sweep.device)
                 + ", driver "
@@ -158,7 +158,7 @@ impl Importer<'_> {
                         "warning",
                         format_args!(
                             "{title}: shards {} of {count} {several}",
-                            phrases::ranges(shards)
+                            wording::ranges(shards)
                         ),
                     ),
                 }

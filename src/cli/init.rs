@@ -1,11 +1,11 @@
 //! `cltune init`
 
 use super::{Common, Found, Outcome, output, select};
-use crate::formats::draft::Source;
+use crate::compiler::draft::Source;
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::t1::Translation;
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::source::Folder;
-use crate::model::suggest;
+use crate::spec::source::Folder;
+use crate::text::suggest;
 use serde_json::json;
 use std::fs::{self, File};
 use std::io::{self, Write};

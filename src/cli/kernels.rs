@@ -1,10 +1,9 @@
 //! `cltune kernels`
 
 use super::{Common, Found, Outcome, output};
-use crate::model::builtin;
-use crate::model::error::Result;
-use crate::model::problem::Problem;
-use crate::model::spec::Spec;
+use crate::error::Result;
+use crate::spec::problem::Problem;
+use crate::spec::{Spec, builtin};
 use crate::store::Store;
 use serde_json::json;
 

@@ -17,15 +17,14 @@ mod overwrite;
 mod replay;
 mod report;
 mod select;
-mod slurm;
 mod submit;
 mod sweep;
 mod trials;
 mod tuning;
 
-use crate::model::error::{ErrorKind, Result};
-use crate::tuner::bench::Stop;
-use crate::tuner::worker;
+use crate::error::{ErrorKind, Result};
+use crate::trial::bench::Stop;
+use crate::worker;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::path::PathBuf;
 use std::process::ExitCode;

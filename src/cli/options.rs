@@ -1,11 +1,11 @@
 //! Options that several commands share, and the parsers for their values.
 
-use crate::model::element::ElementType;
-use crate::model::error::Result;
-use crate::model::problem::{Problem, parse_count};
-use crate::model::spec::Spec;
-use crate::model::suggest;
-use crate::tuner::search::Strategy;
+use crate::error::Result;
+use crate::search::Strategy;
+use crate::spec::Spec;
+use crate::spec::element::ElementType;
+use crate::spec::problem::{Problem, parse_count};
+use crate::text::suggest;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::collections::BTreeMap;
 use std::time::Duration;

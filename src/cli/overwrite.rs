@@ -1,11 +1,11 @@
 //! Which existing files `export` and `report` refuse to replace.
 
 use super::export::Format;
-use crate::formats::report;
-use crate::model::error::{ErrorKind, Result};
-use crate::model::profile::Profile;
-use crate::model::spec::Spec;
-use crate::model::winner::Winner;
+use crate::error::{ErrorKind, Result};
+use crate::profile::Profile;
+use crate::profile::winner::Winner;
+use crate::report;
+use crate::spec::Spec;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

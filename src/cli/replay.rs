@@ -1,12 +1,13 @@
 //! `cltune replay`
 
-use super::output::{self, result::block, units};
+use super::output::result::block;
+use super::output::{self, units};
 use super::{Common, Found, Outcome, options};
+use crate::error::{ErrorKind, Result};
 use crate::formats::recording;
-use crate::model::error::{ErrorKind, Result};
-use crate::tuner::recording::Recording;
-use crate::tuner::replay::replay;
-use crate::tuner::search::{Domain, Prior, Strategy};
+use crate::search::recording::Recording;
+use crate::search::replay::replay;
+use crate::search::{Domain, Prior, Strategy};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::time::Instant;

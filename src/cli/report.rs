@@ -3,9 +3,9 @@
 use super::output::{self, units};
 use super::trials::Filter;
 use super::{Common, Found, Outcome, overwrite, select};
-use crate::formats::report::{self, Kernel, Totals};
-use crate::model::error::{ErrorKind, Result};
-use crate::model::spec::Spec;
+use crate::error::{ErrorKind, Result};
+use crate::report::{self, Kernel, Totals};
+use crate::spec::Spec;
 use crate::store::Store;
 use serde_json::json;
 use std::path::{Path, PathBuf};

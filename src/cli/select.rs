@@ -1,15 +1,14 @@
 //! Turns what a user typed into kernels and devices.
 
 use super::{Common, output};
-use crate::formats::phrases::shell_quoted;
+use crate::error::{ErrorKind, Result};
 use crate::formats::t1::Translation;
-use crate::model::builtin;
-use crate::model::device::Device;
-use crate::model::error::{ErrorKind, Result};
-use crate::model::spec::Spec;
-use crate::store::{Store, Sweep};
-use crate::tuner::bench::Stop;
-use crate::tuner::worker::{Attached, attached_devices};
+use crate::spec::device::Device;
+use crate::spec::{Spec, builtin};
+use crate::store::{Store, StoredSweep};
+use crate::trial::bench::Stop;
+use crate::wording::shell_quoted;
+use crate::worker::{Attached, attached_devices};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -78,7 +77,7 @@ pub(super) fn attached(selectors: &[String]) -> Result<Vec<Attached>, Stop> {
 /// a selector that names no stored one, as an index does.
 pub(super) fn stored_ids<'a>(
     selectors: &[String],
-    sweeps: impl IntoIterator<Item = &'a Sweep>,
+    sweeps: impl IntoIterator<Item = &'a StoredSweep>,
 ) -> Result<Vec<String>, Stop> {
     let stored: Vec<&Device> = sweeps.into_iter().map(|sweep| &sweep.device).collect();
     match devices(selectors, &stored, 0) {

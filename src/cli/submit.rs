@@ -1,16 +1,18 @@
 //! `cltune submit`
 
-use super::output::{self, result::block, units};
-use super::slurm::scripts::{self, KNOWN, Scripts};
+use super::output::result::block;
+use super::output::{self, units};
 use super::sweep::Selection;
 use super::tuning::TuningOptions;
-use super::{Common, Found, Outcome, slurm};
-use crate::formats::phrases;
-use crate::model::digest::Digest;
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::shard::MOST_SHARDS;
-use crate::model::spec::Spec;
+use super::{Common, Found, Outcome};
+use crate::cluster::scripts::{self, KNOWN, Scripts};
+use crate::cluster::slurm;
+use crate::error::{Error, ErrorKind, Result};
+use crate::spec::Spec;
+use crate::spec::digest::Digest;
 use crate::store::Store;
+use crate::trial::shard::MOST_SHARDS;
+use crate::wording;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args as _};
 use serde_json::json;
@@ -92,7 +94,7 @@ pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Outcome
         &shard_script,
         "cltune-shard",
         "shard-%a.log",
-        format!("--array={}", phrases::ranges(&waiting)),
+        format!("--array={}", wording::ranges(&waiting)),
     )?;
     output::write_file(&folder.join(JOBS), &format!("{array}\n"))?;
     // Slurm runs one job of a name at a time, so two merges never write to one store together.
@@ -120,7 +122,7 @@ pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Outcome
                 "shards",
                 format!(
                     "job {array}, with {} of {}",
-                    phrases::ranges(&waiting),
+                    wording::ranges(&waiting),
                     units::count(args.shards.into(), "shard")
                 ),
             ),

@@ -4,12 +4,12 @@ use super::options::ProblemOptions;
 use super::output::result::Shown;
 use super::output::{self, units};
 use super::{Common, Found, Outcome, select};
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::subject::with_subject;
-use crate::model::error::{Error, ErrorKind, Result};
-use crate::model::spec::Spec;
-use crate::model::trial::Trial;
-use crate::store::{Store, Sweep};
-use crate::tuner::bench::Stop;
+use crate::spec::Spec;
+use crate::store::{Store, StoredSweep};
+use crate::trial::Trial;
+use crate::trial::bench::Stop;
 use serde_json::json;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -38,14 +38,14 @@ pub(super) struct Filter {
 
 impl Filter {
     /// The stored sweeps of the devices and problems that were asked for.
-    pub fn sweeps(&self, store: &Store, spec: &Spec) -> Result<Vec<Sweep>, Stop> {
+    pub fn sweeps(&self, store: &Store, spec: &Spec) -> Result<Vec<StoredSweep>, Stop> {
         self.problems.for_one(spec)?;
         let mut sweeps = store.sweeps(spec)?;
         self.narrow(std::slice::from_mut(&mut sweeps)).map(|()| sweeps)
     }
 
     /// Keeps, in each kernel's sweeps, those that were asked for. A device need only be known to one.
-    pub fn narrow(&self, by_kernel: &mut [Vec<Sweep>]) -> Result<(), Stop> {
+    pub fn narrow(&self, by_kernel: &mut [Vec<StoredSweep>]) -> Result<(), Stop> {
         let ids = select::stored_ids(&self.devices, by_kernel.iter().flatten())?;
         for sweeps in by_kernel {
             sweeps.retain(|sweep| {
@@ -56,7 +56,11 @@ impl Filter {
     }
 
     /// Those of the sweeps that have trials, with the fastest trial first.
-    pub fn trials(&self, store: &Store, spec: &Spec) -> Result<Vec<(Sweep, Vec<Trial>)>, Stop> {
+    pub fn trials(
+        &self,
+        store: &Store,
+        spec: &Spec,
+    ) -> Result<Vec<(StoredSweep, Vec<Trial>)>, Stop> {
         let mut listed = Vec::new();
         for sweep in self.sweeps(store, spec)? {
             let mut trials = store.trials(sweep.key)?;
@@ -103,7 +107,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     Ok(Found::Everything)
 }
 
-fn json(sweep: &Sweep, trial: &Trial) -> serde_json::Value {
+fn json(sweep: &StoredSweep, trial: &Trial) -> serde_json::Value {
     with_subject(
         &sweep.device,
         &sweep.problem,
@@ -117,7 +121,7 @@ fn json(sweep: &Sweep, trial: &Trial) -> serde_json::Value {
     )
 }
 
-fn text(spec: &Arc<Spec>, sweep: &Sweep, trials: &[Trial], is_verbose: bool) -> String {
+fn text(spec: &Arc<Spec>, sweep: &StoredSweep, trials: &[Trial], is_verbose: bool) -> String {
     let names = spec.parameters.iter().map(|parameter| parameter.name.as_str());
     let rows = trials.iter().map(|trial| {
         let values = names

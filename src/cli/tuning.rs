@@ -1,23 +1,23 @@
 //! What `sweep` and `advise` share: the options of a sweep, and the steps of running one.
 
-use super::output::{self, progress::Progress, result::Shown};
-use super::{INTERRUPTED, options, replay};
-use crate::model::device::Device;
-use crate::model::error::{ErrorKind, Result};
-use crate::model::problem::{Problem, parse_count};
-use crate::model::scope::Scope;
-use crate::model::spec::Spec;
+use super::output::progress::Progress;
+use super::output::result::Shown;
+use super::{INTERRUPTED, options, output, replay};
+use crate::error::{ErrorKind, Result};
+use crate::search::Strategy;
+use crate::search::space::Space;
+use crate::spec::Spec;
+use crate::spec::device::Device;
+use crate::spec::problem::{Problem, parse_count};
+use crate::spec::scope::Scope;
 use crate::store::Store;
-use crate::tuner::bench::Stop;
-use crate::tuner::device_bench::DeviceBench;
-use crate::tuner::inspect::{Inspection, inspect};
-use crate::tuner::search::Strategy;
-use crate::tuner::space::Space;
-use crate::tuner::sweep::{Summary, Sweep};
-use crate::tuner::tune::{DEFAULT_BUDGET, Settings};
-use crate::tuner::warm_start::{Outside, in_space};
-use crate::tuner::worker::{Attached, Limits};
-use crate::tuner::{interrupt, memory};
+use crate::sweep::inspect::{Inspection, inspect};
+use crate::sweep::run::{Summary, Sweep};
+use crate::sweep::tuning::{DEFAULT_BUDGET, Settings};
+use crate::sweep::warm_start::{Outside, in_space};
+use crate::trial::bench::Stop;
+use crate::worker::bench::DeviceBench;
+use crate::worker::{Attached, Timeouts, cancel, memory};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
@@ -118,7 +118,7 @@ impl Priors {
 /// once, and its workers then end themselves.
 pub(super) fn catch_signals() {
     let _ = ctrlc::set_handler(|| {
-        if interrupt::request() {
+        if cancel::request() {
             std::process::exit(INTERRUPTED.into());
         }
     });
@@ -170,8 +170,8 @@ impl TuningOptions {
     }
 
     pub fn bench<'a>(&self, spec: &Arc<Spec>, attached: &'a Attached) -> DeviceBench<'a> {
-        let defaults = Limits::default();
-        let limits = Limits {
+        let defaults = Timeouts::default();
+        let limits = Timeouts {
             launch: self.timeout.unwrap_or(defaults.launch),
             build: self.build_timeout.unwrap_or(defaults.build),
         };

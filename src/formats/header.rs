@@ -2,13 +2,13 @@
 //!
 //! Its lookup is a table of the library's own answers, so the two cannot disagree.
 
-use crate::model::device::Device;
-use crate::model::error::{ErrorKind, Result};
-use crate::model::lookup::{Accept, Choice};
-use crate::model::plan::{Arg, Step};
-use crate::model::problem::Problem;
-use crate::model::profile::Profile;
-use crate::model::scalar::Scalar;
+use crate::error::{ErrorKind, Result};
+use crate::profile::Profile;
+use crate::profile::lookup::{Accept, Choice};
+use crate::spec::device::Device;
+use crate::spec::plan::{Arg, Step};
+use crate::spec::problem::Problem;
+use crate::spec::scalar::Scalar;
 use minijinja::syntax::SyntaxConfig;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,7 +1,7 @@
 //! What was measured and where, as every piece of JSON spells it.
 
-use crate::model::device::Device;
-use crate::model::problem::Problem;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
 use serde_json::{Value, json};
 
 pub(crate) fn device_json(device: &Device) -> Value {

@@ -1,9 +1,9 @@
 //! Built programs on disk. The cache only ever saves time: any fault in it means a fresh build.
 
 use super::handle::{Context, DeviceHandle, Program};
-use crate::model::device::Device;
-use crate::model::digest::Digest;
-use crate::model::error::Result;
+use crate::error::Result;
+use crate::spec::device::Device;
+use crate::spec::digest::Digest;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 

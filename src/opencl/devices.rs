@@ -2,8 +2,8 @@
 
 use super::handle::{Context, DeviceHandle, Raw};
 use super::status::{Call, Called};
-use crate::model::device::{Device, integer};
-use crate::model::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
+use crate::spec::device::{Device, integer};
 use opencl3::context::context::{create_context, retain_context};
 use opencl3::device::{self as cl, get_device_data, get_device_ids};
 use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
@@ -54,6 +54,12 @@ impl Device {
 }
 
 impl DeviceHandle {
+    /// # Safety
+    /// `raw` must be a valid `cl_device_id`.
+    pub unsafe fn new(raw: Raw) -> DeviceHandle {
+        DeviceHandle(raw)
+    }
+
     fn describe(self) -> Result<Device> {
         let platform = get_device_data(self.0, cl::CL_DEVICE_PLATFORM).called("clGetDeviceInfo")?;
         let platform = integer(&platform).unwrap_or(0) as usize as Raw;

@@ -2,7 +2,7 @@
 
 use super::handle::{Event, Raw};
 use super::status::{Call, Called};
-use crate::model::device::integer;
+use crate::spec::device::integer;
 use opencl3::event as cl;
 
 impl Event {

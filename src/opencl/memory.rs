@@ -2,7 +2,7 @@
 
 use super::handle::{Context, Memory, Raw};
 use super::status::{Call, Called};
-use crate::model::device::integer;
+use crate::spec::device::integer;
 use opencl3::memory as cl;
 
 impl Memory {

@@ -7,7 +7,6 @@ pub(crate) mod cache;
 pub(crate) mod devices;
 pub(crate) mod event;
 pub(crate) mod handle;
-pub(crate) mod loader;
 pub(crate) mod memory;
 pub(crate) mod program;
 pub(crate) mod queue;

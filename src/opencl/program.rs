@@ -2,10 +2,9 @@
 
 use super::handle::{Context, DeviceHandle, Function, Memory, Program, Raw};
 use super::status::{Call, Called};
-use crate::model::device::{integer, string};
-use crate::model::error::{ErrorKind, Result};
-use opencl3::kernel as cl;
-use opencl3::program as program_cl;
+use crate::error::{ErrorKind, Result};
+use crate::spec::device::{integer, string};
+use opencl3::{kernel as cl, program as program_cl};
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
@@ -16,11 +15,11 @@ const ARG_INFO: &str = "-cl-kernel-arg-info";
 pub(crate) struct Formal {
     pub name: String,
     pub type_name: String,
-    pub space: Space,
+    pub space: ArgKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Space {
+pub(crate) enum ArgKind {
     /// `global` or `constant`.
     Buffer,
     Local,
@@ -124,9 +123,9 @@ impl Function {
     pub fn formal(&self, index: usize) -> Option<Formal> {
         let info = |code| cl::get_kernel_arg_data(self.raw(), index as u32, code).ok();
         let space = match integer(&info(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?)? as u32 {
-            cl::CL_KERNEL_ARG_ADDRESS_LOCAL => Space::Local,
-            cl::CL_KERNEL_ARG_ADDRESS_PRIVATE => Space::Scalar,
-            _ => Space::Buffer,
+            cl::CL_KERNEL_ARG_ADDRESS_LOCAL => ArgKind::Local,
+            cl::CL_KERNEL_ARG_ADDRESS_PRIVATE => ArgKind::Scalar,
+            _ => ArgKind::Buffer,
         };
         Some(Formal {
             name: string(&info(cl::CL_KERNEL_ARG_NAME)?),

@@ -1,13 +1,13 @@
 //! The one piece of code that runs a plan. The tuner times it, and the loader ships it.
 
 use super::handle::{DeviceHandle, Event, Function, Memory, Program, Raw, wait_list};
-use super::program::Space;
+use super::program::ArgKind;
 use super::status::{Call, Called, Status};
-use crate::model::device::Device;
-use crate::model::element::ElementType;
-use crate::model::plan::{Arg, Launch, Plan, Step};
-use crate::model::scalar::Scalar;
-use crate::model::suggest;
+use crate::spec::device::Device;
+use crate::spec::element::ElementType;
+use crate::spec::plan::{Arg, Launch, Plan, Step};
+use crate::spec::scalar::Scalar;
+use crate::text::suggest;
 use opencl3::command_queue as cl;
 use std::ptr::null;
 
@@ -20,7 +20,7 @@ pub(crate) struct Runner {
 
 /// Why a plan cannot run with a program.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Unrunnable {
+pub(crate) enum BindError {
     /// The spec's launch does not fit the kernel's signature.
     #[error("{message}")]
     Signature { launch: usize, arg: Option<usize>, message: String, hint: Option<String> },
@@ -36,7 +36,7 @@ impl Runner {
         plan: Plan,
         handle: DeviceHandle,
         device: &Device,
-    ) -> Result<Runner, Unrunnable> {
+    ) -> Result<Runner, BindError> {
         let mut functions = Vec::new();
         for launch in plan.launches() {
             let mut function = matching_function(program, launch)?;
@@ -54,7 +54,7 @@ impl Runner {
             let (needed, limit) = (function.local_memory(handle)?, device.local_mem_size);
             if needed > limit {
                 let kernel = launch.kernel();
-                return Err(Unrunnable::OverLimit(format!(
+                return Err(BindError::OverLimit(format!(
                     "`{kernel}` needs {needed} bytes of local memory, and the device's limit is {limit}"
                 )));
             }
@@ -181,10 +181,10 @@ impl Runner {
 }
 
 /// The launch's kernel, if its signature takes the launch's arguments.
-fn matching_function(program: &Program, launch: &Launch) -> Result<Function, Unrunnable> {
+fn matching_function(program: &Program, launch: &Launch) -> Result<Function, BindError> {
     let kernel = launch.kernel();
     let mismatch =
-        |arg, message, hint| Unrunnable::Signature { launch: launch.origin, arg, message, hint };
+        |arg, message, hint| BindError::Signature { launch: launch.origin, arg, message, hint };
     let function = program.function(kernel).map_err(|status| match program.kernel_names() {
         names if names.iter().any(|name| name == kernel) => status.into(),
         names => mismatch(
@@ -210,10 +210,10 @@ fn matching_function(program: &Program, launch: &Launch) -> Result<Function, Unr
     for (index, arg) in launch.args().iter().enumerate() {
         let Some(formal) = function.formal(index) else { continue };
         let (space, given) = match arg {
-            Arg::Buffer(_) => (Space::Buffer, "a buffer".into()),
-            Arg::Local(_) => (Space::Local, "local memory".into()),
+            Arg::Buffer(_) => (ArgKind::Buffer, "a buffer".into()),
+            Arg::Local(_) => (ArgKind::Local, "local memory".into()),
             Arg::Scalar { value, .. } => {
-                (Space::Scalar, format!("a scalar of type {}", value.element()))
+                (ArgKind::Scalar, format!("a scalar of type {}", value.element()))
             }
         };
         // A typedef hides the type, and signedness does not change the bytes.
@@ -221,9 +221,9 @@ fn matching_function(program: &Program, launch: &Launch) -> Result<Function, Unr
             if (taken.size(), taken.is_float()) != (value.element().size(), value.element().is_float()));
         if formal.space != space || is_other_type {
             let takes = match formal.space {
-                Space::Buffer => "a buffer",
-                Space::Local => "local memory",
-                Space::Scalar => "a scalar",
+                ArgKind::Buffer => "a buffer",
+                ArgKind::Local => "local memory",
+                ArgKind::Scalar => "a scalar",
             };
             let message = format!(
                 "`{kernel}` takes {takes} as `{} {}`, but the launch gives {given}",

@@ -1,6 +1,6 @@
 //! A driver call that failed.
 
-use crate::model::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
 use opencl3::error_codes::{self as codes, error_text};
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]

@@ -1,9 +1,9 @@
 //! What `advise` measured of a device, kept for the report's roofline.
 
 use super::{Store, devices, from_json, stamp_after, to_json};
-use crate::model::ceilings::Ceilings;
-use crate::model::device::Device;
-use crate::model::error::Result;
+use crate::error::Result;
+use crate::spec::device::Device;
+use crate::trial::ceilings::Ceilings;
 use rusqlite::params;
 
 impl Store {

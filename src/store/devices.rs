@@ -1,7 +1,7 @@
 //! One row for each device ID and driver.
 
 use super::to_json;
-use crate::model::device::Device;
+use crate::spec::device::Device;
 use rusqlite::{Connection, params};
 
 /// The row's key.

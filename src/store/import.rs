@@ -1,8 +1,8 @@
 //! Adds a profile's winners to a store.
 
-use super::{Counted, Field, Store, check_stamp, races, specs, sweeps};
-use crate::model::error::{ErrorKind, Result};
-use crate::model::profile::Profile;
+use super::{Counted, Lineup, Store, check_stamp, races, specs, sweeps};
+use crate::error::{ErrorKind, Result};
+use crate::profile::Profile;
 
 impl Store {
     /// All or none. Each keeps its time stamp, so for each key the latest is served, whatever the
@@ -22,7 +22,7 @@ impl Store {
                 .filter_map(|winner| Some((winner, profile.device_of(winner)?)));
             winners.try_fold(Counted::default(), |mut counted, (winner, device)| {
                 let sweep = sweeps::put(connection, &contents.spec.hash, device, &winner.problem)?;
-                counted.add(races::put(connection, sweep, winner, &Field::default())?);
+                counted.add(races::put(connection, sweep, winner, &Lineup::default())?);
                 Ok(counted)
             })
         })

@@ -2,14 +2,14 @@
 //! is the same in any order, and however often a store is merged.
 
 use super::{
-    Field, Store, Sweep, SweepKey, check_stamp, devices, from_json, open, races, shards, specs,
-    sweeps, trials, unreadable,
+    Lineup, Store, StoredSweep, SweepKey, check_stamp, devices, from_json, open, races, shards,
+    specs, sweeps, trials, unreadable,
 };
-use crate::model::ceilings::Ceilings;
-use crate::model::device::Device;
-use crate::model::error::{Error, Result};
-use crate::model::shard::Shard;
-use crate::model::spec::Bundle;
+use crate::error::{Error, Result};
+use crate::spec::Bundle;
+use crate::spec::device::Device;
+use crate::trial::ceilings::Ceilings;
+use crate::trial::shard::Shard;
 use rusqlite::types::ValueRef;
 use rusqlite::{
     Connection, Params, Row, Transaction, TransactionBehavior, params, params_from_iter,
@@ -24,7 +24,7 @@ pub(crate) struct Merged {
     pub trials: Counted,
     pub races: Counted,
     /// The sweeps that the source has shards of, each with its kernel's name and number of shards.
-    pub sharded: Vec<(String, Sweep, u32)>,
+    pub sharded: Vec<(String, StoredSweep, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,7 +34,7 @@ pub(crate) struct Counted {
 }
 
 /// Says which of the two stores is at fault.
-enum Fault {
+enum MergeError {
     Source(rusqlite::Error),
     Target(rusqlite::Error),
 }
@@ -57,31 +57,33 @@ impl Store {
     }
 
     fn merge_where(&self, source: &Store, only: Option<&[&str]>) -> Result<Merged> {
-        let run = || -> Result<Merged, Fault> {
-            self.connection.pragma_update(None, "cache_size", -CACHE).map_err(Fault::Target)?;
+        let run = || -> Result<Merged, MergeError> {
+            self.connection
+                .pragma_update(None, "cache_size", -CACHE)
+                .map_err(MergeError::Target)?;
             let writing =
                 Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
-                    .map_err(Fault::Target)?;
+                    .map_err(MergeError::Target)?;
             // One state of the source, even if a sweep is still writing to it.
-            let reading = source.connection.unchecked_transaction().map_err(Fault::Source)?;
+            let reading = source.connection.unchecked_transaction().map_err(MergeError::Source)?;
             let mut merge = Merge { source: &reading, target: &writing, merged: Merged::default() };
             merge.everything(only)?;
             let merged = merge.merged;
             // First, since the two may be one file, and a commit waits for readers.
             drop(reading);
-            writing.commit().map_err(Fault::Target).map(|()| merged)
+            writing.commit().map_err(MergeError::Target).map(|()| merged)
         };
         run().map_err(|fault| -> Error {
             match fault {
-                Fault::Source(error) => open::describe(&source.path, &error),
-                Fault::Target(error) => open::describe(&self.path, &error),
+                MergeError::Source(error) => open::describe(&source.path, &error),
+                MergeError::Target(error) => open::describe(&self.path, &error),
             }
         })
     }
 }
 
 impl Merge<'_> {
-    fn everything(&mut self, only: Option<&[&str]>) -> Result<(), Fault> {
+    fn everything(&mut self, only: Option<&[&str]>) -> Result<(), MergeError> {
         let target = self.target;
         let mut names = std::collections::BTreeMap::new();
         let spec = |row: &Row<'_>| -> rusqlite::Result<(String, String, Bundle, String)> {
@@ -106,7 +108,7 @@ impl Merge<'_> {
         self.each(sql, [], sweep, |_, (theirs, hash)| {
             if let Some(name) = names.get(&hash) {
                 let key = sweeps::put(target, &hash, &theirs.device, &theirs.problem)?;
-                pairs.push((name, theirs.key, Sweep { key, ..theirs }));
+                pairs.push((name, theirs.key, StoredSweep { key, ..theirs }));
             }
             Ok(())
         })?;
@@ -123,12 +125,12 @@ impl Merge<'_> {
         self.ceilings()
     }
 
-    fn trials(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), Fault> {
+    fn trials(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), MergeError> {
         const COLUMNS: &str = "config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, measured_at, clock, origin, is_fresh";
         let sql = format!(
             "INSERT INTO trials ({COLUMNS}, sweep) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
         );
-        let mut insert = self.target.prepare_cached(&sql).map_err(Fault::Target)?;
+        let mut insert = self.target.prepare_cached(&sql).map_err(MergeError::Target)?;
         let mut counted = self.merged.trials;
         let check = |row: &Row<'_>| trials::read(row).and_then(|_| stamp(row, 7));
         self.each(
@@ -148,7 +150,7 @@ impl Merge<'_> {
         Ok(())
     }
 
-    fn races(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), Fault> {
+    fn races(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), MergeError> {
         let sql = format!(
             "{}, field, measured_at FROM races JOIN sweeps ON sweeps.key = sweep JOIN devices ON devices.key = device WHERE sweep = ?1",
             races::WINNER
@@ -156,7 +158,7 @@ impl Merge<'_> {
         let race = |row: &Row<'_>| {
             let mut winner = races::winner(row)?;
             winner.evidence.measured_at = stamp(row, 7)?;
-            Ok((winner, from_json::<Field>(row, 6)?))
+            Ok((winner, from_json::<Lineup>(row, 6)?))
         };
         let mut counted = self.merged.races;
         self.each(&sql, [theirs.0], race, |_, (winner, field)| {
@@ -166,7 +168,12 @@ impl Merge<'_> {
         Ok(())
     }
 
-    fn shards(&mut self, name: &str, theirs: SweepKey, ours: &Sweep) -> Result<(), Fault> {
+    fn shards(
+        &mut self,
+        name: &str,
+        theirs: SweepKey,
+        ours: &StoredSweep,
+    ) -> Result<(), MergeError> {
         let shard = |row: &Row<'_>| {
             Ok((
                 Shard::new(row.get(0)?, row.get(1)?).map_err(|why| unreadable(0, why))?,
@@ -189,7 +196,7 @@ impl Merge<'_> {
         Ok(())
     }
 
-    fn ceilings(&self) -> Result<(), Fault> {
+    fn ceilings(&self) -> Result<(), MergeError> {
         let sql = "SELECT devices.fields, measured_at, ceilings.fields FROM ceilings JOIN devices ON key = device";
         let check = |row: &Row<'_>| {
             from_json::<Ceilings>(row, 2).and(Ok((from_json::<Device>(row, 0)?, stamp(row, 1)?)))
@@ -210,11 +217,11 @@ impl Merge<'_> {
         params: impl Params,
         read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
         mut write: impl FnMut(&Row<'_>, T) -> rusqlite::Result<()>,
-    ) -> Result<(), Fault> {
-        let mut statement = self.source.prepare_cached(sql).map_err(Fault::Source)?;
-        let mut rows = statement.query(params).map_err(Fault::Source)?;
-        while let Some(row) = rows.next().map_err(Fault::Source)? {
-            write(row, read(row).map_err(Fault::Source)?).map_err(Fault::Target)?;
+    ) -> Result<(), MergeError> {
+        let mut statement = self.source.prepare_cached(sql).map_err(MergeError::Source)?;
+        let mut rows = statement.query(params).map_err(MergeError::Source)?;
+        while let Some(row) = rows.next().map_err(MergeError::Source)? {
+            write(row, read(row).map_err(MergeError::Source)?).map_err(MergeError::Target)?;
         }
         Ok(())
     }

@@ -14,14 +14,15 @@ mod tests;
 mod trials;
 
 pub(crate) use merge::Counted;
-pub(crate) use races::{Field, Finalist, Race};
+pub(crate) use races::{Finalist, Lineup, Race};
 pub(crate) use shards::Tally;
-pub(crate) use sweeps::{Sweep, SweepKey};
+pub(crate) use sweeps::{StoredSweep, SweepKey};
 pub(crate) use trials::Provenance;
 
-use crate::model::error::{ErrorKind, Result};
-use crate::model::profile::Profile;
-use crate::model::{builtin, suggest};
+use crate::error::{ErrorKind, Result};
+use crate::profile::Profile;
+use crate::spec::builtin;
+use crate::text::suggest;
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -70,7 +71,7 @@ impl Profile {
 
 impl Store {
     /// A built-in kernel, or else the latest version that was swept.
-    pub fn spec_named(&self, name: &str) -> Result<crate::model::spec::Spec> {
+    pub fn spec_named(&self, name: &str) -> Result<crate::spec::Spec> {
         if let Some(spec) = builtin::spec(name).or(self.latest_spec(name)?) {
             return spec;
         }

@@ -1,7 +1,7 @@
 //! Opens a store, makes sure that it is one, and brings its schema up to date.
 
 use super::Store;
-use crate::model::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use std::io::Read;
 use std::path::Path;

@@ -1,12 +1,12 @@
 //! Races, and the winners that they leave.
 
 use super::{Store, SweepKey, from_json, to_json};
-use crate::model::config::Config;
-use crate::model::device::Device;
-use crate::model::error::Result;
-use crate::model::profile::Profile;
-use crate::model::spec::Spec;
-use crate::model::winner::Winner;
+use crate::error::Result;
+use crate::profile::Profile;
+use crate::profile::winner::Winner;
+use crate::spec::Spec;
+use crate::spec::config::Config;
+use crate::spec::device::Device;
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -14,12 +14,12 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Race {
     pub winner: Winner,
-    pub field: Field,
+    pub field: Lineup,
 }
 
 /// Who took part. It is empty for a winner that came from a profile.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Field {
+pub(crate) struct Lineup {
     /// What the speed-up is over.
     pub baseline: Option<Config>,
     /// Every config that was considered for the final.
@@ -84,7 +84,7 @@ pub(super) fn put(
     connection: &Connection,
     sweep: SweepKey,
     winner: &Winner,
-    field: &Field,
+    field: &Lineup,
 ) -> rusqlite::Result<bool> {
     let (config, evidence) = (to_json(&winner.config)?, to_json(&winner.evidence)?);
     let mut insert = connection.prepare_cached(

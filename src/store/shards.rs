@@ -1,9 +1,9 @@
 //! Which shards of a sweep have begun and finished, so that a missing one can be named.
 
 use super::{Store, SweepKey};
-use crate::model::error::Result;
-use crate::model::shard::Shard;
-use crate::model::spec::Spec;
+use crate::error::Result;
+use crate::spec::Spec;
+use crate::trial::shard::Shard;
 use rusqlite::{Connection, params};
 use std::collections::BTreeMap;
 

@@ -1,8 +1,8 @@
 //! The specs that have been swept, so that a bare name can find one.
 
 use super::{Store, from_json, stamp_after, to_json};
-use crate::model::error::Result;
-use crate::model::spec::{Bundle, Spec};
+use crate::error::Result;
+use crate::spec::{Bundle, Spec};
 use rusqlite::{Connection, params};
 
 impl Store {

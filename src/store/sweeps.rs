@@ -1,17 +1,17 @@
 //! The key under which trials and races are stored: a spec's hash, a device and a problem.
 
 use super::{Store, devices, from_json, specs, stamp_after, to_json};
-use crate::model::device::Device;
-use crate::model::error::Result;
-use crate::model::problem::Problem;
-use crate::model::spec::Spec;
+use crate::error::Result;
+use crate::spec::Spec;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
 use rusqlite::{Connection, Row, params};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SweepKey(pub(super) i64);
 
 #[derive(Clone)]
-pub(crate) struct Sweep {
+pub(crate) struct StoredSweep {
     pub key: SweepKey,
     pub device: Device,
     pub problem: Problem,
@@ -43,19 +43,19 @@ impl Store {
     }
 
     /// Every sweep of this version of a kernel.
-    pub fn sweeps(&self, spec: &Spec) -> Result<Vec<Sweep>> {
+    pub fn sweeps(&self, spec: &Spec) -> Result<Vec<StoredSweep>> {
         self.sweeps_where("hash = ?1 ORDER BY sweeps.key", &spec.hash)
     }
 
     /// Every sweep of any version that has had this kernel's name, latest first.
-    pub fn sweeps_named(&self, spec: &Spec) -> Result<Vec<Sweep>> {
+    pub fn sweeps_named(&self, spec: &Spec) -> Result<Vec<StoredSweep>> {
         self.sweeps_where(
             "hash IN (SELECT hash FROM specs WHERE name = ?1) ORDER BY sweeps.key DESC",
             &spec.name,
         )
     }
 
-    fn sweeps_where(&self, condition: &str, parameter: &str) -> Result<Vec<Sweep>> {
+    fn sweeps_where(&self, condition: &str, parameter: &str) -> Result<Vec<StoredSweep>> {
         let sql = format!(
             "SELECT sweeps.key, fields, problem FROM sweeps JOIN devices ON devices.key = device WHERE {condition}"
         );
@@ -64,8 +64,8 @@ impl Store {
 }
 
 /// From the key, the device's fields and the problem.
-pub(super) fn read(row: &Row<'_>) -> rusqlite::Result<Sweep> {
-    Ok(Sweep {
+pub(super) fn read(row: &Row<'_>) -> rusqlite::Result<StoredSweep> {
+    Ok(StoredSweep {
         key: SweepKey(row.get(0)?),
         device: from_json(row, 1)?,
         problem: from_json(row, 2)?,

@@ -5,14 +5,14 @@ mod merging;
 mod rows;
 
 use super::*;
-use crate::model::config::Config;
-use crate::model::device::Device;
-use crate::model::expr::Value;
-use crate::model::problem::Problem;
-use crate::model::spec::Spec;
-use crate::model::spec::tests::{assert_says, with_space};
-use crate::model::trial::{Timing, Trial};
-use crate::model::winner::{Clock, Evidence, Verdict, Winner};
+use crate::profile::winner::{Clock, Evidence, Verdict, Winner};
+use crate::spec::Spec;
+use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::expr::Value;
+use crate::spec::problem::Problem;
+use crate::spec::tests::{assert_says, with_space};
+use crate::trial::{Timing, Trial};
 use tempfile::TempDir;
 
 fn spec() -> Arc<Spec> {
@@ -54,7 +54,7 @@ fn race(winner: Config, problem: Problem) -> Race {
     let finalist = Finalist { config: winner.clone(), samples_ns: vec![4, 6], own_size_only: None };
     let Device { id, driver, .. } = device();
     Race {
-        field: Field {
+        field: Lineup {
             baseline: None,
             contenders: vec![winner.clone()],
             finalists: vec![finalist],

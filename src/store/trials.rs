@@ -1,10 +1,10 @@
 //! Trials, each committed as it ends.
 
 use super::{Store, SweepKey, from_json, to_json, unreadable};
-use crate::model::config::Config;
-use crate::model::error::Result;
-use crate::model::trial::{Deadline, Failure, FailureKind, Timing, Trial};
-use crate::model::winner::Clock;
+use crate::error::Result;
+use crate::profile::winner::Clock;
+use crate::spec::config::Config;
+use crate::trial::{Deadline, Failure, FailureKind, Timing, Trial};
 use rusqlite::{Row, params};
 use std::time::{Duration, SystemTime};
 

@@ -2,9 +2,9 @@
 
 use super::Findings;
 use super::text::{sizes, times};
+use crate::advice::{LEAD, Limiter, SizeTimes, Warning};
 use crate::cli::output::units::{count, time};
-use crate::model::ceilings::Link;
-use crate::tuner::advice::{LEAD, Limiter, Rung, Warning};
+use crate::trial::ceilings::Link;
 
 /// Below this share, the limit does not explain the time.
 const FAR_FROM_LIMIT: f64 = 0.3;
@@ -32,7 +32,7 @@ impl Findings<'_> {
         if !self.has_rival() {
             return "The kernel does far less than its buffers or its [work] suggest, so the host cannot be compared with it: state its `bytes` under [work].".into();
         }
-        let Rung { resident_ns, with_transfers_ns, host, .. } = self.advice.own();
+        let SizeTimes { resident_ns, with_transfers_ns, host, .. } = self.advice.own();
         let cores = if host.serial_ns < host.threaded_ns {
             "one core".into()
         } else {
@@ -61,7 +61,7 @@ impl Findings<'_> {
 
     /// Only where transfers are most of the time.
     fn about_transfers(&self) -> Option<String> {
-        let (Rung { resident_ns, with_transfers_ns, .. }, ceilings) =
+        let (SizeTimes { resident_ns, with_transfers_ns, .. }, ceilings) =
             (self.advice.own(), &self.advice.ceilings);
         if !self.has_rival() || *with_transfers_ns < 2 * resident_ns {
             return None;

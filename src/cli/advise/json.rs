@@ -1,19 +1,19 @@
 //! The advice as JSON: a result, as `sweep` prints it, with more fields.
 
 use super::Findings;
+use crate::advice::{Influence, Measured, Payoff, SizeTimes};
 use crate::cli::output::result::merged;
-use crate::tuner::advice::{Entrant, Influence, Payoff, Rung};
 use serde_json::{Value, json};
 use std::ops::RangeInclusive;
 
 impl Findings<'_> {
     pub(super) fn json(&self) -> Value {
         let (advice, limit) = (self.advice, &self.advice.limit);
-        let entrant = |entrant: &Entrant| {
+        let measured = |measured: &Measured| {
             json!({
-                "share_of_limit": limit.share(entrant),
-                "resident_ns": entrant.trip.resident_ns,
-                "with_transfers_ns": entrant.trip.with_transfers_ns,
+                "share_of_limit": limit.share(measured),
+                "resident_ns": measured.trip.resident_ns,
+                "with_transfers_ns": measured.trip.with_transfers_ns,
             })
         };
         let effects = advice.effects.iter().map(|Influence { effect, tied_to }| {
@@ -52,7 +52,7 @@ impl Findings<'_> {
                     "launch_ns": whole(limit.launch_ns),
                 },
                 "baseline": self.baseline,
-            "measured": { "winner": entrant(&advice.winner), "baseline": advice.baseline.as_ref().map(entrant) },
+            "measured": { "winner": measured(&advice.winner), "baseline": advice.baseline.as_ref().map(measured) },
                 "host": {
                     "kind": if self.host.runs_the_kernel { "native" } else { "bandwidth_floor" },
                     "threads": self.host.threads,
@@ -64,7 +64,7 @@ impl Findings<'_> {
                     "serial": self.payoff_json(&advice.against_serial),
                     "threaded": self.payoff_json(&advice.against_threaded),
                 })),
-                "by_size": advice.rungs.iter().map(rung).collect::<Vec<_>>(),
+                "by_size": advice.by_size.iter().map(at_size).collect::<Vec<_>>(),
                 "effects": effects.collect::<Vec<_>>(),
                 "warnings": warnings.collect::<Vec<_>>(),
             }),
@@ -72,7 +72,7 @@ impl Findings<'_> {
     }
 
     fn payoff_json(&self, payoff: &Payoff) -> Value {
-        let sizes = |rung: &usize| &self.advice.rungs[*rung].problem.sizes;
+        let sizes = |at_size: &usize| &self.advice.by_size[*at_size].problem.sizes;
         let span = |wins: &RangeInclusive<usize>| json!({ "from": sizes(wins.start()), "to": sizes(wins.end()) });
         json!({
             "resident": payoff.resident.as_ref().map(span),
@@ -82,12 +82,12 @@ impl Findings<'_> {
     }
 }
 
-fn rung(rung: &Rung) -> Value {
+fn at_size(at_size: &SizeTimes) -> Value {
     json!({
-        "size": rung.problem.sizes,
-        "resident_ns": rung.resident_ns,
-        "with_transfers_ns": rung.with_transfers_ns,
-        "host_serial_ns": rung.host.serial_ns,
-        "host_threaded_ns": rung.host.threaded_ns,
+        "size": at_size.problem.sizes,
+        "resident_ns": at_size.resident_ns,
+        "with_transfers_ns": at_size.with_transfers_ns,
+        "host_serial_ns": at_size.host.serial_ns,
+        "host_threaded_ns": at_size.host.threaded_ns,
     })
 }

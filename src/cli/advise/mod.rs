@@ -9,14 +9,13 @@ use super::options::ProblemOptions;
 use super::sweep::Report;
 use super::tuning::{self, Prepared, Priors, TuningOptions};
 use super::{Common, Found, Outcome, output, select};
-use crate::model::builtin;
-use crate::model::config::Config;
-use crate::model::error::Result;
-use crate::model::problem::Problem;
+use crate::advice::{self, Advice, Host, Limiter, SizeSeries, Swept};
+use crate::error::Result;
+use crate::spec::config::Config;
+use crate::spec::problem::Problem;
 use crate::store::Store;
-use crate::tuner::advice::{self, Advice, Host, Ladder, Limiter, Swept};
-use crate::tuner::bench::Stop;
-use crate::tuner::worker::Attached;
+use crate::trial::bench::Stop;
+use crate::worker::Attached;
 use output::result::Shown;
 use serde_json::{Value, json};
 use std::collections::HashSet;
@@ -66,7 +65,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
         .iter()
         .flat_map(|asked| devices.iter().map(move |attached| (asked, attached)))
         .map(|(asked, attached)| {
-            (asked, attached, Ladder::new(&spec, &attached.device, asked).measurable())
+            (asked, attached, SizeSeries::new(&spec, &attached.device, asked).measurable())
         })
         .collect();
     let mut warned = HashSet::new();
@@ -144,7 +143,7 @@ fn advise(
 /// On this device, for the smallest and the largest size that the store or cltune knows.
 fn other_winners(store: &Store, shown: &Shown<'_>) -> Result<Vec<Config>> {
     let own = store.profile(shown.spec.clone())?;
-    let shipped = builtin::shipped(shown.spec);
+    let shipped = crate::profile::shipped::shipped(shown.spec);
     let all = [&own].into_iter().chain(&shipped).flat_map(|profile| &profile.own.winners);
     let fitting = all.filter(|winner| {
         winner.device == shown.device.id && winner.problem.types == shown.problem.types

@@ -1,13 +1,13 @@
 //! The advice in plain words: the answer first, and then what it rests on.
 
 use super::Findings;
+use crate::advice::importance::Effect;
+use crate::advice::{Host, Influence, Limiter, Measured, Payoff, SizeTimes};
 use crate::cli::output::result::block;
 use crate::cli::output::units::{bytes, count, number, significant, time};
 use crate::cli::output::{self, table};
-use crate::model::ceilings::Link;
-use crate::model::problem::Problem;
-use crate::tuner::advice::{Entrant, Host, Influence, Limiter, Payoff, Rung};
-use crate::tuner::importance::Effect;
+use crate::spec::problem::Problem;
+use crate::trial::ceilings::Link;
 use std::ops::RangeInclusive;
 
 /// With the labels, a line is then 100 columns.
@@ -58,7 +58,7 @@ impl Findings<'_> {
             Limiter::Arithmetic => ("arithmetic", [arithmetic, Some(memory), Some(launch)]),
             Limiter::LaunchLatency => ("launch latency", [Some(launch), Some(memory), arithmetic]),
         };
-        let reached = |entrant: &Entrant| percent(limit.share(entrant));
+        let reached = |measured: &Measured| percent(limit.share(measured));
         let winner = &self.advice.winner;
         let shares =
             match self.advice.baseline.as_ref().filter(|baseline| baseline.config != winner.config)
@@ -117,25 +117,29 @@ impl Findings<'_> {
         if !self.has_rival() {
             return vec!["unknown".into()];
         }
-        let rungs = &self.advice.rungs;
+        let by_size = &self.advice.by_size;
         let span = |wins: &Option<RangeInclusive<usize>>| match wins
             .as_ref()
             .map(|wins| (*wins.start(), *wins.end()))
         {
-            None if rungs.len() == 1 => "no".into(),
+            None if by_size.len() == 1 => "no".into(),
             None => "never".into(),
-            Some(_) if rungs.len() == 1 => "yes".into(),
-            Some((0, end)) if end + 1 == rungs.len() => {
-                format!("at every size from {}", sizes(&rungs[0].problem))
+            Some(_) if by_size.len() == 1 => "yes".into(),
+            Some((0, end)) if end + 1 == by_size.len() => {
+                format!("at every size from {}", sizes(&by_size[0].problem))
             }
             Some((start, end)) if start == end => {
-                format!("only at {}", sizes(&rungs[start].problem))
+                format!("only at {}", sizes(&by_size[start].problem))
             }
-            Some((start, end)) if end + 1 == rungs.len() => {
-                format!("from {}", sizes(&rungs[start].problem))
+            Some((start, end)) if end + 1 == by_size.len() => {
+                format!("from {}", sizes(&by_size[start].problem))
             }
             Some((start, end)) => {
-                format!("from {} to {}", sizes(&rungs[start].problem), sizes(&rungs[end].problem))
+                format!(
+                    "from {} to {}",
+                    sizes(&by_size[start].problem),
+                    sizes(&by_size[end].problem)
+                )
             }
         };
         let line = |rival: String, payoff: &Payoff| {
@@ -164,14 +168,14 @@ impl Findings<'_> {
 
     /// The ends, the problem's own size, and sizes at even steps from it.
     fn by_size(&self) -> String {
-        let (rungs, own) = (&self.advice.rungs, self.advice.own_rung);
-        let step = rungs.len().div_ceil(MOST_SIZES_SHOWN - 1);
-        let shown = rungs.iter().enumerate().filter(|(place, _)| {
-            place.abs_diff(own) % step == 0 || *place == 0 || place + 1 == rungs.len()
+        let (by_size, own) = (&self.advice.by_size, self.advice.own_size);
+        let step = by_size.len().div_ceil(MOST_SIZES_SHOWN - 1);
+        let shown = by_size.iter().enumerate().filter(|(place, _)| {
+            place.abs_diff(own) % step == 0 || *place == 0 || place + 1 == by_size.len()
         });
         let mut rows: Vec<Vec<String>> = Vec::new();
-        for (place, rung) in shown {
-            rows.push([vec![sizes(&rung.problem)], rung_times(rung)].concat());
+        for (place, at_size) in shown {
+            rows.push([vec![sizes(&at_size.problem)], time_cells(at_size)].concat());
             let baseline =
                 self.advice.baseline.as_ref().filter(|baseline| {
                     place == own && baseline.config != self.advice.winner.config
@@ -184,11 +188,11 @@ impl Findings<'_> {
                 ]
             }));
         }
-        let scaled = rungs
+        let scaled = by_size
             .iter()
-            .any(|rung| rung.host.share_timed < 1.0)
+            .any(|at_size| at_size.host.share_timed < 1.0)
             .then_some("\n~ scaled up from a part of the work");
-        let others = (rungs.len() > 1).then_some(
+        let others = (by_size.len() > 1).then_some(
             "\nAt other sizes it is the best of a few configs; a sweep there may do better.",
         );
         times_table(&[""], rows, self.host)
@@ -247,7 +251,7 @@ impl Findings<'_> {
         Compared(
             [
                 vec![self.shown.device.name.clone(), self.shown.problem.to_string()],
-                rung_times(self.advice.own()),
+                time_cells(self.advice.own()),
             ]
             .concat(),
         )
@@ -258,7 +262,7 @@ pub(super) fn comparison(rows: &[Compared], host: &Host) -> String {
     times_table(&["device", "problem"], rows.iter().map(|row| row.0.clone()).collect(), host)
 }
 
-fn rung_times(Rung { resident_ns, with_transfers_ns, host, .. }: &Rung) -> Vec<String> {
+fn time_cells(SizeTimes { resident_ns, with_transfers_ns, host, .. }: &SizeTimes) -> Vec<String> {
     let mark = if host.share_timed < 1.0 { "~" } else { "" };
     let on_host = [host.serial_ns, host.threaded_ns]
         .map(|nanoseconds| format!("{mark}{}", time(nanoseconds)));

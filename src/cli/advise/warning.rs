@@ -2,9 +2,9 @@
 
 use super::Findings;
 use super::text::{sizes, times};
+use crate::advice::{Flaw, Warning, Whose};
 use crate::cli::output::units::{bytes, count, time};
-use crate::tuner::advice::{Flaw, Warning, Whose};
-use crate::tuner::memory::Demand;
+use crate::worker::memory::Demand;
 
 pub(super) struct Words {
     /// For programs.

@@ -1,8 +1,8 @@
 //! `cltune calibrate`
 
 use crate::cli::{Found, Outcome, output};
-use crate::tuner::calibration::{Layout, rates};
-use crate::tuner::noise::Noise;
+use crate::race::noise::Noise;
+use crate::sweep::calibration::{Layout, rates};
 
 /// Measure the verdict's error rates on simulated noise, as a Markdown table
 #[derive(clap::Args)]

@@ -2,13 +2,13 @@
 
 use crate::cli::options::ProblemOptions;
 use crate::cli::{Common, Found, Outcome, output, select};
-use crate::model::config::Config;
-use crate::model::error::ErrorKind;
-use crate::tuner::Rng;
-use crate::tuner::bench::Bench;
-use crate::tuner::device_bench::DeviceBench;
-use crate::tuner::stats::median;
-use crate::tuner::worker::Limits;
+use crate::error::ErrorKind;
+use crate::race::stats::median;
+use crate::spec::config::Config;
+use crate::trial::Rng;
+use crate::trial::bench::Bench;
+use crate::worker::Timeouts;
+use crate::worker::bench::DeviceBench;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use std::path::PathBuf;
@@ -32,7 +32,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     let spec = select::spec(&args.kernel, common)?;
     let attached = select::attached(args.device.as_slice())?.swap_remove(0);
     let problem = args.problem.for_one(&spec)?.swap_remove(0);
-    let mut bench = DeviceBench::new(spec, &attached, Limits::default(), || {});
+    let mut bench = DeviceBench::new(spec, &attached, Timeouts::default(), || {});
     bench.load(&problem, 0)?.map_err(|no_answer| ErrorKind::NotFound.error(no_answer.why))?;
 
     let mut samples = vec![Vec::new(); args.configs.len()];

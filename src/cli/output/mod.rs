@@ -3,10 +3,10 @@
 pub(super) mod progress;
 pub(super) mod result;
 
-pub(super) use crate::formats::phrases::{config, gist};
-pub(super) use crate::formats::units;
+pub(super) use crate::wording::units;
+pub(super) use crate::wording::{config, gist};
 
-use crate::model::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use comfy_table::{Table, presets};
 use std::fmt::Display;
 use std::io::Write;

@@ -1,11 +1,11 @@
 //! A sweep's progress bar. It draws nothing unless standard error is a terminal.
 
 use super::units;
-use crate::model::spec::Spec;
-use crate::model::trial::Trial;
-use crate::tuner::space::Size;
-use crate::tuner::sweep::Observer;
-use crate::tuner::tune::{Settings, Stage};
+use crate::search::space::SpaceSize;
+use crate::spec::Spec;
+use crate::sweep::run::Observer;
+use crate::sweep::tuning::{Settings, Stage};
+use crate::trial::Trial;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::cell::RefCell;
 use std::time::Duration;
@@ -71,7 +71,7 @@ impl<'a> Progress<'a> {
 }
 
 impl Observer for Progress<'_> {
-    fn begin(&mut self, trials: &[Trial], size: Size) {
+    fn begin(&mut self, trials: &[Trial], size: SpaceSize) {
         self.best_ns = trials.iter().filter_map(Trial::estimate_ns).min();
         self.planned = size
             .configs

@@ -2,12 +2,12 @@
 
 use super::units;
 use crate::formats::subject::with_subject;
-use crate::model::config::Config;
-use crate::model::device::Device;
-use crate::model::problem::Problem;
-use crate::model::scope::Scope;
-use crate::model::spec::Spec;
-use crate::model::winner::{Clock, Evidence, Verdict, Winner};
+use crate::profile::winner::{Clock, Evidence, Verdict, Winner};
+use crate::spec::Spec;
+use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
 use serde_json::{Value, json};
 use std::sync::Arc;
 

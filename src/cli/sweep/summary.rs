@@ -3,16 +3,16 @@
 use crate::cli::output::result::{Shown, block, merged};
 use crate::cli::output::{self, units};
 use crate::cli::tuning::Prepared;
-use crate::model::config::Config;
-use crate::model::device::Device;
-use crate::model::scope::Scope;
-use crate::model::shard::Shard;
-use crate::model::trial::{Failure, FailureKind};
-use crate::model::winner::Verdict;
-use crate::tuner::memory::data_bytes;
-use crate::tuner::search::Domain;
-use crate::tuner::space::Size;
-use crate::tuner::sweep::Summary;
+use crate::profile::winner::Verdict;
+use crate::search::Domain;
+use crate::search::space::SpaceSize;
+use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::scope::Scope;
+use crate::sweep::run::Summary;
+use crate::trial::shard::Shard;
+use crate::trial::{Failure, FailureKind};
+use crate::worker::memory::data_bytes;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -23,9 +23,9 @@ pub(in crate::cli) struct Report<'a> {
     pub shown: Shown<'a>,
     pub summary: &'a Summary,
     baseline: &'a Config,
-    size: Size,
+    size: SpaceSize,
     /// With the size of its part.
-    shard: Option<(Shard, Size)>,
+    shard: Option<(Shard, SpaceSize)>,
     seed: u64,
 }
 

@@ -2,8 +2,8 @@
 
 use super::{Recording, is_time};
 use crate::formats::trials::csv::{FIRST, RESERVED, unguarded};
-use crate::model::expr::Value;
-use crate::model::trial::FailureKind;
+use crate::spec::expr::Value;
+use crate::trial::FailureKind;
 
 pub(super) fn is_start_of(text: &str) -> bool {
     let header = text.lines().next().unwrap_or("");

@@ -1,7 +1,7 @@
 //! JSON as Python writes it, read one entry at a time so that a file which ends early is of use.
 
 use super::UNKNOWN_FORMAT;
-use crate::model::expr::Value;
+use crate::spec::expr::Value;
 use serde::de::{DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;

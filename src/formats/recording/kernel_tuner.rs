@@ -3,7 +3,7 @@
 use super::json::Document;
 use super::{Recording, is_time};
 use crate::formats::trials::kernel_tuner::{OWN_FIELD, RESERVED};
-use crate::model::expr::Value;
+use crate::spec::expr::Value;
 use std::collections::HashMap;
 
 pub(super) fn read(document: &Document<'_>) -> Result<Recording, String> {

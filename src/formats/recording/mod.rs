@@ -7,9 +7,9 @@ mod t4;
 #[cfg(test)]
 mod tests;
 
-use crate::model::error::{ErrorKind, Result};
-use crate::model::text;
-use crate::tuner::recording::Recording;
+use crate::error::{ErrorKind, Result};
+use crate::search::recording::Recording;
+use crate::text::file;
 use flate2::read::MultiGzDecoder;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
@@ -30,7 +30,7 @@ pub(crate) fn read(path: &Path) -> Result<Recording> {
 
 fn parse(file: impl BufRead) -> Result<Recording, String> {
     let (bytes, is_stream_cut) = unpack(file).map_err(|error| error.to_string())?;
-    let text = text::decode(&bytes)?;
+    let text = file::decode(&bytes)?;
     drop(bytes);
     if text.trim().is_empty() && !is_stream_cut {
         return Err("it is empty".into());

@@ -1,9 +1,10 @@
 use super::*;
-use crate::model::config::Config;
-use crate::model::expr::Value;
-use crate::model::spec::tests::seeded;
-use crate::tuner::search::Domain;
-use flate2::{Compression, write::GzEncoder};
+use crate::search::Domain;
+use crate::spec::config::Config;
+use crate::spec::expr::Value;
+use crate::spec::tests::seeded;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use proptest::prelude::*;
 use std::io::Write;
 

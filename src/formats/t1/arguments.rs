@@ -3,9 +3,9 @@
 use super::Translator;
 use super::json::{At, Read};
 use super::toml::{Lines, formula, is_identifier, operand};
-use crate::formats::draft::write::quoted;
-use crate::model::element::ElementType;
-use crate::model::suggest;
+use crate::compiler::draft::write::quoted;
+use crate::spec::element::ElementType;
+use crate::text::suggest;
 
 const FILLS: [&str; 6] = ["Constant", "Random", "Generator", "BinaryRaw", "Script", "BinaryHDF"];
 const METHODS: [&str; 3] =

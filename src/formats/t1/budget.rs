@@ -3,11 +3,11 @@
 use super::Translator;
 use super::json::{At, Read};
 use super::toml::Lines;
-use crate::model::problem::Problem;
-use crate::model::scope::Scope;
-use crate::model::spec::Spec;
-use crate::tuner::search::Domain;
-use crate::tuner::space::Space;
+use crate::search::Domain;
+use crate::search::space::Space;
+use crate::spec::Spec;
+use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
 use std::sync::Arc;
 
 const KINDS: [&str; 3] = ["TuningDuration", "ConfigurationCount", "ConfigurationFraction"];

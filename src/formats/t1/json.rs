@@ -1,8 +1,8 @@
 //! JSON values that know their key, and say it when they are not what was expected.
 
-use crate::model::error::{ErrorKind, Result};
-use crate::model::expr::Value;
-use crate::model::{suggest, text};
+use crate::error::{ErrorKind, Result};
+use crate::spec::expr::Value;
+use crate::text::{file, suggest};
 use serde_json::Value as Json;
 use std::fmt::Display;
 use std::path::Path;
@@ -25,7 +25,7 @@ pub(super) type Read<T> = Result<T, String>;
 pub(super) fn read(path: &Path) -> Result<Json> {
     let file = path.display();
     let refuse = |why: String| ErrorKind::Spec.error(why);
-    let text = text::read(path, LARGEST_FILE)
+    let text = file::read(path, LARGEST_FILE)
         .map_err(|error| refuse(format!("cannot read {file}: {error}")))?;
     if !text.contains("\"ConfigurationSpace\"") {
         let other = OTHER_KINDS.iter().find(|(key, _)| text.contains(key));

@@ -3,7 +3,7 @@
 use super::Translator;
 use super::json::At;
 use super::toml::Lines;
-use crate::formats::draft::write::quoted;
+use crate::compiler::draft::write::quoted;
 use std::path::Path;
 
 impl Translator<'_> {

@@ -3,7 +3,7 @@
 use super::Translator;
 use super::json::Read;
 use super::toml::{Lines, formula, operand};
-use crate::formats::draft::write::quoted;
+use crate::compiler::draft::write::quoted;
 
 pub(super) const BLOCK_SIZES: [&str; 3] = ["block_size_x", "block_size_y", "block_size_z"];
 /// Kernel Tuner's, on an axis that no parameter sets.

@@ -14,8 +14,8 @@ mod space;
 mod tests;
 mod toml;
 
-use crate::model::error::{ErrorKind, Result};
-use crate::model::spec::{Fault, Spec};
+use crate::error::{ErrorKind, Result};
+use crate::spec::{ReadError, Spec};
 use json::{At, Read};
 use space::Names;
 use std::path::Path;
@@ -77,8 +77,8 @@ impl Translation {
             let text = document.text();
             match Spec::in_folder(&format!("{file} as TOML"), &text, folder) {
                 Ok(read) => spec = Some(Arc::new(read)),
-                Err(Fault::Here(fault)) => faults.push(document.blame(&fault)),
-                Err(Fault::Elsewhere(error)) => faults.push(error.to_string()),
+                Err(ReadError::InSpec(fault)) => faults.push(document.blame(&fault)),
+                Err(ReadError::InOtherFile(error)) => faults.push(error.to_string()),
             }
         }
         let spec = spec.ok_or_else(|| {

@@ -3,10 +3,10 @@
 use super::Translator;
 use super::json::{At, Read};
 use super::toml::{self, Lines};
-use crate::formats::draft::write::{list, quoted};
-use crate::model::expr::{Expr, ExprError, Value};
-use crate::model::source::Files;
-use crate::model::spec::Spec;
+use crate::compiler::draft::write::{list, quoted};
+use crate::spec::Spec;
+use crate::spec::expr::{Expr, ExprError, Value};
+use crate::spec::source::Files;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;

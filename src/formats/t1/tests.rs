@@ -1,9 +1,9 @@
 use super::Translation;
-use crate::model::plan::{Arg, Plan};
-use crate::model::problem::Problem;
-use crate::model::scope::Scope;
-use crate::model::spec::Spec;
-use crate::model::spec::tests::seeded;
+use crate::spec::Spec;
+use crate::spec::plan::{Arg, Plan};
+use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
+use crate::spec::tests::seeded;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value as Json, json};

@@ -1,9 +1,9 @@
 //! The spec as it is written: TOML lines, each with the T1 key that it came from.
 
 use super::json::At;
-use crate::formats::draft::write::{comment, list, quoted};
-use crate::model::diagnostic::Diagnostic;
-use crate::model::expr::Value;
+use crate::compiler::draft::write::{comment, list, quoted};
+use crate::spec::expr::Value;
+use crate::text::diagnostic::Diagnostic;
 
 /// Keys are lined up after this column, where the line leaves room.
 const KEY_COLUMN: usize = 48;

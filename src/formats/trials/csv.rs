@@ -1,11 +1,11 @@
 //! One row for each trial, safe to open in a spreadsheet.
 
 use super::{Reserved, milliseconds};
-use crate::model::error::{ErrorKind, Result};
-use crate::model::expr::Value;
-use crate::model::spec::Spec;
-use crate::model::trial::Trial;
-use crate::store::Sweep;
+use crate::error::{ErrorKind, Result};
+use crate::spec::Spec;
+use crate::spec::expr::Value;
+use crate::store::StoredSweep;
+use crate::trial::Trial;
 
 pub(crate) const FIRST: [&str; 4] = ["kernel", "device", "device_id", "driver"];
 pub(crate) const RESERVED: Reserved = Reserved(&[
@@ -19,7 +19,7 @@ pub(crate) const RESERVED: Reserved = Reserved(&[
     "detail",
 ]);
 
-pub(crate) fn write(spec: &Spec, sweeps: &[(Sweep, Vec<Trial>)]) -> Result<String> {
+pub(crate) fn write(spec: &Spec, sweeps: &[(StoredSweep, Vec<Trial>)]) -> Result<String> {
     let failed = |error: &dyn std::error::Error| {
         ErrorKind::Argument.error(format!("cannot write CSV: {error}"))
     };
@@ -44,7 +44,11 @@ fn header(spec: &Spec) -> Vec<String> {
     names
 }
 
-fn row(spec: &Spec, Sweep { device, problem, .. }: &Sweep, trial: &Trial) -> Vec<String> {
+fn row(
+    spec: &Spec,
+    StoredSweep { device, problem, .. }: &StoredSweep,
+    trial: &Trial,
+) -> Vec<String> {
     let mut cells =
         [&spec.name, &device.name, &device.id, &device.driver].map(|text| guarded(text)).to_vec();
     cells.extend(spec.sizes.iter().map(|size| size.value_in(problem).to_string()));

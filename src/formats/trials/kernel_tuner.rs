@@ -1,11 +1,11 @@
 //! Kernel Tuner's cache file.
 
 use super::{Reserved, fields, milliseconds, origin, samples, settings};
-use crate::model::error::{ErrorKind, Result};
-use crate::model::expr::Value;
-use crate::model::spec::{Action, Spec};
-use crate::model::trial::{FailureKind, Trial};
-use crate::store::Sweep;
+use crate::error::{ErrorKind, Result};
+use crate::spec::expr::Value;
+use crate::spec::{Action, Spec};
+use crate::store::StoredSweep;
+use crate::trial::{FailureKind, Trial};
 use serde_json::json;
 use std::collections::{BTreeSet, HashMap};
 
@@ -32,7 +32,7 @@ pub(crate) const RESERVED: Reserved = Reserved(&[
 /// them, since Kernel Tuner would then ask for every combination with its values.
 pub(crate) fn write(
     spec: &Spec,
-    sweep: &Sweep,
+    sweep: &StoredSweep,
     lists: &[Vec<Value>],
     trials: &[Trial],
 ) -> Result<String> {

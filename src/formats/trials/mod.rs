@@ -5,9 +5,9 @@ pub(crate) mod kernel_tuner;
 pub(crate) mod t4;
 
 use super::subject::with_subject;
-use crate::model::spec::Spec;
-use crate::model::trial::{Timing, Trial};
-use crate::store::Sweep;
+use crate::spec::Spec;
+use crate::store::StoredSweep;
+use crate::trial::{Timing, Trial};
 use serde_json::json;
 use std::fmt::Display;
 
@@ -55,6 +55,6 @@ fn fields(
 }
 
 /// What was measured, and where.
-fn origin(spec: &Spec, Sweep { device, problem, .. }: &Sweep) -> serde_json::Value {
+fn origin(spec: &Spec, StoredSweep { device, problem, .. }: &StoredSweep) -> serde_json::Value {
     with_subject(device, problem, json!({ "kernel": spec.name }))
 }

@@ -1,12 +1,12 @@
 //! The T4 results format, version 1.0.0.
 
 use super::{fields, milliseconds, origin, samples, settings};
-use crate::model::spec::Spec;
-use crate::model::trial::{FailureKind, Trial};
-use crate::store::Sweep;
+use crate::spec::Spec;
+use crate::store::StoredSweep;
+use crate::trial::{FailureKind, Trial};
 use serde_json::json;
 
-pub(crate) fn write(spec: &Spec, sweep: &Sweep, trials: &[Trial]) -> String {
+pub(crate) fn write(spec: &Spec, sweep: &StoredSweep, trials: &[Trial]) -> String {
     let metadata = json!({ "timeunit": "milliseconds", "cltune": origin(spec, sweep) });
     let results: Vec<String> = trials.iter().map(|trial| result(spec, trial)).collect();
     let results = results.join(",\n");

@@ -1,7 +1,7 @@
 //! Files that are missing, foreign, full or shared.
 
 use super::*;
-use crate::model::trial::FailureKind;
+use crate::trial::FailureKind;
 use std::fs;
 use std::sync::Barrier;
 

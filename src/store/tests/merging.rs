@@ -1,8 +1,8 @@
 use super::*;
-use crate::model::ceilings::Ceilings;
-use crate::model::shard::Shard;
-use crate::model::spec::tests::seeded;
-use crate::model::trial::FailureKind;
+use crate::spec::tests::seeded;
+use crate::trial::FailureKind;
+use crate::trial::ceilings::Ceilings;
+use crate::trial::shard::Shard;
 use proptest::collection::vec;
 use proptest::prelude::{Just, Strategy, prop_assert_eq, proptest};
 

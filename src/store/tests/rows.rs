@@ -1,8 +1,8 @@
 //! What is written reads back, and which row counts.
 
 use super::*;
-use crate::model::spec::tests::seeded;
-use crate::model::trial::{Deadline, Failure, FailureKind};
+use crate::spec::tests::seeded;
+use crate::trial::{Deadline, Failure, FailureKind};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

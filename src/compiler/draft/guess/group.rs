@@ -1,0 +1,101 @@
+//! What a kernel demands of its work-group.
+
+use super::{Guess, free_sizes};
+use crate::compiler::draft::poly::{Atom, Poly};
+use crate::compiler::draft::trace::{Access, Subscript, Usage};
+
+impl Guess<'_> {
+    /// The local size on each axis where the source fixes it, and a symbol elsewhere.
+    pub(super) fn needed_local_sizes(&self) -> [Poly; 3] {
+        let mut sizes = free_sizes();
+        for (axis, size) in sizes.iter_mut().enumerate() {
+            // A kernel that asks for the size adapts to it, unless a macro says what it is.
+            let adapts = self.trace.asked.contains(&Atom::LocalSize(axis));
+            let is_plain = |size: &Poly| {
+                let is_macro =
+                    |atom: &Atom| matches!(atom, Atom::Name(name) if self.is_setting(name));
+                size.atoms().iter().all(is_macro) && self.value(size) > 0
+            };
+            let from_arrays = self.trace.subscripts.iter().filter_map(|at| self.room(at, axis));
+            let from_arrays = from_arrays.filter(|size| !adapts || size.number().is_none());
+            // As in `get_group_id(0) * 16 + get_local_id(0)`. A transpose crosses the axes.
+            let from_indices = |inner: usize| {
+                let polys = self.trace.accesses.iter().flat_map(Access::polys);
+                polys.filter_map(move |poly| {
+                    let within = poly.coefficient(&Atom::LocalId(inner));
+                    poly.coefficient(&Atom::Group(axis)).exactly(&within).filter(|_| !adapts)
+                })
+            };
+            let found = from_indices(axis).chain(from_arrays).filter(is_plain);
+            let found = found.min_by_key(|size| self.value(size));
+            let required = self.trace.required_group.get(axis).filter(|size| is_plain(size));
+            if let Some(needed) =
+                required.cloned().or(found).or_else(|| from_indices(axis ^ 1).find(is_plain))
+            {
+                *size = needed;
+            }
+        }
+        sizes
+    }
+
+    /// How many work-items on an axis a local array has room for, if each has a place in it.
+    fn room(&self, at: &Subscript, axis: usize) -> Option<Poly> {
+        let id = Atom::LocalId(axis);
+        let (step, rest) = at.index.divide(&id.clone().into());
+        if !at.is_local || step.is(0) || at.facts.iter().any(|fact| fact.has(&id)) {
+            return None;
+        }
+        if let Some(other) = rest.factors().find(|atom| matches!(atom, Atom::LocalId(_))) {
+            // A tile in one dimension, as in `tile[y * 16 + x]`.
+            return rest.coefficient(other).exactly(&step).or_else(|| at.dimension.exactly(&step));
+        }
+        let beyond = self.trace.bounds(&rest, &at.facts).into_iter().next()?;
+        (&at.dimension - &beyond).evenly().exactly(&step)
+    }
+
+    /// Whether the kernel can tell how its work-items are grouped, so that no driver may choose.
+    pub(super) fn needs_group(&self) -> bool {
+        let sees = |access: &Access| {
+            let roots = access.polys().flat_map(|poly| self.trace.roots(poly));
+            roots.chain(access.sources.clone()).any(|atom| is_of_group(&atom))
+        };
+        self.trace.cooperates || self.trace.accesses.iter().any(sees)
+    }
+
+    /// A buffer whose content is bound to change with the local size.
+    pub(super) fn result_by_group(&self) -> Option<&str> {
+        let is_by_group = |access: &&Access| {
+            let roots = self.trace.roots(&access.offset);
+            let is_one_a_group = self.axes.iter().enumerate().any(|(index, axis)| {
+                !axis.counts_groups
+                    && roots.contains(&Atom::Group(index))
+                    && !roots.contains(&Atom::LocalId(index))
+            });
+            let shows_group = !self.trace.cooperates && access.sources.iter().any(is_of_group);
+            access.usage == Usage::Write && (is_one_a_group || shows_group)
+        };
+        self.accesses()
+            .into_iter()
+            .find(is_by_group)
+            .map(|access| &*self.formals[access.argument].0)
+    }
+
+    /// For each local array that limits the group: the elements that it needs, and those it has.
+    pub(super) fn array_limits(&self) -> Vec<(Poly, Poly)> {
+        let is_own =
+            |name: String| self.axes.iter().any(|axis| axis.parameter == Some(name.clone()));
+        let limits = self.trace.subscripts.iter().filter(|at| at.is_local).filter_map(|at| {
+            let needs = self.bound(&(&at.index + &1.into()), &at.facts)?;
+            let is_plain = |poly: &Poly| poly.names().all(|name| self.is_setting(&name));
+            let is_named =
+                |poly: &Poly| poly.atoms().len() == poly.names().count() && is_plain(poly);
+            (needs.names().any(is_own) && is_named(&needs) && is_named(&at.dimension))
+                .then(|| (needs, at.dimension.clone()))
+        });
+        limits.collect()
+    }
+}
+
+fn is_of_group(atom: &Atom) -> bool {
+    matches!(atom, Atom::LocalId(_) | Atom::Group(_) | Atom::LocalSize(_) | Atom::Groups(_))
+}

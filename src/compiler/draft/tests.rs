@@ -1,0 +1,236 @@
+use super::{Draft, OneFile, Source, guess};
+use crate::error::Result;
+use crate::spec::Spec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const SAMPLES: [&str; 3] = [
+    include_str!("../../../tests/data/init/elementwise.cl"),
+    include_str!("../../../tests/data/init/grids.cl"),
+    include_str!("../../../tests/data/init/groups.cl"),
+];
+
+fn draft(text: &str) -> Result<Draft> {
+    Source::read(&OneFile(text), "k.cl")?.draft("k")
+}
+
+/// The draft of the kernel `k` must be a valid spec with each of these.
+#[track_caller]
+fn assert_drafts(text: &str, parts: &[&str]) {
+    let toml = draft(text).unwrap().to_toml("k.cl");
+    for part in parts {
+        assert!(toml.contains(part), "`{part}` is not in:\n{toml}");
+    }
+}
+
+#[test]
+fn only_definitions_that_a_build_sees_are_kernels() {
+    let text = r#"
+        // kernel void a(global int *x) {}
+        constant char b[] = "kernel void b(global int *x) {}";
+        #if 0
+        kernel void c(global int *x) { don't }
+        #endif
+        kernel void d(global int *x);
+        void __attribute__((annotate("kernel"))) e(global int *x) {}
+        #define MAKE(name) __kernel void name##_all(global int *x) {}
+        MAKE(f)
+        __attribute__((vec_type_hint(float4))) void __kernel g(void) {}"#;
+    assert_eq!(Source::read(&OneFile(text), "k.cl").unwrap().kernels(), ["f_all", "g"]);
+}
+
+#[test]
+fn element_types_are_followed_to_their_definition() {
+    for (before, spelling, expected) in [
+        ("", "unsigned", r#""u32", len = "n""#),
+        ("", "long unsigned int", r#""u64", len = "n""#),
+        ("", "signed char", r#""i8", len = "n""#),
+        ("", "short3", r#""i16", len = "4 * n""#),
+        ("typedef double a; typedef a b;", "b", r#""f64", len = "n""#),
+        ("#ifdef D\n#define R double\n#elif 2 > 1\n#define R half\n#endif", "R", r#""f16""#),
+        ("typedef struct { float4 a; float b[2]; } S;", "S", r#""f32", len = "8 * n""#),
+        ("#ifndef R\n#define R double\n#endif", "R", r#"R = ["f64", "f32"]"#),
+    ] {
+        let kernel = format!("kernel void k(global {spelling} *y) {{ y[get_global_id(0)] = 0; }}");
+        assert_drafts(&format!("{before}\n{kernel}"), &[expected]);
+    }
+}
+
+#[test]
+fn a_role_follows_from_every_way_of_reaching_a_buffer() {
+    for (body, role) in [
+        ("y[i] = 1;", "out"),
+        ("y[i]++;", "inout"),
+        ("global int *p = &y[i]; *p = 1;", "out"),
+        ("set(y + i);", "out"),
+        ("atomic_max(y, i);", "inout"),
+        ("vstore2(vload2(i, y), i, y);", "inout"),
+        ("((global int4 *)y)[i].x = 1;", "out"),
+        ("{ int y[1]; y[0] = 1; }", "in"),
+    ] {
+        let text = format!(
+            "void set(global int *to) {{ to[0] = 1; }}
+             kernel void k(global int *y, global int *z) {{ int i = get_global_id(0); z[i] = 0; {body} }}"
+        );
+        let line = &draft(&text).unwrap().args[0].text;
+        assert!(line.contains(&format!("role = \"{role}\"")), "{body}: {line}");
+    }
+}
+
+#[test]
+fn the_global_size_is_rounded_only_if_a_check_stops_every_spare_work_item() {
+    for (body, is_rounded) in [
+        ("if (i < n) y[i] = 1;", true),
+        ("bool out = !(n > i); if (out) { return; } y[i] = 1;", true),
+        ("y[i] = 1;", false),
+        ("y[i] = 0; if (i < n) y[i] = 1;", false),
+        ("if (i < n - 1) y[i] = 1; else y[i] = 0;", false),
+        ("if (i == n - 1) return; y[i] = 1;", false),
+        ("if (i < n || i > 9) y[i] = 1;", false),
+        ("int old = y[i]; if (i < n) y[i] = old + 1;", false),
+        ("y[min(i, n - 1)] += 1;", false),
+    ] {
+        let text =
+            format!("kernel void k(global int *y, int n) {{ int i = get_global_id(0); {body} }}");
+        let global = if is_rounded { "global = [\"round_up(n, " } else { "global = [\"n\"]" };
+        assert_drafts(&text, &[global, "len = \"n\""]);
+    }
+}
+
+#[test]
+fn a_macro_is_swept_only_where_the_result_can_stay_the_same() {
+    let with = |body: &str| {
+        format!(
+            "#ifndef X\n#define X 4\n#endif
+             kernel void k(global int *y, global int *x) {{ int i = get_global_id(0);\n{body}\n}}"
+        )
+    };
+    let each = "for (int k = 0; k < X; k++)";
+    let copy = with(&format!("{each} y[i * X + k] = x[i * X + k];"));
+    assert_drafts(&copy, &["X = [1, 2, 4, ", "global = [\"n // X\"]", "n % X == 0"]);
+    assert_drafts(&with(&format!("{each} y[i] += x[i * X + k];")), &["X = 4", "len = \"X * n\""]);
+    assert_drafts(&with("y[i] = x[i] * X;"), &["X = [4]"]);
+    assert_drafts(
+        &with("#if X == 2\ny[i] = x[i] << 1;\n#else\ny[i] = x[i] * 2;\n#endif"),
+        &["X = [2, 4]"],
+    );
+    assert_drafts(&with("#if X == 2\nvstore2(0, i, y);\n#else\ny[i] = 0;\n#endif"), &["X = [4]"]);
+}
+
+#[test]
+fn a_name_that_nothing_defines_becomes_a_type_a_size_or_an_edit() {
+    let text =
+        "kernel void k(global T *y) { if (get_global_id(0) < N) y[get_global_id(0)] = GAIN; }";
+    assert_drafts(text, &["T = [\"f32\"", "N = \"n\"", "EDIT: nothing defines `GAIN`"]);
+}
+
+#[test]
+fn a_pasted_type_follows_the_defaults_of_its_parts() {
+    let kernel = "#define JOIN(a, b) a##b\n#define VECTOR(a, b) JOIN(a, b)
+        kernel void k(global VECTOR(float, LANES) *y) { y[get_global_id(0)] = 0; }";
+    assert_drafts(kernel, &["EDIT: the type `floatLANES` is pasted"]);
+    let text = format!("#ifndef LANES\n#define LANES 4\n#endif\n{kernel}");
+    assert_drafts(&text, &["len = \"4 * n\"", "LANES = [4]"]);
+}
+
+#[test]
+fn the_drafts_own_names_avoid_the_sources() {
+    let text = "#define LOCAL local
+        kernel void k(global int *y, int step, int n) { y[get_global_id(0) * n + step] = 1; }";
+    assert_drafts(text, &["LOCAL_ = [", "{ i32 = \"step_\" }"]);
+}
+
+#[test]
+fn a_pitch_follows_the_width() {
+    let text = "kernel void k(global int *y, int w, int h, int pitch) {
+        int i = get_global_id(0), j = get_global_id(1);
+        if (i < w && j < h) y[j * pitch + i] = 1; }";
+    assert_drafts(text, &["\"w <= pitch\"", "pitch = \"w\""]);
+    let by_rows = "kernel void k(global int *y, global int *a, int m, int n, int lda) {
+        int i = get_global_id(0); if (i < m) for (int j = 0; j < n; j++) y[i] += a[i * lda + j]; }";
+    assert_drafts(by_rows, &["lda = \"n\""]);
+}
+
+#[test]
+fn the_row_starts_of_a_sparse_matrix_rise_and_its_columns_are_in_range() {
+    let text =
+        "kernel void k(global int *start, global int *column, global float *x, global float *y) {
+        int i = get_global_id(0);
+        for (int j = start[i]; j < start[i + 1]; j++) y[i] += x[column[j]]; }";
+    assert_drafts(text, &["expr = \"8 * i\"", "len = \"8 * n + 8\"", "uniform = [0, \"n\"]"]);
+}
+
+#[test]
+fn constant_buffers_fit_every_device() {
+    let text = "kernel void k(global float *y, constant float *x) { y[get_global_id(0)] = x[get_global_id(0)]; }";
+    assert_drafts(text, &["n = 16384", "4 * n <= 65536"]);
+}
+
+#[test]
+fn a_required_group_is_the_only_one() {
+    let text =
+        "kernel __attribute__((reqd_work_group_size(32, 1, 1))) void k(global int *y, int n) {
+        if (get_global_id(0) < n) y[get_global_id(0)] = 1; }";
+    assert_drafts(text, &["local = [\"32\"]", "round_up(n, 32)"]);
+}
+
+#[test]
+fn what_cannot_be_known_is_named_in_a_draft_that_parses() {
+    for (more, body, edit) in [
+        ("", "y[i ^ 5] = 1;", "EDIT: how far the kernel reaches into `y`"),
+        ("", "y[i - 1] = 1;", "before the start of `y`"),
+        ("", "y[0] += i;", "same elements of `y`"),
+        ("", "y[i] = 1; goto end; end:;", "could not be followed"),
+        (", float4 v", "y[i] = v.x;", "cannot pass `v`"),
+    ] {
+        let text =
+            format!("kernel void k(global int *y{more}) {{ int i = get_global_id(0); {body} }}");
+        assert_drafts(&text, &[edit]);
+    }
+}
+
+#[test]
+fn an_argument_that_no_spec_can_give_is_refused_by_name() {
+    for formal in ["read_only image2d_t odd", "sampler_t odd", "read_only pipe int odd"] {
+        let refusal = draft(&format!("kernel void k({formal}, global int *y) {{ y[0] = 1; }}"));
+        assert!(refusal.err().unwrap().to_string().contains("`odd` has the type"), "{formal}");
+    }
+}
+
+/// A sample with some of its words dropped, or replaced by others of its own or by scraps.
+fn mangled() -> impl Strategy<Value = String> {
+    let scraps = "( ) { } [ ] ; , * - / % << ? # ## \" é 0 -1 9223372036854775807 struct i step n \
+        \n#if\tX\n \n#endif\n \n#define\ti\ti+i\n get_global_id(2) get_local_size(0) local";
+    let scrap = prop::sample::select(Vec::from_iter(scraps.split(' ')));
+    let change = (any::<prop::sample::Index>(), any::<prop::sample::Index>(), scrap, 0..3);
+    let kernels: Vec<&str> = SAMPLES.iter().flat_map(|sample| sample.split("\n\n")).collect();
+    (prop::sample::select(kernels), prop::collection::vec(change, 1..4)).prop_map(
+        |(text, changes)| {
+            let mut words: Vec<&str> = text.split_inclusive([' ', '(', '[']).collect();
+            for (at, from, scrap, how) in changes {
+                let at = at.index(words.len());
+                words[at] = [scrap, "", *from.get(&words)][how as usize];
+            }
+            words.join(" ")
+        },
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1500,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_source_gives_an_error_or_drafts_that_are_valid_specs(text in mangled()) {
+        let Ok(source) = Source::read(&OneFile(&text), "k.cl") else { return Ok(()) };
+        for draft in source.kernels().into_iter().filter_map(|kernel| guess::draft(&source, kernel).ok()) {
+            let toml = draft.to_toml("k.cl");
+            let fault = Spec::from_files("k.toml", &toml, &OneFile(&text)).err();
+            prop_assert!(fault.is_none(), "{}\n{}", toml, fault.unwrap());
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! The answer to a lookup, and the reason for it.
+
+use super::index::SIZE_RATIO;
+use crate::error::Result;
+use crate::profile::winner::{Evidence, Winner};
+use crate::spec::config::Config;
+use crate::spec::plan::Plan;
+use crate::spec::scope::Scope;
+use std::fmt;
+use std::sync::Arc;
+
+/// How closely a choice's winner matches what was asked: the weakest of device, driver and size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Match {
+    /// The same device ID, driver and sizes.
+    Exact,
+    /// The same device ID and sizes, under another driver version.
+    OtherDriver,
+    /// Tuned within a factor of 4 on each size, and verified at awkward sizes too.
+    NearbySize,
+    /// Tuned on a device of the same vendor, platform and type. It was never verified on this one.
+    SimilarDevice,
+    /// No winner is safe here, so this is the spec's untuned config.
+    Baseline,
+}
+
+/// The weakest [`Match`] for which a winner is served. Below it, the baseline is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Accept {
+    /// [`Match::Exact`] alone.
+    Exact,
+    /// [`Match::OtherDriver`] or better.
+    OtherDriver,
+    /// [`Match::NearbySize`] or better.
+    #[default]
+    NearbySize,
+    /// [`Match::SimilarDevice`] or better.
+    SimilarDevice,
+}
+
+/// A config for a device and a problem, with its plan and the reason why it was chosen.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    plan: Arc<Plan>,
+    origin: Origin,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Tuned(Arc<Winner>, Likeness),
+    Baseline(Config, BaselineReason),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Likeness {
+    pub same_device: bool,
+    pub same_driver: bool,
+    pub same_size: bool,
+    pub is_shipped: bool,
+}
+
+/// Why no winner is served.
+#[derive(Clone, Debug)]
+pub(super) enum BaselineReason {
+    NeverTuned,
+    OtherDevices,
+    OtherTypes,
+    TooFar(Arc<Winner>),
+    TooWeak(Match),
+    OwnSizeOnly(Arc<Winner>),
+    Unfit(Arc<Winner>, String),
+    Refused(String),
+}
+
+impl Likeness {
+    pub fn kind(self) -> Match {
+        match self {
+            Likeness { same_device: false, .. } => Match::SimilarDevice,
+            Likeness { same_size: false, .. } => Match::NearbySize,
+            Likeness { same_driver: false, .. } => Match::OtherDriver,
+            _ => Match::Exact,
+        }
+    }
+}
+
+impl Accept {
+    pub(super) fn allows(self, kind: Match) -> bool {
+        // Both run from strong to weak, in step.
+        kind as u8 <= self as u8
+    }
+}
+
+impl Choice {
+    pub(super) fn tuned(plan: Arc<Plan>, winner: Arc<Winner>, fit: Likeness) -> Choice {
+        Choice { plan, origin: Origin::Tuned(winner, fit) }
+    }
+
+    pub(super) fn baseline(scope: &mut Scope<'_>, reason: BaselineReason) -> Result<Choice> {
+        let resolved = scope.baseline().and_then(|config| Ok((scope.plan(&config)?, config)));
+        let (plan, config) = resolved.map_err(|fault| scope.spec.show(&fault))?;
+        Ok(Choice { plan: Arc::new(plan), origin: Origin::Baseline(config, reason) })
+    }
+
+    /// The value of each parameter.
+    pub fn config(&self) -> &Config {
+        match &self.origin {
+            Origin::Tuned(winner, _) => &winner.config,
+            Origin::Baseline(config, _) => config,
+        }
+    }
+
+    /// What to build and launch, at the sizes that were asked for.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The kind of match.
+    pub fn kind(&self) -> Match {
+        self.winner().map_or(Match::Baseline, |(_, fit)| fit.kind())
+    }
+
+    /// Whether this is a winner that was tuned on a device with the same ID.
+    pub fn same_device(&self) -> bool {
+        self.winner().is_some_and(|(_, fit)| fit.same_device)
+    }
+
+    /// Whether this is a winner that was tuned under the same driver version.
+    pub fn same_driver(&self) -> bool {
+        self.winner().is_some_and(|(_, fit)| fit.same_driver)
+    }
+
+    /// Whether this is a winner that was tuned at the same sizes.
+    pub fn same_size(&self) -> bool {
+        self.winner().is_some_and(|(_, fit)| fit.same_size)
+    }
+
+    /// Whether this is a winner that came with cltune, and not one of your own sweeps.
+    pub fn is_shipped(&self) -> bool {
+        self.winner().is_some_and(|(_, fit)| fit.is_shipped)
+    }
+
+    /// What was measured where the winner was tuned. `None` for [`Match::Baseline`].
+    pub fn evidence(&self) -> Option<&Evidence> {
+        self.winner().map(|(winner, _)| &winner.evidence)
+    }
+
+    /// Why this config was chosen, in words for a log.
+    pub fn reason(&self) -> String {
+        match &self.origin {
+            Origin::Baseline(_, reason) => reason.to_string(),
+            Origin::Tuned(winner, fit) => {
+                let or =
+                    |same: bool, this: &str, other: String| if same { this.into() } else { other };
+                let device = or(
+                    fit.same_device,
+                    if fit.is_shipped { "this model" } else { "this device" },
+                    format!("the similar device {}", winner.device),
+                );
+                let driver =
+                    or(fit.same_driver, "this driver", format!("driver {}", winner.driver));
+                let size = or(fit.same_size, "this size", winner.problem.to_string());
+                let origin = if fit.is_shipped { "shipped with cltune, and " } else { "" };
+                format!("{origin}tuned on {device}, with {driver}, at {size}")
+            }
+        }
+    }
+
+    pub(crate) fn winner(&self) -> Option<(&Winner, Likeness)> {
+        match &self.origin {
+            Origin::Tuned(winner, fit) => Some((winner, *fit)),
+            Origin::Baseline(..) => None,
+        }
+    }
+}
+
+impl fmt::Display for Match {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Match::Exact => "exact",
+            Match::OtherDriver => "other_driver",
+            Match::NearbySize => "nearby_size",
+            Match::SimilarDevice => "similar_device",
+            Match::Baseline => "baseline",
+        })
+    }
+}
+
+impl fmt::Display for BaselineReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            BaselineReason::NeverTuned => {
+                write!(f, "this version of the kernel has not been tuned")
+            }
+            BaselineReason::OtherDevices => {
+                write!(f, "this kernel was tuned on other devices only")
+            }
+            BaselineReason::OtherTypes => {
+                write!(f, "this device was tuned for other types, or the other cache mode, only")
+            }
+            BaselineReason::TooFar(winner) => write!(
+                f,
+                "the nearest tuned problem, {}, is more than {SIZE_RATIO}x away",
+                winner.problem
+            ),
+            BaselineReason::TooWeak(kind) => {
+                write!(f, "the best match is {kind}, which was not accepted")
+            }
+            BaselineReason::OwnSizeOnly(winner) => write!(
+                f,
+                "the winner for {} is not known to be right at other sizes",
+                winner.problem
+            ),
+            BaselineReason::Unfit(winner, why) => {
+                write!(f, "the winner for {} cannot be used here: {why}", winner.problem)
+            }
+            BaselineReason::Refused(why) => write!(f, "the driver refused the tuned config: {why}"),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Picks the config for a device and a problem.
+
+mod choice;
+mod index;
+#[cfg(test)]
+mod tests;
+
+pub use choice::{Accept, Choice, Match};
+pub(crate) use index::Index;
+
+use super::Profile;
+use crate::error::Result;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
+use choice::BaselineReason;
+use index::{Candidate, Entry};
+use std::sync::Arc;
+
+impl Profile {
+    /// The best config that is safe for this device and problem: a winner, or else the baseline.
+    ///
+    /// It takes winners from another driver version or a nearby size, but not from another device.
+    ///
+    /// # Errors
+    /// If the problem names a size or type that the spec lacks, or the spec has no plan for it.
+    pub fn lookup(&self, device: &Device, problem: &Problem) -> Result<Choice> {
+        self.lookup_accepting(device, problem, Accept::default())
+    }
+
+    /// Like [`lookup`](Profile::lookup), but `accept` sets the weakest match for which a winner
+    /// is served.
+    ///
+    /// # Errors
+    /// As for [`lookup`](Profile::lookup).
+    pub fn lookup_accepting(
+        &self,
+        device: &Device,
+        problem: &Problem,
+        accept: Accept,
+    ) -> Result<Choice> {
+        self.own.spec.check_problem(problem)?;
+        let scope = || Scope::new(&self.own.spec, problem, Some(device));
+        let mut reason = None;
+        // The user's own winners come first, but a winner for this device beats any for another.
+        for same_device in
+            [true, false].into_iter().filter(|&same| same || accept == Accept::SimilarDevice)
+        {
+            for (contents, is_shipped) in [(&self.own, false)]
+                .into_iter()
+                .chain(self.shipped.as_ref().map(|shipped| (shipped, true)))
+            {
+                for mut candidate in
+                    contents.index.candidates(contents, device, problem, same_device)
+                {
+                    candidate.fit.is_shipped = is_shipped;
+                    match serve(scope, device, &candidate, accept) {
+                        Ok(choice) => return Ok(choice),
+                        Err(found) => reason = reason.or(Some(found)),
+                    }
+                }
+            }
+        }
+        let nearest =
+            self.shipped.as_ref().filter(|_| self.own.winners.is_empty()).unwrap_or(&self.own);
+        Choice::baseline(
+            &mut scope()?,
+            reason.unwrap_or_else(|| nearest.index.absence(nearest, device, problem)),
+        )
+    }
+
+    /// The baseline, in place of a choice that the driver refused.
+    pub(crate) fn fall_back(
+        &self,
+        device: &Device,
+        problem: &Problem,
+        refusal: String,
+    ) -> Result<Choice> {
+        Choice::baseline(
+            &mut Scope::new(&self.own.spec, problem, Some(device))?,
+            BaselineReason::Refused(refusal),
+        )
+    }
+}
+
+fn serve<'a>(
+    scope: impl FnOnce() -> Result<Scope<'a>>,
+    device: &Device,
+    candidate: &Candidate<'_>,
+    accept: Accept,
+) -> Result<Choice, BaselineReason> {
+    let Entry { winner, checked } = candidate.entry;
+    let unfit = |why: String| BaselineReason::Unfit(winner.clone(), why);
+    if !accept.allows(candidate.fit.kind()) {
+        return Err(BaselineReason::TooWeak(candidate.fit.kind()));
+    }
+    if !candidate.fit.same_size && !winner.any_size {
+        return Err(BaselineReason::OwnSizeOnly(winner.clone()));
+    }
+    if let Some(known) = checked.get().filter(|known| candidate.fit.same_size && known.0 == *device)
+    {
+        return Ok(Choice::tuned(known.1.clone(), winner.clone(), candidate.fit));
+    }
+    let mut scope = scope().map_err(|error| unfit(error.to_string()))?;
+    let plan = scope.plan(&winner.config);
+    // The baseline stands outside the constraints, also when it is the winner.
+    let broken = scope
+        .broken_constraint()
+        .filter(|_| !scope.baseline().is_ok_and(|baseline| baseline == winner.config));
+    if let Some(constraint) = broken {
+        return Err(unfit(format!("it breaks the constraint `{}`", constraint.text)));
+    }
+    let plan = Arc::new(plan.map_err(|fault| unfit(fault.message))?);
+    plan.check_limits(device).map_err(unfit)?;
+    if candidate.fit.same_size {
+        checked.get_or_init(|| Box::new((device.clone(), plan.clone())));
+    }
+    Ok(Choice::tuned(plan, winner.clone(), candidate.fit))
+}

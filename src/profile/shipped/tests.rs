@@ -1,0 +1,22 @@
+use super::*;
+
+#[test]
+fn every_built_in_kernel_ships_winners_for_its_present_source() {
+    for name in names() {
+        let shipped = shipped(&spec(name).unwrap().unwrap());
+        let shipped = shipped.unwrap_or_else(|| {
+            panic!("tuning-profiles/{name}.json is stale; run scripts/make-profiles")
+        });
+        assert!(!shipped.own.winners.is_empty());
+        for winner in &shipped.own.winners {
+            let choice = Profile::built_in(name)
+                .unwrap()
+                .lookup(shipped.device_of(winner).unwrap(), &winner.problem)
+                .unwrap();
+            assert_eq!(
+                (choice.kind(), choice.config(), choice.is_shipped()),
+                (crate::Match::Exact, &winner.config, true)
+            );
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! A config that won a race, with the evidence for it.
+
+use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Winner {
+    /// The device's ID.
+    pub device: String,
+    pub driver: String,
+    /// With every size and type stated.
+    pub problem: Problem,
+    pub config: Config,
+    /// Whether it also passed at awkward sizes. If not, it is served at its own size alone.
+    pub any_size: bool,
+    pub evidence: Evidence,
+}
+
+/// What the race measured for a winner, at the size and on the device where it was tuned.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub(crate) verdict: Verdict,
+    pub(crate) confidence: f64,
+    pub(crate) tolerance: f64,
+    /// The smallest tolerance at which the verdict would have been `confident`.
+    pub(crate) margin: Option<f64>,
+    pub(crate) time_ns: u64,
+    pub(crate) time_ci_ns: Option<[u64; 2]>,
+    pub(crate) speedup: Option<f64>,
+    pub(crate) speedup_ci: Option<[f64; 2]>,
+    pub(crate) tried: u64,
+    pub(crate) valid_configs: u64,
+    pub(crate) valid_configs_estimated: bool,
+    pub(crate) clock: Clock,
+    /// In UTC and RFC 3339, so that later times sort later.
+    pub(crate) measured_at: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Verdict {
+    Confident,
+    Inconclusive,
+}
+
+/// The clock that timed a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Clock {
+    /// The device's profiling events.
+    Device,
+    /// The host's clock, for a driver whose events cannot be believed.
+    Host,
+}
+
+impl Winner {
+    /// Its device's place in a list that is sorted by ID and driver.
+    pub fn place_among(&self, devices: &[Device]) -> Option<usize> {
+        let key = (&self.device, &self.driver);
+        devices.binary_search_by(|device| (&device.id, &device.driver).cmp(&key)).ok()
+    }
+
+    pub fn key(&self) -> (&str, &str, &Problem) {
+        (&self.device, &self.driver, &self.problem)
+    }
+}
+
+impl Evidence {
+    /// The median time of the whole plan.
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.time_ns)
+    }
+
+    /// The baseline's time divided by the winner's, or `None` if the baseline did not work.
+    pub fn speedup(&self) -> Option<f64> {
+        self.speedup
+    }
+
+    /// Whether the race showed that no finalist is faster by more than the sweep's tolerance.
+    pub fn is_confident(&self) -> bool {
+        self.verdict == Verdict::Confident
+    }
+}
+
+#[cfg(test)]
+impl Winner {
+    /// A confident winner on the simulated device, right at any size.
+    pub fn example(config: Config, problem: Problem) -> Winner {
+        let device = Device::simulated("simulated", "1");
+        Winner {
+            device: device.id,
+            driver: device.driver,
+            problem,
+            config,
+            any_size: true,
+            evidence: Evidence::example(),
+        }
+    }
+}
+
+#[cfg(test)]
+impl Evidence {
+    pub(crate) fn example() -> Evidence {
+        Evidence {
+            verdict: Verdict::Confident,
+            confidence: 0.95,
+            tolerance: 0.02,
+            margin: Some(0.01),
+            time_ns: 1200,
+            time_ci_ns: Some([1190, 1215]),
+            speedup: Some(5.4),
+            speedup_ci: Some([5.3, 5.5]),
+            tried: 60,
+            valid_configs: 900,
+            valid_configs_estimated: false,
+            clock: Clock::Device,
+            measured_at: "2026-01-01T00:00:00.000000Z".into(),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Which config to try next. A search knows nothing of devices: the same one runs on a recording.
+
+mod features;
+mod fit;
+mod gaussian_process;
+mod guided;
+mod prior;
+pub(crate) mod recording;
+pub(crate) mod replay;
+mod shuffle;
+pub(crate) mod space;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use prior::Prior;
+
+use crate::spec::expr::Value;
+use crate::trial::Rng;
+use guided::GuidedSearch;
+use shuffle::Shuffle;
+use space::{Point, SpaceSize};
+use std::collections::{HashSet, VecDeque};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Strategy {
+    /// Most promising first, so it is exhaustive where the budget allows.
+    Auto,
+    Exhaustive,
+    Random,
+}
+
+/// The valid configs, as a search sees them.
+pub(crate) trait Domain {
+    /// Each parameter's values.
+    fn values(&self) -> &[Vec<Value>];
+    fn size(&self) -> SpaceSize;
+    /// The valid point of this rank. `None` past the last, or if the size is an estimate.
+    fn nth(&mut self, rank: u64) -> Option<Point>;
+    /// A valid point at random, or `None` if they are so rare that none turned up in time.
+    fn sample(&mut self, rng: &mut Rng) -> Option<Point>;
+    fn holds(&mut self, point: &[u32]) -> bool;
+}
+
+pub(crate) struct Search<'p> {
+    /// Tried, or proposed already.
+    seen: HashSet<Point>,
+    /// Tried before anything else.
+    nominees: VecDeque<Point>,
+    guide: Option<GuidedSearch<'p>>,
+    shuffle: Shuffle,
+}
+
+impl<'p> Search<'p> {
+    /// Only the `Auto` strategy heeds the prior.
+    pub fn new(strategy: Strategy, nominees: Vec<Point>, prior: &'p Prior) -> Search<'p> {
+        let guide = (strategy == Strategy::Auto).then(|| GuidedSearch::new(prior));
+        let favourites = prior.favourites().iter().filter(|_| guide.is_some()).cloned();
+        let nominees = nominees.into_iter().chain(favourites).collect();
+        Search {
+            seen: HashSet::new(),
+            nominees,
+            guide,
+            shuffle: Shuffle::new(strategy != Strategy::Exhaustive),
+        }
+    }
+
+    /// Keeps a point from being proposed. Its result may follow later.
+    pub fn exclude(&mut self, point: Point) {
+        self.seen.insert(point);
+    }
+
+    /// Takes a point's time, in any unit, or `None` if it failed. It need not have been proposed.
+    pub fn observe(&mut self, point: Point, time: Option<f64>) {
+        if let Some(guide) = &mut self.guide {
+            guide.observe(point.clone(), time);
+        }
+        self.seen.insert(point);
+    }
+
+    /// A valid point that has been neither tried nor proposed. `None` when there is none left.
+    ///
+    /// It may be called again before the results of earlier proposals are in.
+    pub fn propose(&mut self, domain: &mut dyn Domain, rng: &mut Rng) -> Option<Point> {
+        let nominee = std::iter::from_fn(|| self.nominees.pop_front())
+            .find(|point| !self.seen.contains(point));
+        let point = nominee
+            .or_else(|| self.guide.as_mut()?.propose(domain, &self.seen, rng))
+            .or_else(|| self.shuffle.next(domain, &self.seen, rng))?;
+        if let Some(guide) = &mut self.guide {
+            guide.expect(point.clone());
+        }
+        self.seen.insert(point.clone());
+        Some(point)
+    }
+}

@@ -1,0 +1,250 @@
+//! A kernel's source, parameters, arguments and launches, validated.
+
+pub(crate) mod builtin;
+pub(crate) mod config;
+pub(crate) mod device;
+pub(crate) mod digest;
+pub(crate) mod element;
+pub(crate) mod expr;
+mod formula;
+mod hash;
+pub(crate) mod macros;
+pub(crate) mod plan;
+pub(crate) mod problem;
+mod read;
+pub(crate) mod scalar;
+pub(crate) mod scope;
+pub(crate) mod source;
+#[cfg(test)]
+pub(crate) mod tests;
+
+pub(crate) use formula::Formula;
+pub(crate) use read::names::Names;
+pub(crate) use read::origin::Bundle;
+#[cfg(feature = "tuner")]
+pub(crate) use read::origin::ReadError;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::diagnostic::Diagnostic;
+use crate::text::suggest;
+use element::ElementType;
+use expr::Value;
+use macros::Macro;
+use plan::Role;
+use problem::Problem;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Debug)]
+pub(crate) struct Spec {
+    pub name: String,
+    pub description: String,
+    /// All that is needed to read this spec again elsewhere.
+    pub bundle: Bundle,
+    /// Where its paths start. Only a spec that was read from disk has one.
+    pub folder: Option<PathBuf>,
+    /// Of all that decides what runs, but not of the value lists.
+    pub hash: String,
+    pub options: String,
+    pub names: Names,
+    pub sizes: Vec<Size>,
+    pub types: Vec<TypeChoice>,
+    pub parameters: Vec<Parameter>,
+    /// Split at a top-level `and` or chain of comparisons, so that each part can prune on its own.
+    pub constraints: Vec<Formula>,
+    pub macros: Vec<Macro>,
+    pub buffers: Vec<BufferSpec>,
+    pub scalars: Vec<ScalarSpec>,
+    pub launches: Vec<LaunchSpec>,
+    pub reference: Vec<LaunchSpec>,
+    pub bytes: Option<Formula>,
+    pub flops: Option<Formula>,
+    /// From `[sweep]`, like `evals`. The command line overrides both.
+    pub budget: Option<Duration>,
+    pub evals: Option<u64>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Size {
+    pub name: String,
+    pub default: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct TypeChoice {
+    pub name: String,
+    /// Never empty; the first is the default. Each comes with the value that expressions see.
+    pub allowed: Vec<(ElementType, Value)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Parameter {
+    pub name: String,
+    pub values: Formula,
+    pub baseline: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum TypeRef {
+    Fixed(ElementType),
+    /// An index into the spec's types.
+    Chosen(usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct BufferSpec {
+    pub name: Arc<str>,
+    pub element: TypeRef,
+    pub len: Formula,
+    pub role: Role,
+    pub init: Init,
+    pub rtol: Option<f64>,
+    pub atol: Option<f64>,
+    pub expect: Option<Init>,
+}
+
+/// What a buffer holds at the start, or is expected to at the end.
+#[derive(Debug)]
+pub(crate) enum Init {
+    Random,
+    Zeros,
+    /// With a seed, the values do not depend on the buffer's name.
+    Uniform(Box<[Formula; 2]>, Option<i64>),
+    Expr(Box<Formula>),
+    File(DataFile),
+}
+
+#[derive(Debug)]
+pub(crate) struct DataFile {
+    pub path: String,
+    /// Bare little-endian elements, and not a `.npy` file.
+    pub is_raw: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct ScalarSpec {
+    pub name: Arc<str>,
+    pub element: TypeRef,
+    pub value: Formula,
+}
+
+#[derive(Debug)]
+pub(crate) struct LaunchSpec {
+    pub when: Option<Formula>,
+    pub repeat: Option<Formula>,
+    pub action: Action,
+    /// Of the kernel's or the filled buffer's name.
+    pub span: Range<usize>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    Kernel {
+        name: Arc<str>,
+        global: Vec<Formula>,
+        local: Vec<Formula>,
+        args: Vec<(ArgSpec, Range<usize>)>,
+    },
+    Fill {
+        buffer: usize,
+        value: Formula,
+    },
+}
+
+#[derive(Debug)]
+pub(crate) enum ArgSpec {
+    Buffer(usize),
+    Scalar(usize),
+    Computed(TypeRef, Formula),
+    Local(Formula),
+}
+
+impl Spec {
+    /// Shows a diagnostic against this spec's file.
+    pub fn show(&self, diagnostic: &Diagnostic) -> Error {
+        diagnostic.show(&self.bundle.file, &self.bundle.text)
+    }
+
+    /// Checks that the problem speaks of this spec's sizes and types alone.
+    pub fn check_problem(&self, problem: &Problem) -> Result<()> {
+        let refuse = |text: String| Err(ErrorKind::Argument.error(text));
+        let kernel = &self.name;
+        for (name, &value) in &problem.sizes {
+            let known = self.sizes.iter().map(|size| size.name.as_str());
+            if !known.clone().any(|known| known == name) {
+                return refuse(format!(
+                    "`{kernel}` has no size `{name}`; {}",
+                    suggest::hint(name, known)
+                ));
+            }
+            if i64::try_from(value).is_err() {
+                return refuse(format!("the size {name}={value} is above the limit of 2^63 - 1"));
+            }
+        }
+        for (name, element) in &problem.types {
+            let Some(choice) = self.types.iter().find(|choice| &choice.name == name) else {
+                let hint =
+                    suggest::hint(name, self.types.iter().map(|choice| choice.name.as_str()));
+                return refuse(format!("`{kernel}` has no type `{name}`; {hint}"));
+            };
+            if !choice.allowed.iter().any(|(allowed, _)| allowed == element) {
+                let allowed: Vec<&str> =
+                    choice.allowed.iter().map(|(element, _)| element.name()).collect();
+                return refuse(format!(
+                    "`{kernel}` allows {name} to be {}, not {element}",
+                    allowed.join(" or ")
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// A scalar's place among the spec's, and its type in this problem.
+    pub fn scalar(&self, name: &str, problem: &Problem) -> Result<(usize, ElementType)> {
+        let names = self.scalars.iter().map(|scalar| &*scalar.name);
+        let unknown = || {
+            ErrorKind::Argument.error(format!(
+                "there is no scalar `{name}`; {}",
+                suggest::hint(name, names.clone())
+            ))
+        };
+        let index = names.clone().position(|known| known == name).ok_or_else(unknown)?;
+        Ok((index, self.element(self.scalars[index].element, problem)))
+    }
+
+    pub fn element(&self, element: TypeRef, problem: &Problem) -> ElementType {
+        match element {
+            TypeRef::Fixed(element) => element,
+            TypeRef::Chosen(index) => self.types[index].value_in(problem).0,
+        }
+    }
+
+    /// The problem with this spec's defaults filled in.
+    pub fn complete(&self, problem: &Problem) -> Result<Problem> {
+        self.check_problem(problem)?;
+        let mut complete = problem.clone();
+        for size in &self.sizes {
+            complete.sizes.entry(size.name.clone()).or_insert(size.default);
+        }
+        for choice in &self.types {
+            complete.types.entry(choice.name.clone()).or_insert(choice.allowed[0].0);
+        }
+        Ok(complete)
+    }
+}
+
+impl Size {
+    pub fn value_in(&self, problem: &Problem) -> u64 {
+        problem.sizes.get(&self.name).copied().unwrap_or(self.default)
+    }
+}
+
+impl TypeChoice {
+    pub fn value_in(&self, problem: &Problem) -> &(ElementType, Value) {
+        let wanted = problem.types.get(&self.name);
+        self.allowed.iter().find(|(element, _)| Some(element) == wanted).unwrap_or(&self.allowed[0])
+    }
+}

@@ -1,0 +1,224 @@
+//! A spec with values for its names, in which its formulas can be evaluated.
+
+use super::config::Config;
+use super::device::{Device, FACTS};
+use super::expr::Value;
+use super::problem::Problem;
+use super::{Formula, Spec, macros};
+use crate::error::{ErrorKind, Result};
+use crate::text::diagnostic::Diagnostic;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub(crate) type Evaluated<T> = Result<T, Diagnostic>;
+
+const MOST_VALUES: usize = 100_000;
+
+/// How many values the search for a baseline that meets the constraints may try.
+const BASELINE_ATTEMPTS: u32 = 100_000;
+
+#[derive(Clone)]
+pub(crate) struct Scope<'a> {
+    pub spec: &'a Arc<Spec>,
+    pub problem: &'a Problem,
+    slots: Vec<Value>,
+    /// A derived value is computed when first needed, so one that a config never uses cannot fail.
+    is_derived: Vec<bool>,
+}
+
+impl<'a> Scope<'a> {
+    /// `device` may be left out for a spec that asks nothing of it.
+    pub fn new(spec: &'a Arc<Spec>, problem: &'a Problem, device: Option<&Device>) -> Result<Self> {
+        spec.check_problem(problem)?;
+        let names = &spec.names;
+        let mut slots = Vec::with_capacity(names.all.len());
+        slots.extend(spec.sizes.iter().map(|size| Value::Int(size.value_in(problem) as i64)));
+        slots.extend(spec.types.iter().map(|choice| choice.value_in(problem).1.clone()));
+        slots.resize_with(names.all.len(), || Value::Int(0));
+        for &index in &names.facts {
+            let (name, fact) = FACTS[index];
+            let missing = || {
+                ErrorKind::Device
+                    .error(format!("`{}` reads `{name}`, so it needs a device", spec.name))
+            };
+            slots[names.fact_slot(index)] = fact(device.ok_or_else(missing)?);
+        }
+        Ok(Scope { spec, problem, slots, is_derived: vec![false; names.derived.len()] })
+    }
+
+    pub fn set_parameter(&mut self, index: usize, value: &Value) {
+        self.slots[self.spec.names.parameters.start + index] = value.clone();
+        self.is_derived.fill(false);
+    }
+
+    /// Fails if the config is not one of this spec.
+    pub fn set_config(&mut self, config: &Config) -> Evaluated<()> {
+        for (index, parameter) in self.spec.parameters.iter().enumerate() {
+            let missing = || {
+                parameter.values.fault(format!("the config has no value for `{}`", parameter.name))
+            };
+            let value = config.get(&parameter.name).ok_or_else(missing)?;
+            macros::check(value).map_err(|message| parameter.values.fault(message))?;
+            self.set_parameter(index, value);
+        }
+        Ok(())
+    }
+
+    /// Sets `step` or `i`.
+    pub fn set_counter(&mut self, slot: usize, count: u64) {
+        self.slots[slot] = Value::Int(count as i64);
+    }
+
+    pub fn slot(&self, slot: usize) -> &Value {
+        &self.slots[slot]
+    }
+
+    pub fn eval(&mut self, formula: &Formula) -> Evaluated<Value> {
+        let names = &self.spec.names;
+        for &index in &formula.derived {
+            if !self.is_derived[index] {
+                let derived = &names.derived[index];
+                self.slots[names.derived_slot(index)] =
+                    derived.expr.eval(&self.slots).map_err(|error| derived.locate(error))?;
+                self.is_derived[index] = true;
+            }
+        }
+        formula.expr.eval(&self.slots).map_err(|error| formula.locate(error))
+    }
+
+    pub fn holds(&mut self, formula: &Formula) -> Evaluated<bool> {
+        self.eval(formula).map(|value| value.is_true())
+    }
+
+    /// A whole number, `least` or more.
+    pub fn count(&mut self, formula: &Formula, least: u64) -> Evaluated<u64> {
+        let value = self.eval(formula)?;
+        let count = value
+            .as_int()
+            .and_then(|number| u64::try_from(number).ok())
+            .filter(|&count| count >= least);
+        count.ok_or_else(|| {
+            let mut fault = formula.fault(format!(
+                "`{}` comes to {value}, but must be a whole number, {least} or more",
+                formula.text
+            ));
+            fault.hint = matches!(value, Value::Float(_))
+                .then(|| "`/` gives a fraction; use `//` or `ceil_div`".into());
+            fault
+        })
+    }
+
+    /// The first constraint that the present config breaks, or that cannot be evaluated for it.
+    pub fn broken_constraint(&mut self) -> Option<&'a Formula> {
+        self.spec.constraints.iter().find(|constraint| !self.holds(constraint).unwrap_or(false))
+    }
+
+    /// The first constraint on the sizes that the present config breaks. A baseline is held to these
+    /// alone, since its values may lie outside the lists that the others speak of.
+    pub fn broken_size_constraint(&mut self) -> Option<&'a Formula> {
+        self.spec.constraints.iter().find(|constraint| {
+            constraint.reads_sizes && matches!(self.holds(constraint), Ok(false))
+        })
+    }
+
+    /// Whether the config is one of this spec, and meets every constraint.
+    pub fn allows(&mut self, config: &Config) -> bool {
+        self.set_config(config).is_ok() && self.broken_constraint().is_none()
+    }
+
+    /// A config's bytes and floating-point operations, where `[work]` gives an amount above 0.
+    pub fn work(&mut self, config: &Config) -> [Option<f64>; 2] {
+        let is_set = self.set_config(config).is_ok();
+        [&self.spec.bytes, &self.spec.flops].map(|formula| {
+            let amount = self.eval(formula.as_ref().filter(|_| is_set)?).ok()?.as_float();
+            amount.filter(|amount| amount.is_normal() && *amount > 0.0)
+        })
+    }
+
+    /// The distinct values of one parameter, in the spec's order. Never empty.
+    pub fn values(&mut self, index: usize) -> Evaluated<Vec<Value>> {
+        let parameter = &self.spec.parameters[index];
+        let fault = |message: String| parameter.values.fault(message);
+        let mut values = match self.eval(&parameter.values)? {
+            Value::List(values) => values.to_vec(),
+            single => vec![single],
+        };
+        if !(1..=MOST_VALUES).contains(&values.len()) {
+            return Err(fault(format!(
+                "`{}` has {} values; the limit is 1 to {MOST_VALUES}",
+                parameter.name,
+                values.len()
+            )));
+        }
+        values.iter().try_for_each(macros::check).map_err(fault)?;
+        let mut seen = HashSet::new();
+        values.retain(|value| seen.insert(value.clone()));
+        Ok(values)
+    }
+
+    /// The config that a user would run without tuning.
+    ///
+    /// What `[baseline]` states is taken as it is, constraints or not. A parameter that it leaves
+    /// out takes its first value, or a later one if the first breaks a constraint.
+    pub fn baseline(&mut self) -> Evaluated<Config> {
+        let parameters = &self.spec.parameters;
+        let mut choices = Vec::with_capacity(parameters.len());
+        for (index, parameter) in parameters.iter().enumerate() {
+            choices.push(match &parameter.baseline {
+                Some(value) => vec![as_listed(value, &self.values(index).unwrap_or_default())],
+                None => self.values(index)?,
+            });
+            self.set_parameter(index, &choices[index][0]);
+        }
+        let open: Vec<usize> =
+            (0..choices.len()).filter(|&index| choices[index].len() > 1).collect();
+        if !self.settle(&open, &choices, &mut { BASELINE_ATTEMPTS }) {
+            open.iter().for_each(|&index| self.set_parameter(index, &choices[index][0]));
+        }
+        let values = &self.slots[self.spec.names.parameters.clone()];
+        Ok(Config::new(
+            parameters.iter().map(|parameter| parameter.name.clone()).zip(values.iter().cloned()),
+        ))
+    }
+
+    /// Gives the `open` parameters the first values that meet the constraints in which they appear.
+    fn settle(&mut self, open: &[usize], choices: &[Vec<Value>], attempts: &mut u32) -> bool {
+        let Some((&index, later)) = open.split_first() else { return true };
+        let is_decided = |constraint: &&Formula| {
+            constraint.parameters.contains(&index)
+                && !later.iter().any(|other| constraint.parameters.contains(other))
+        };
+        for value in &choices[index] {
+            let Some(left) = attempts.checked_sub(1) else { return false };
+            *attempts = left;
+            self.set_parameter(index, value);
+            let mut decided = self.spec.constraints.iter().filter(is_decided);
+            if decided.all(|constraint| self.holds(constraint).unwrap_or(true))
+                && self.settle(later, choices, attempts)
+            {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// A stated value as its parameter's list spells it. `64.0` or `"64"` for 64 would otherwise be
+/// another config, and another macro.
+pub(crate) fn as_listed(stated: &Value, listed: &[Value]) -> Value {
+    let number = |value: &Value| match *value {
+        Value::Bool(truth) => Some(f64::from(truth)),
+        _ => value.as_float(),
+    };
+    let unquoted = stated
+        .as_str()
+        .filter(|_| listed.iter().all(|value| number(value).is_some()))
+        .and_then(|text| text.parse().map(Value::Int).or(text.parse().map(Value::Float)).ok())
+        // `INFINITY` parses as a float, but is meant as a token.
+        .filter(|value| macros::check(value).is_ok());
+    let stated = unquoted.as_ref().unwrap_or(stated);
+    // Beyond 2^53, unequal integers are equal as floats.
+    let exact = number(stated).filter(|number| number.abs() < 2f64.powi(53));
+    let equal = listed.iter().find(|value| exact.is_some() && number(value) == exact);
+    equal.filter(|_| !listed.contains(stated)).unwrap_or(stated).clone()
+}

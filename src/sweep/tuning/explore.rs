@@ -1,0 +1,147 @@
+//! The search's loop: keeps the builders fed, tries what they have built, and decides when to stop.
+
+use super::measure::Screen;
+use super::{Halt, History, Tuning};
+use crate::search::{Domain, Search, Strategy};
+use crate::spec::config::Config;
+use crate::trial::Trial;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+/// The least and the most of a budget that the search leaves for what follows it.
+const CLOSING_SHARE: [f64; 2] = [0.15, 0.45];
+/// What follows the search, in loads of a problem and in laps of a fast config.
+const CLOSING_LOADS: u32 = 5;
+const CLOSING_LAPS: u32 = 1000;
+/// The most configs that may be proposed and not yet tried.
+const FARTHEST_AHEAD: usize = 48;
+const NEAREST_AHEAD: usize = 8;
+/// A guided search that cannot try everything stops once this many of its trials in a row, and half
+/// of all trials, have not beaten the best by more than the tolerance.
+const TRIALS_WITHOUT_GAIN: u64 = 100;
+
+/// How long a search has gone without getting better.
+struct Improvement {
+    tolerance: f64,
+    best_ns: f64,
+    trials: u64,
+    trials_since_best: u64,
+}
+
+impl Improvement {
+    fn add(&mut self, trial: &Trial) {
+        (self.trials, self.trials_since_best) = (self.trials + 1, self.trials_since_best + 1);
+        if let Some(estimate) =
+            trial.estimate_ns().filter(|&ns| ns as f64 * (1.0 + self.tolerance) < self.best_ns)
+        {
+            (self.best_ns, self.trials_since_best) = (estimate as f64, 0);
+        }
+    }
+}
+
+impl Tuning<'_, '_> {
+    pub(super) fn search(
+        &mut self,
+        holder: Option<&Config>,
+        history: &History,
+    ) -> Result<(), Halt> {
+        let nominees =
+            history.nominees.iter().filter_map(|config| self.space.point(config)).collect();
+        let mut search = Search::new(self.settings.strategy, nominees, &history.prior);
+        let mut improvement = Improvement {
+            tolerance: self.settings.tolerance,
+            best_ns: f64::INFINITY,
+            trials: 0,
+            trials_since_best: 0,
+        };
+        history.trials.iter().for_each(|trial| self.tell(&mut search, &mut improvement, trial));
+
+        let mut queue: VecDeque<Config> = VecDeque::new();
+        for config in
+            [&self.baseline].into_iter().chain(holder.filter(|holder| **holder != self.baseline))
+        {
+            if self.trials.get(config).is_none() && self.space.is_in_charge_of(config) {
+                self.space.point(config).into_iter().for_each(|point| search.exclude(point));
+                queue.push_back(config.clone());
+            }
+        }
+        let (required, began) = (queue.len(), self.bench.elapsed());
+        let mut allowance =
+            self.settings.evals.unwrap_or(u64::MAX).saturating_sub(
+                queue.iter().filter(|config| **config != self.baseline).count() as u64,
+            );
+        let mut screen = Screen::default();
+        for tried in 0.. {
+            // However short the budget, each run gets on by one config.
+            if tried > required && !self.has_time_to_search() {
+                break;
+            }
+            if tried >= required && self.is_unlikely_to_pay(&improvement, tried, began) {
+                self.has_stopped_early = true;
+                break;
+            }
+            // Proposals run ahead only while that gives the builders work, and a guided search's no
+            // further than it has results to go by.
+            let reach = match self.settings.strategy {
+                Strategy::Auto => {
+                    (improvement.trials as usize / 2).clamp(NEAREST_AHEAD, FARTHEST_AHEAD)
+                }
+                _ => FARTHEST_AHEAD,
+            };
+            while allowance > 0
+                && (queue.is_empty() || (queue.len() < reach && self.bench.has_room_ahead()))
+            {
+                let Some(point) = search.propose(self.space, &mut self.rng) else { break };
+                let config = self.space.config(&point);
+                let needs_build = self.bench.announce(self.problem, &config);
+                queue.push_back(config);
+                allowance -= 1;
+                if !needs_build {
+                    break;
+                }
+            }
+            let Some(config) = queue.pop_front() else { break };
+            self.try_config(&mut screen, config.clone())?;
+            self.trials
+                .get(&config)
+                .cloned()
+                .into_iter()
+                .for_each(|trial| self.tell(&mut search, &mut improvement, &trial));
+        }
+        self.bench.retract();
+        Ok(())
+    }
+
+    fn tell(&mut self, search: &mut Search<'_>, improvement: &mut Improvement, trial: &Trial) {
+        if let Some(point) = self.space.point(&trial.config) {
+            search.observe(point, trial.estimate_ns().map(|ns| ns as f64));
+            improvement.add(trial);
+        }
+    }
+
+    fn has_time_to_search(&self) -> bool {
+        self.settings.budget.is_none_or(|budget| {
+            if self.space.shard().is_some() {
+                return !self.time_left().is_zero();
+            }
+            let closing =
+                self.load_cost.unwrap_or_default() * CLOSING_LOADS + self.lap_cost * CLOSING_LAPS;
+            self.time_left()
+                > closing.clamp(budget.mul_f64(CLOSING_SHARE[0]), budget.mul_f64(CLOSING_SHARE[1]))
+        })
+    }
+
+    /// `tried` configs have taken the time since `began`.
+    fn is_unlikely_to_pay(&self, improvement: &Improvement, tried: usize, began: Duration) -> bool {
+        let may_stop = self.settings.strategy == Strategy::Auto
+            && self.settings.evals.is_none()
+            && tried as u64 >= TRIALS_WITHOUT_GAIN;
+        let untried = self.space.size().configs.saturating_sub(improvement.trials);
+        let needed =
+            (self.bench.elapsed() - began).as_secs_f64() / tried.max(1) as f64 * untried as f64;
+        may_stop
+            && improvement.best_ns.is_finite()
+            && improvement.trials_since_best >= TRIALS_WITHOUT_GAIN.max(improvement.trials / 2)
+            && needed > self.time_left().as_secs_f64()
+    }
+}

@@ -1,0 +1,312 @@
+//! Tunes one problem through the seam: search, then finalists, then their checks, then the race.
+
+mod awkward;
+mod explore;
+mod finalists;
+mod measure;
+mod other_sizes;
+#[cfg(test)]
+mod tests;
+mod trials;
+
+pub(crate) use finalists::LEADING_PLACES;
+pub(crate) use trials::Trials;
+
+use crate::error::{ErrorKind, Result};
+use crate::profile::winner::Verdict;
+use crate::race::{self, Finish, Lap, Rules, Track};
+use crate::search::space::Space;
+use crate::search::{Prior, Strategy};
+use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use crate::store::{Lineup, Race};
+use crate::trial::bench::{Bench, NoAnswer, Stop};
+use crate::trial::{Rng, Trial};
+use rand::SeedableRng;
+use std::time::Duration;
+
+/// For each kernel, device and problem.
+pub(crate) const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
+/// What the race may take when the sweep as a whole has no budget.
+const OPEN_RACE_BUDGET: Duration = Duration::from_secs(10);
+/// Every trial runs on this data, so that a resumed sweep checks the same thing.
+pub(crate) const TUNING_SEED: u32 = 0;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Settings {
+    pub budget: Option<Duration>,
+    pub evals: Option<u64>,
+    pub strategy: Strategy,
+    pub confidence: f64,
+    pub tolerance: f64,
+    pub seed: u64,
+}
+
+/// What earlier sweeps left.
+#[derive(Default)]
+pub(crate) struct History {
+    /// The trials that stand. Their configs are not tried again.
+    pub trials: Vec<Trial>,
+    pub race: Option<Race>,
+    /// Tried first, by any strategy.
+    pub nominees: Vec<Config>,
+    pub prior: Prior,
+    /// The fastest of each node and shard, best first, if any trial was timed elsewhere.
+    pub leaders: Vec<Config>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stage {
+    Reference,
+    Search,
+    Checks,
+    Race,
+}
+
+/// Where trials go as they end.
+pub(crate) trait Recorder {
+    /// `is_new` is false when a finalist's trial is overturned.
+    fn trial(&mut self, trial: &Trial, is_new: bool) -> Result<()>;
+    fn progress(&mut self, stage: Stage, elapsed: Duration);
+}
+
+pub(crate) enum Ending {
+    Raced(Finish, Lineup),
+    /// The stored result is confident, and has no new rival.
+    Standing,
+    /// A shard has searched its part. The race is left to the sweep that has them all.
+    Searched,
+    /// With the reason.
+    NoWinner(String),
+}
+
+pub(crate) struct Tuning<'a, 's> {
+    pub bench: &'a mut dyn Bench,
+    pub trials: Trials<'a>,
+    /// The search ended because more of it was unlikely to pay.
+    pub has_stopped_early: bool,
+    space: &'a mut Space<'s>,
+    device: &'a Device,
+    problem: &'s Problem,
+    baseline: Config,
+    settings: Settings,
+    rng: Rng,
+    started: Duration,
+    /// What loading the problem cost, once that has been needed.
+    load_cost: Option<Duration>,
+    /// What one sample of a fast config costs, overhead included.
+    lap_cost: Duration,
+    /// Kept from the race, for checking its winner afterwards.
+    set_aside: Duration,
+    /// The latest configs that were verified in this run.
+    recently_passed: Vec<Config>,
+    leaders: Vec<Config>,
+}
+
+/// Ends a tuning before its race.
+enum Halt {
+    Stop(Stop),
+    NoAnswer(String),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Halt {
+        Halt::Stop(stop)
+    }
+}
+
+impl<'a, 's> Tuning<'a, 's> {
+    pub fn new(
+        bench: &'a mut dyn Bench,
+        recorder: &'a mut dyn Recorder,
+        space: &'a mut Space<'s>,
+        device: &'a Device,
+        settings: Settings,
+        started: Duration,
+    ) -> Result<Self> {
+        let mut scope = space.scope();
+        Ok(Tuning {
+            baseline: scope.baseline().map_err(|fault| scope.spec.show(&fault))?,
+            problem: scope.problem,
+            rng: Rng::seed_from_u64(settings.seed),
+            trials: Trials::new(recorder),
+            bench,
+            space,
+            device,
+            settings,
+            started,
+            load_cost: None,
+            lap_cost: Duration::ZERO,
+            has_stopped_early: false,
+            set_aside: Duration::ZERO,
+            recently_passed: Vec::new(),
+            leaders: Vec::new(),
+        })
+    }
+
+    pub fn run(&mut self, history: &History) -> Result<Ending, Stop> {
+        history.trials.iter().for_each(|trial| self.trials.remember(trial.clone()));
+        self.leaders.clone_from(&history.leaders);
+        match self.search_and_race(history) {
+            Ok(ending) => Ok(ending),
+            Err(Halt::NoAnswer(why)) => Ok(Ending::NoWinner(why)),
+            Err(Halt::Stop(stop)) => Err(stop),
+        }
+    }
+
+    fn search_and_race(&mut self, history: &History) -> Result<Ending, Halt> {
+        if self.space.shard().is_some() {
+            return self.search(None, history).map(|()| Ending::Searched);
+        }
+        let holder = history
+            .race
+            .as_ref()
+            .map(|race| race.winner.config.clone())
+            .filter(|config| self.is_allowed(config));
+        // Under `--fresh` the stored winner has no trial that stands.
+        let is_fresh = holder.as_ref().is_some_and(|holder| self.trials.get(holder).is_none());
+        self.search(holder.as_ref(), history)?;
+        if !is_fresh
+            && history.race.as_ref().is_some_and(|race| self.still_stands(race, holder.as_ref()))
+        {
+            return Ok(Ending::Standing);
+        }
+        loop {
+            let Some(mut field) = self.checked_field(holder.as_ref())? else {
+                return Ok(Ending::NoWinner(self.trials.why_nothing_works()));
+            };
+            let failures = self.trials.failures();
+            match self.race(&mut field, holder.as_ref())? {
+                Some(finish) => {
+                    let winner = &mut field.finalists[finish.winner];
+                    if winner.own_size_only.as_deref() == Some(other_sizes::UNCHECKED) {
+                        self.check_sizes(std::slice::from_mut(winner))?;
+                    }
+                    return Ok(Ending::Raced(finish, field));
+                }
+                None if self.trials.failures() > failures => {}
+                None => {
+                    return Ok(Ending::NoWinner(
+                        "the device's timer gave no usable time in the race".into(),
+                    ));
+                }
+            }
+        }
+    }
+
+    fn still_stands(&mut self, race: &Race, holder: Option<&Config>) -> bool {
+        let evidence = &race.winner.evidence;
+        let is_strict_enough = evidence.confidence >= self.settings.confidence
+            && evidence.tolerance <= self.settings.tolerance;
+        let mut rivals = self.contenders();
+        rivals.extend(Some(self.baseline.clone()).filter(|baseline| self.trials.works(baseline)));
+        evidence.verdict == Verdict::Confident
+            && is_strict_enough
+            && race.field.baseline.as_ref() == Some(&self.baseline)
+            && holder.is_some_and(|holder| self.trials.works(holder))
+            && rivals.iter().all(|config| race.field.contenders.contains(config))
+    }
+
+    fn race(
+        &mut self,
+        field: &mut Lineup,
+        holder: Option<&Config>,
+    ) -> Result<Option<Finish>, Halt> {
+        self.load(TUNING_SEED)?;
+        let configs: Vec<Config> =
+            field.finalists.iter().map(|finalist| finalist.config.clone()).collect();
+        let place = |wanted: &Config| configs.iter().position(|config| config == wanted);
+        let entry = race::Entrants {
+            entrants: configs.len(),
+            baseline: place(&self.baseline),
+            holder: holder.and_then(place),
+        };
+        let rules = Rules {
+            confidence: self.settings.confidence,
+            tolerance: self.settings.tolerance,
+            budget: self.time_left().saturating_sub(self.set_aside),
+        };
+        let mut rng = self.rng.clone();
+        let finish = race::race(
+            &mut BenchTrack { tuning: self, configs: &configs },
+            &entry,
+            &rules,
+            &mut rng,
+        )?;
+        for (finalist, samples) in
+            field.finalists.iter_mut().zip(finish.iter().flat_map(|finish| &finish.samples))
+        {
+            finalist.samples_ns.clone_from(samples);
+        }
+        Ok(finish)
+    }
+
+    /// Loads the problem that is being tuned.
+    fn load(&mut self, seed: u32) -> Result<(), Halt> {
+        let before = self.bench.elapsed();
+        match self.bench.load(self.problem, seed)? {
+            Ok(true) => {}
+            Ok(false) => {
+                return Err(Halt::NoAnswer(
+                    "the reference writes nothing, so there is nothing to check configs against"
+                        .into(),
+                ));
+            }
+            Err(NoAnswer { why, is_bad_input: true }) => {
+                return Err(Stop::from(ErrorKind::Spec.error(why)).into());
+            }
+            Err(NoAnswer { why, .. }) => return Err(Halt::NoAnswer(why)),
+        }
+        self.load_cost = Some(self.bench.elapsed() - before);
+        Ok(())
+    }
+
+    fn ensure_loaded(&mut self) -> Result<(), Halt> {
+        if self.load_cost.is_none() {
+            self.report(Stage::Reference);
+            self.load(TUNING_SEED)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a config from an earlier run still meets the constraints.
+    fn is_allowed(&self, config: &Config) -> bool {
+        *config == self.baseline || self.space.scope().allows(config)
+    }
+
+    fn time_left(&self) -> Duration {
+        self.settings.budget.map_or(OPEN_RACE_BUDGET, |budget| {
+            budget.saturating_sub(self.bench.elapsed() - self.started)
+        })
+    }
+
+    fn report(&mut self, stage: Stage) {
+        self.trials.recorder.progress(stage, self.bench.elapsed() - self.started);
+    }
+}
+
+struct BenchTrack<'t, 'a, 's> {
+    tuning: &'t mut Tuning<'a, 's>,
+    configs: &'t [Config],
+}
+
+impl Track for BenchTrack<'_, '_, '_> {
+    type Stop = Stop;
+
+    fn lap(&mut self, entrant: usize) -> Result<Lap, Stop> {
+        self.tuning.report(Stage::Race);
+        self.tuning.lap(&self.configs[entrant])
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.tuning.bench.elapsed()
+    }
+}
+
+pub(crate) fn device_lost(why: &str) -> Stop {
+    let message = format!(
+        "the device has stopped working ({why}); every finished trial is saved, and the same command resumes"
+    );
+    ErrorKind::Device.error(message).into()
+}

@@ -1,0 +1,88 @@
+//! The trials of one problem, old and new.
+
+use super::Recorder;
+use crate::error::Result;
+use crate::spec::config::Config;
+use crate::trial::{Failure, FailureKind, Trial};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) struct Trials<'a> {
+    pub(super) recorder: &'a mut dyn Recorder,
+    trials: BTreeMap<Config, Trial>,
+    /// The configs that this run has tried.
+    pub new: BTreeSet<Config>,
+}
+
+impl<'a> Trials<'a> {
+    pub(super) fn new(recorder: &'a mut dyn Recorder) -> Self {
+        Trials { recorder, trials: BTreeMap::new(), new: BTreeSet::new() }
+    }
+
+    pub(super) fn remember(&mut self, trial: Trial) {
+        self.trials.insert(trial.config.clone(), trial);
+    }
+
+    pub(super) fn record(&mut self, trial: Trial) -> Result<()> {
+        let is_new = !self.trials.contains_key(&trial.config);
+        self.recorder.trial(&trial, is_new)?;
+        self.new.extend(is_new.then(|| trial.config.clone()));
+        self.remember(trial);
+        Ok(())
+    }
+
+    pub fn get(&self, config: &Config) -> Option<&Trial> {
+        self.trials.get(config)
+    }
+
+    pub fn works(&self, config: &Config) -> bool {
+        self.get(config).is_some_and(|trial| trial.result.is_ok())
+    }
+
+    pub fn trials(&self) -> impl Iterator<Item = &Trial> {
+        self.trials.values()
+    }
+
+    pub(super) fn failures(&self) -> usize {
+        self.trials().filter(|trial| trial.result.is_err()).count()
+    }
+
+    /// The configs that work, with their estimates, fastest first.
+    pub(super) fn ranking(&self) -> Vec<(u64, Config)> {
+        let mut ranking: Vec<_> = self
+            .trials()
+            .filter_map(|trial| Some((trial.estimate_ns()?, trial.config.clone())))
+            .collect();
+        ranking.sort();
+        ranking
+    }
+
+    /// The one complaint that every wrong config shares, if several are wrong and they all do.
+    pub fn shared_complaint(&self) -> Option<&str> {
+        let mut wrong = self
+            .trials()
+            .filter_map(|trial| trial.result.as_ref().err())
+            .filter(|failure| failure.kind == FailureKind::Wrong);
+        let (first, second) = (wrong.next()?, wrong.next()?);
+        (first == second && wrong.all(|other| other == first)).then_some(&first.detail)
+    }
+
+    pub(super) fn why_nothing_works(&self) -> String {
+        if let Some(complaint) = self.shared_complaint() {
+            return format!(
+                "the configs agree with each other and not with the reference, so suspect the reference: {complaint}"
+            );
+        }
+        let failures: Vec<&Failure> =
+            self.trials().filter_map(|trial| trial.result.as_ref().err()).collect();
+        match failures.iter().min_by_key(|failure| failure.kind) {
+            Some(failure) if failure.kind == FailureKind::Wrong => {
+                format!(
+                    "no config gave the right answer, so suspect the reference or the tolerances; for example, {}",
+                    failure.detail
+                )
+            }
+            Some(failure) => format!("no config works; for example, {failure}"),
+            None => "no config that works meets the constraints".into(),
+        }
+    }
+}

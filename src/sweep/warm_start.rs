@@ -1,0 +1,96 @@
+//! Gathers what the store and the shipped profiles know of a kernel elsewhere.
+
+use crate::error::Result;
+use crate::search::space::{Point, Space};
+use crate::search::{Domain, Prior};
+use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use crate::spec::scope::as_listed;
+use crate::store::{Store, SweepKey};
+
+/// Each costs a trial, for its winner.
+const MOST_SOURCES: usize = 6;
+
+/// Another tool's configs, each with its time, or `None` if it failed.
+pub(crate) type Outside = Vec<(Config, Option<f64>)>;
+
+/// From `outside` first, then from other sizes, types, devices, drivers, and earlier versions of the source.
+pub(crate) fn prior(
+    store: &Store,
+    own: SweepKey,
+    device: &Device,
+    space: &mut Space<'_>,
+    outside: &[Outside],
+) -> Result<Prior> {
+    let scope = space.scope();
+    let (spec, problem) = (scope.spec, scope.problem);
+    let remoteness = |other: &Device, theirs: &Problem| {
+        let ratio = |(name, &size): (&String, &u64)| {
+            theirs
+                .sizes
+                .get(name)
+                .map_or(0.0, |&other| ((other + 1) as f64 / (size + 1) as f64).ln().abs())
+        };
+        (
+            other.kind != device.kind,
+            other.id != device.id,
+            theirs.types != problem.types,
+            problem.sizes.iter().map(ratio).sum::<f64>().to_bits(),
+        )
+    };
+    let mut sweeps = store.sweeps_named(spec)?;
+    sweeps.retain(|sweep| sweep.key != own);
+    sweeps.sort_by_key(|sweep| remoteness(&sweep.device, &sweep.problem));
+
+    let mut sources: Vec<_> =
+        outside.iter().map(|results| in_space(space, results.iter().cloned())).collect();
+    for sweep in sweeps.iter().take(MOST_SOURCES) {
+        let trials = store.trials(sweep.key)?;
+        // The race has the last word on who won, and an imported winner has no trial.
+        let winner = store.standing_race(sweep.key)?.map(|race| (race.winner.config, Some(0.0)));
+        let results = trials
+            .into_iter()
+            .map(|trial| (trial.config.clone(), trial.estimate_ns().map(|ns| ns as f64)));
+        sources.push(in_space(space, winner.into_iter().chain(results)));
+    }
+    if let Some(shipped) = crate::profile::shipped::shipped(spec) {
+        let mut winners: Vec<_> = shipped
+            .own
+            .winners
+            .iter()
+            .filter_map(|winner| Some((shipped.device_of(winner)?, winner)))
+            .collect();
+        winners.retain(|(other, _)| other.kind == device.kind);
+        winners.sort_by_key(|(other, winner)| remoteness(other, &winner.problem));
+        let points = winners.iter().filter_map(|(_, winner)| space.point(&winner.config));
+        sources.extend(
+            points
+                .take(MOST_SOURCES.saturating_sub(sources.len()).max(1))
+                .map(|point| vec![(point, Some(0.0))]),
+        );
+    }
+    Ok(Prior::new(sources))
+}
+
+/// The results whose configs are in the space.
+pub(crate) fn in_space(
+    space: &mut Space<'_>,
+    results: impl Iterator<Item = (Config, Option<f64>)>,
+) -> Vec<(Point, Option<f64>)> {
+    results.filter_map(|(config, time)| Some((nearest_point(space, &config)?, time))).collect()
+}
+
+/// An earlier version may lack a parameter, which then takes its first value, or have more.
+/// Another tool may write `true` or `1.0` for 1.
+fn nearest_point(space: &mut Space<'_>, config: &Config) -> Option<Point> {
+    let parameters = space.scope().spec.parameters.iter().zip(space.values());
+    parameters.clone().find_map(|(parameter, _)| config.get(&parameter.name))?;
+    let values = parameters.map(|(parameter, values)| {
+        (
+            parameter.name.clone(),
+            config.get(&parameter.name).map_or(values[0].clone(), |value| as_listed(value, values)),
+        )
+    });
+    space.point(&Config::new(values))
+}

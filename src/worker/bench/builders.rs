@@ -1,0 +1,227 @@
+//! Worker processes that build programs ahead of the one that times them.
+//!
+//! They are processes because NVIDIA's compiler does not scale over threads. They only ever save
+//! time: the timing worker builds for itself whatever they have not.
+
+use crate::spec::config::Config;
+use crate::spec::problem::Problem;
+use crate::trial::bench::Stop;
+use crate::trial::{Failure, FailureKind};
+use crate::worker::{Notice, Request, Setback, Worker, WorkerSetup, cancel};
+use serde::de::IgnoredAny;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// How often a wait looks for Ctrl-C.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+pub(super) struct Builders {
+    shared: Arc<Shared>,
+    setup: WorkerSetup,
+    pub most: usize,
+    started: usize,
+    /// Set for a CPU device, whose cores the builders would share with the kernel being timed.
+    works_in_batches: bool,
+}
+
+pub(super) struct Job {
+    /// Names the program.
+    pub prelude: String,
+    pub problem: Problem,
+    pub config: Config,
+    /// Run it once instead of saving a binary, for a driver that compiles at the first launch and
+    /// keeps the result in a cache of its own.
+    pub runs_once: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    queue: VecDeque<Job>,
+    running: Vec<String>,
+    /// Builders that have a worker, or are starting one.
+    alive: usize,
+    /// By prelude. The timing worker would only meet them again, or miss one that is rare.
+    failures: HashMap<String, (Job, Failure)>,
+    built: Vec<String>,
+    is_held: bool,
+    is_closed: bool,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut self.lock());
+        self.changed.notify_all();
+    }
+
+    fn wait_until(&self, is_done: impl Fn(&State) -> bool) -> Result<(), Stop> {
+        let mut state = self.lock();
+        while !is_done(&state) {
+            cancel::check()?;
+            state = self
+                .changed
+                .wait_timeout(state, POLL_INTERVAL)
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
+        }
+        Ok(())
+    }
+}
+
+impl Builders {
+    /// Starts no process until there is work for one.
+    pub fn new(setup: WorkerSetup, most: usize, works_in_batches: bool) -> Builders {
+        let shared = Arc::new(Shared::default());
+        shared.lock().is_held = works_in_batches;
+        Builders { shared, setup, most, started: 0, works_in_batches }
+    }
+
+    pub fn add(&mut self, job: Job) {
+        self.shared.update(|state| state.queue.push_back(job));
+        if !self.works_in_batches {
+            self.start_enough();
+        }
+    }
+
+    /// Jobs that have not finished.
+    pub fn backlog(&self) -> usize {
+        let state = self.shared.lock();
+        state.queue.len() + state.running.len()
+    }
+
+    /// Drops the jobs that have not started, and names them.
+    pub fn cancel(&mut self) -> Vec<String> {
+        self.shared.lock().queue.drain(..).map(|job| job.prelude).collect()
+    }
+
+    /// The preludes of the programs that have been built since the last call.
+    pub fn take_built(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.shared.lock().built)
+    }
+
+    /// Returns once no builder is working on this program, or will. On a CPU device none is
+    /// working at all by then. Gives the failure of this very config and problem, if it had one.
+    pub fn finish(
+        &mut self,
+        prelude: &str,
+        problem: &Problem,
+        config: &Config,
+    ) -> Result<Option<Failure>, Stop> {
+        let is_queued = |state: &State| state.queue.iter().any(|job| job.prelude == prelude);
+        if self.works_in_batches && self.backlog() > 1 && is_queued(&self.shared.lock()) {
+            self.start_enough();
+            self.shared.update(|state| state.is_held = false);
+            self.shared.wait_until(|state| {
+                state.alive == 0 || (state.queue.is_empty() && state.running.is_empty())
+            })?;
+            self.shared.update(|state| state.is_held = true);
+        }
+        // Rather than wait for a builder to be free, the timing worker builds it.
+        self.shared.lock().queue.retain(|job| job.prelude != prelude);
+        self.shared.wait_until(|state| !state.running.iter().any(|running| running == prelude))?;
+        let failure = self.shared.lock().failures.remove(prelude);
+        Ok(failure
+            .filter(|(job, _)| (&job.problem, &job.config) == (problem, config))
+            .map(|(_, failure)| failure))
+    }
+
+    fn start_enough(&mut self) {
+        while self.started < self.backlog().min(self.most) {
+            self.started += 1;
+            self.shared.lock().alive += 1;
+            let (shared, setup) = (self.shared.clone(), self.setup.clone());
+            let serve = move || {
+                // A builder that cannot open the device leaves its work to the others.
+                build_until_closed(&shared, &setup);
+                shared.update(|state| state.alive -= 1);
+            };
+            if std::thread::Builder::new().spawn(serve).is_err() {
+                self.shared.lock().alive -= 1;
+            }
+        }
+    }
+}
+
+impl Drop for Builders {
+    fn drop(&mut self) {
+        self.shared.update(|state| state.is_closed = true);
+        // No builder may still be at work when the next sweep starts to time.
+        let _ = self.shared.wait_until(|state| state.running.is_empty());
+    }
+}
+
+fn build_until_closed(shared: &Shared, setup: &WorkerSetup) {
+    let (mut worker, mut loaded) = (None, None);
+    loop {
+        let has_to_wait =
+            |state: &mut State| !state.is_closed && (state.is_held || state.queue.is_empty());
+        let mut state = shared
+            .changed
+            .wait_while(shared.lock(), has_to_wait)
+            .unwrap_or_else(PoisonError::into_inner);
+        let Some(job) = state.queue.pop_front().filter(|_| !state.is_closed) else { return };
+        state.running.push(job.prelude.clone());
+        drop(state);
+
+        // A worker starts as part of a job, so that on a CPU it never does while a kernel is timed.
+        let opened = worker.take().map_or_else(|| Worker::open(setup), Ok);
+        let cannot_open = opened.is_err();
+        let outcome =
+            opened.and_then(|opened| build(shared, worker.insert(opened), &mut loaded, &job));
+        let needs_restart =
+            !matches!(outcome, Ok(Ok(()) | Err(Setback::Failed { needs_restart: false, .. })));
+        shared.update(|state| {
+            state.running.retain(|running| *running != job.prelude);
+            // A crash or a refusal may come of the builders' crowding, so the timing worker judges it.
+            if let Ok(Err(Setback::Failed { failure, .. })) = outcome
+                && matches!(
+                    failure.kind,
+                    FailureKind::BuildFailed | FailureKind::TimedOut | FailureKind::Wrong
+                )
+            {
+                state.failures.insert(job.prelude.clone(), (job, failure));
+            }
+        });
+        if cannot_open {
+            return;
+        }
+        if needs_restart {
+            (worker, loaded) = (None, None);
+        }
+    }
+}
+
+fn build(
+    shared: &Shared,
+    worker: &mut Worker,
+    loaded: &mut Option<Problem>,
+    job: &Job,
+) -> Result<Result<(), Setback>, Stop> {
+    let mut ask = |request: Request| {
+        let reply = worker.ask::<IgnoredAny>(&request, &mut |notice| {
+            if let Notice::Building(prelude) = notice {
+                shared.lock().built.push(prelude);
+            }
+        });
+        reply.map(|reply| reply.map(drop))
+    };
+    if !job.runs_once {
+        return ask(Request::Build { problem: job.problem.clone(), config: job.config.clone() });
+    }
+    if loaded.as_ref() != Some(&job.problem) {
+        ask(Request::Load { problem: job.problem.clone(), seed: 0 })?
+            .map_err(Setback::into_error)?;
+        *loaded = Some(job.problem.clone());
+    }
+    ask(Request::Verify(job.config.clone()))
+}

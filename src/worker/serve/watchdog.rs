@@ -1,0 +1,110 @@
+//! A worker's line to its sweep, and the thread that ends the worker when a deadline passes.
+
+use crate::trial::{Deadline, Failure, FailureKind};
+use crate::worker::{Message, Notice, Setback, Timeouts};
+use serde::Serialize;
+use std::fs::File;
+use std::io::Write;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+const TICK: Duration = Duration::from_millis(25);
+const TICKS_PER_HEARTBEAT: u32 = 40;
+
+#[derive(Clone)]
+pub(super) struct Watchdog(Arc<Mutex<State>>);
+
+struct State {
+    line: File,
+    limits: Timeouts,
+    watched: Option<Watched>,
+}
+
+struct Watched {
+    since: Instant,
+    deadline: Deadline,
+    what: &'static str,
+}
+
+impl Watchdog {
+    pub fn start(line: File) -> Watchdog {
+        let watchdog = Watchdog(Arc::new(Mutex::new(State {
+            line,
+            limits: Timeouts::default(),
+            watched: None,
+        })));
+        let check_deadline = watchdog.clone();
+        std::thread::spawn(move || {
+            for tick in (0..TICKS_PER_HEARTBEAT).cycle() {
+                std::thread::sleep(TICK);
+                check_deadline.state().check_deadline(tick == 0);
+            }
+        });
+        watchdog
+    }
+
+    pub fn set_limits(&self, limits: Timeouts) {
+        self.state().limits = limits;
+    }
+
+    /// Starts the clock on `what`, in place of whatever it was running on.
+    pub fn watch(&self, deadline: Deadline, what: &'static str) {
+        let mut state = self.state();
+        state.check_deadline(false);
+        state.watched = Some(Watched { since: Instant::now(), deadline, what });
+    }
+
+    pub fn notify(&self, notice: Notice) {
+        self.state().send(&Message::<()>::Notice(notice));
+    }
+
+    pub fn reply(&self, reply: Result<impl Serialize, Setback>) {
+        let mut state = self.state();
+        state.watched = None;
+        state.send(&Message::Reply(reply));
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn check_deadline(&mut self, sends_heartbeat: bool) {
+        let Some(Watched { since, deadline, what }) = self.watched else { return };
+        let limit = self.limits.of(deadline);
+        if since.elapsed() > limit {
+            let detail = format!(
+                "{what} took longer than {}; --{} sets the limit",
+                humantime::format_duration(limit),
+                deadline.option()
+            );
+            let failure =
+                Failure { kind: FailureKind::TimedOut, detail, limit: Some((deadline, limit)) };
+            self.send(&Message::<()>::Reply(Err(Setback::Failed { failure, needs_restart: true })));
+            die();
+        }
+        if sends_heartbeat {
+            self.send(&Message::<()>::Notice(Notice::Alive));
+        }
+    }
+
+    fn send(&mut self, message: &Message<impl Serialize>) {
+        if !serde_json::to_string(message)
+            .is_ok_and(|line| self.line.write_all((line + "\n").as_bytes()).is_ok())
+        {
+            die();
+        }
+    }
+}
+
+/// Ends this process and any compiler that it has started. No destructor runs: a driver's may
+/// wait for the very kernel that hangs.
+pub(super) fn die() -> ! {
+    // SAFETY: neither call touches memory. A worker leads its own group; run by hand it does not,
+    // and the first call then finds nothing to signal.
+    unsafe {
+        libc::kill(-libc::getpid(), libc::SIGKILL);
+        libc::_exit(1)
+    }
+}
