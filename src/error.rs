@@ -26,6 +26,9 @@ pub enum ErrorKind {
     Build,
     /// There is no device, or a driver call failed.
     Device,
+    /// The caller asked a sweep to stop. No public function gives it.
+    #[doc(hidden)]
+    Cancelled,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -34,6 +37,15 @@ impl Error {
     /// The broad cause. The details are in the message.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// As a failure of the device, with what was being done in front. A cancellation stays one.
+    #[cfg(feature = "tuner")]
+    pub(crate) fn on_device(self, doing: impl std::fmt::Display) -> Error {
+        match self.kind {
+            ErrorKind::Cancelled => self,
+            _ => ErrorKind::Device.error(format!("{doing}: {self}")),
+        }
     }
 }
 

@@ -13,50 +13,81 @@
 //! | `capi` (default) | the loader for C and C++ |
 //! | `cli` (default) | the `cltune` command, with `opencl` and `sqlite` |
 
-// The smaller builds leave out the tuner, and with it the only readers of some of the model.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// Each module uses only those above it. docs/architecture.md describes them, and tests/layout.rs
+// holds the order. Only the command calls the engine, so parts of it are unused without `cli`.
+
+mod error;
+
+mod text;
+
+mod spec;
+
+mod profile;
+
+#[cfg(feature = "opencl")]
+mod opencl;
+
+#[cfg(feature = "opencl")]
+mod loader;
 
 #[cfg(feature = "tuner")]
+mod trial;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod wording;
+
+#[cfg(feature = "sqlite")]
+#[cfg_attr(all(feature = "tuner", not(feature = "cli")), allow(dead_code))]
+mod store;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod search;
+
+#[cfg(feature = "tuner")]
+mod race;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod worker;
+
+#[cfg(feature = "tuner")]
+mod compiler;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod sweep;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod query;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod formats;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod advice;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod report;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod cluster;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-#[cfg(feature = "tuner")]
-mod cluster;
-#[cfg(feature = "tuner")]
-mod compiler;
-mod error;
-#[cfg(feature = "tuner")]
-mod formats;
-#[cfg(feature = "opencl")]
-mod loader;
-#[cfg(feature = "opencl")]
-mod opencl;
-mod profile;
-#[cfg(feature = "tuner")]
-mod race;
-#[cfg(feature = "tuner")]
-mod report;
-#[cfg(feature = "tuner")]
-mod search;
-mod spec;
-#[cfg(feature = "sqlite")]
-mod store;
-#[cfg(feature = "tuner")]
-mod sweep;
-mod text;
-#[cfg(feature = "tuner")]
-mod trial;
-#[cfg(feature = "tuner")]
-mod wording;
-#[cfg(feature = "tuner")]
-mod worker;
 
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "opencl")]
 pub use loader::{Kernel, Loader, Run};
 pub use profile::Profile;
-pub use profile::lookup::{Accept, Choice, Match};
+pub use profile::choice::{Accept, Choice, Match};
 pub use profile::winner::Evidence;
 pub use spec::config::Config;
 pub use spec::device::Device;

@@ -3,14 +3,16 @@
 //! One config would not do: the winner for a small problem may use a single work-group, and would
 //! make the device look useless for a large one.
 
-use super::{Measured, SizeSeries, Swept};
+use super::sizes::SizeSeries;
+use super::{Measured, Step, Swept};
+use crate::error::Result;
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
-use crate::sweep::tuning::TUNING_SEED;
-use crate::trial::bench::{Bench, Stop};
-use crate::worker::RoundTrip;
+use crate::sweep::TUNING_SEED;
+use crate::trial::bench::Bench;
 use crate::worker::bench::DeviceBench;
+use crate::worker::protocol::RoundTrip;
 use std::time::Duration;
 
 /// A larger size is left out if the last one took this long. Work may grow eightfold with it.
@@ -37,8 +39,8 @@ pub(super) fn time_sizes(
     bench: &mut DeviceBench<'_>,
     swept: &Swept<'_, '_>,
     winner: &Measured,
-    on_step: &dyn Fn(String),
-) -> Result<Vec<SizeWinner>, Stop> {
+    on_step: &dyn Fn(Step<'_>),
+) -> Result<Vec<SizeWinner>> {
     let Scope { spec, problem, .. } = swept.space.scope();
     let series = SizeSeries::new(spec, &bench.attached.device, problem);
     let mut size_winners = vec![SizeWinner {
@@ -57,11 +59,11 @@ pub(super) fn time_sizes(
             }
             candidates.iter_mut().for_each(|candidate| candidate.time_ns *= growth);
             let mut scope = Scope::new(spec, &problem, Some(&bench.attached.device))?;
-            let allowed = allowed(&mut scope, swept.baseline, &mut candidates);
+            let allowed = allowed(&mut scope, &swept.result.baseline, &mut candidates);
             if allowed.is_empty() {
                 continue;
             }
-            on_step(format!("timing the device at {problem}"));
+            on_step(Step::Device(&problem));
             let start = bench.elapsed();
             // What fails at one size is not run at sizes that are stranger still.
             let Some((config, trip)) = fastest_at(bench, &problem, allowed)? else { break };
@@ -76,8 +78,9 @@ pub(super) fn time_sizes(
 /// The winner, the baseline, the winners at other sizes, and the config with the most work-items.
 fn candidates<'a>(swept: &Swept<'a, '_>) -> Vec<Candidate<'a>> {
     let mut scope = swept.space.scope();
-    let working =
-        || swept.trials.iter().filter_map(|trial| Some((&trial.config, trial.estimate_ns()?)));
+    let working = || {
+        swept.result.trials.iter().filter_map(|trial| Some((&trial.config, trial.estimate_ns()?)))
+    };
     let widest = working().max_by_key(|(config, nanoseconds)| {
         let items = scope
             .plan(config)
@@ -86,12 +89,12 @@ fn candidates<'a>(swept: &Swept<'a, '_>) -> Vec<Candidate<'a>> {
         (items, std::cmp::Reverse(*nanoseconds))
     });
     let mut all: Vec<Candidate<'a>> = Vec::new();
-    for config in [&swept.winner.config, swept.baseline]
+    for config in [&swept.winner.config, &swept.result.baseline]
         .into_iter()
         .chain(swept.other_winners)
         .chain(widest.map(|(config, _)| config))
     {
-        let trial = swept.trials.iter().find(|trial| trial.config == *config);
+        let trial = swept.result.trials.iter().find(|trial| trial.config == *config);
         if trial.is_none_or(|trial| trial.result.is_ok())
             && all.iter().all(|known| known.config != config)
         {
@@ -129,8 +132,8 @@ fn fastest_at(
     bench: &mut DeviceBench<'_>,
     problem: &Problem,
     candidates: Vec<&mut Candidate<'_>>,
-) -> Result<Option<(Config, RoundTrip)>, Stop> {
-    if bench.load(problem, TUNING_SEED)?.is_err() {
+) -> Result<Option<(Config, RoundTrip)>> {
+    if !bench.load(problem, TUNING_SEED)?.is_loaded() {
         return Ok(None);
     }
     let mut fastest: Option<(Config, RoundTrip)> = None;
@@ -140,8 +143,8 @@ fn fastest_at(
             time_ns > LONG_RUN_NS.max(FAR_BEHIND * best.resident_ns as f64)
         });
         if !is_hopeless
-            && bench.verify(config)?.is_ok()
-            && let Ok(trip) = bench.round_trip(config)?
+            && bench.verify(config)?.done().is_some()
+            && let Some(trip) = bench.round_trip(config)?.done()
         {
             candidate.time_ns = trip.resident_ns as f64;
             fastest = fastest

@@ -8,6 +8,11 @@ use serde::Serialize;
 /// With less than this share of the winner's time, a launch's latency is not what holds it back.
 const LEAST_LAUNCH_SHARE: f64 = 0.2;
 
+/// A config that reaches this share of its limit has little to gain from tuning, and gets no warning
+/// about its launch shape or a list's edge. For the latency of a launch, the second share is enough.
+const NEAR_LIMIT: f64 = 0.85;
+const NEAR_LATENCY: f64 = 0.5;
+
 /// What one run must do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Work {
@@ -112,12 +117,13 @@ impl Limit {
         }
     }
 
-    /// Whether the measured is so near that tuning has little more to gain.
+    /// Whether the config is so near that tuning has little more to gain.
     pub fn is_reached_by(&self, measured: &Measured) -> bool {
-        self.share(measured) >= if self.limiter == Limiter::LaunchLatency { 0.5 } else { 0.85 }
+        self.share(measured)
+            >= if self.limiter == Limiter::LaunchLatency { NEAR_LATENCY } else { NEAR_LIMIT }
     }
 
-    /// The least possible time, divided by the measured's. Latency is by the host's clock on both sides.
+    /// The least possible time, divided by the config's. Latency is by the host's clock on both sides.
     pub fn share(&self, measured: &Measured) -> f64 {
         match self.limiter {
             Limiter::LaunchLatency => self.launch_ns / measured.trip.resident_ns as f64,

@@ -1,7 +1,8 @@
 //! What is amiss with a problem, its baseline or its winner.
 
-use super::{Measured, SizeSeries};
-use crate::search::Domain;
+use super::sizes::SizeSeries;
+use super::{Limit, Measured, Swept};
+use crate::search::domain::Domain;
 use crate::search::space::Space;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
@@ -65,6 +66,45 @@ pub(crate) enum Flaw {
         kernel: String,
         nanoseconds: u64,
     },
+}
+
+pub(super) fn all(
+    swept: &Swept<'_, '_>,
+    device: &Device,
+    limit: &Limit,
+    winner: &Measured,
+    baseline: Option<&Measured>,
+) -> Vec<Warning> {
+    let mut scope = swept.space.scope();
+    let asked = SizeSeries::new(scope.spec, device, swept.asked);
+    let mut all = Vec::from_iter(of_memory(&asked, swept.asked, device));
+    let has_room = |measured: &Measured| !limit.is_reached_by(measured);
+    let beaten = swept
+        .result
+        .trials
+        .iter()
+        .filter(|trial| trial.result.is_ok())
+        .filter_map(|trial| scope.plan(&trial.config).ok());
+    let of_winner = of_launches(winner, has_room(winner), device, beaten);
+    let of_baseline =
+        baseline.map_or(Vec::new(), |baseline| match baseline.config == winner.config {
+            true => of_winner.clone(),
+            false => of_launches(baseline, has_room(baseline), device, [].into_iter()),
+        });
+    for flaw in &of_baseline {
+        let whose = if of_winner.contains(flaw) { Whose::Both } else { Whose::Baseline };
+        all.push(Warning::Launch(whose, flaw.clone()));
+    }
+    all.extend(
+        of_winner
+            .into_iter()
+            .filter(|flaw| !of_baseline.contains(flaw))
+            .map(|flaw| Warning::Launch(Whose::Winner, flaw)),
+    );
+    if has_room(winner) {
+        all.extend(of_edges(swept.space, device, winner, &swept.result.trials));
+    }
+    all
 }
 
 /// `problem` is the one that was asked for, whatever was measured in its place.

@@ -1,20 +1,21 @@
 //! `cltune check`
 
+use super::console::Console;
 use super::options::ProblemOptions;
 use super::output::result::block;
 use super::output::{self, units};
-use super::{Common, Found, Outcome, select};
-use crate::error::{Error, ErrorKind};
+use super::{Common, Found};
+use crate::error::{Error, ErrorKind, Result};
+use crate::formats::spec_file;
 use crate::formats::subject::device_json;
-use crate::search::Domain;
+use crate::formats::t1::Translation;
+use crate::search::domain::Domain;
 use crate::search::space::Space;
 use crate::spec::Spec;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
-use crate::sweep::inspect::inspect;
-use crate::trial::bench::Stop;
-use crate::worker::Timeouts;
-use crate::worker::bench::DeviceBench;
+use crate::sweep::{Checked, Settings, Tuner};
+use crate::worker::Cancel;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -36,21 +37,20 @@ pub(super) struct Args {
     problem: ProblemOptions,
 }
 
-pub(super) fn run(args: &Args, common: &Common) -> Outcome {
-    let Some(translation) = select::t1(&args.kernel)? else {
-        return check(&select::spec(&args.kernel, common)?, args, common);
-    };
-    let outcome = translation.spec.map_err(Stop::from).and_then(|spec| check(&spec, args, common));
-    if let (Err(Stop::Failed(why)), Some(space)) = (&outcome, &translation.space)
+pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
+    let outcome = common.spec(&args.kernel).and_then(|spec| check(&spec, args, common));
+    if let Err(why) = &outcome
         && matches!(why.kind(), ErrorKind::Spec | ErrorKind::Build)
+        && spec_file::is_t1(&args.kernel)
+        && let Ok(Translation { space: Some(space), .. }) = Translation::of(&args.kernel)
     {
-        count(space, why, common)?;
+        count(&space, why, common)?;
     }
     outcome
 }
 
 /// Prints the space of a T1 file that cannot be swept, if it has one.
-fn count(spec: &Arc<Spec>, why: &Error, common: &Common) -> Result<(), Stop> {
+fn count(spec: &Arc<Spec>, why: &Error, common: &Common) -> Result<()> {
     let problem = Problem::new();
     let Ok(space) = Scope::new(spec, &problem, None).and_then(Space::new) else { return Ok(()) };
     if common.json {
@@ -61,51 +61,29 @@ fn count(spec: &Arc<Spec>, why: &Error, common: &Common) -> Result<(), Stop> {
     Ok(())
 }
 
-fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Outcome {
-    let [problem] = &args.problem.for_one(spec)?[..] else {
+fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Result<Found> {
+    let [problem] = &args.problem.set().for_one(spec)?[..] else {
         return Err(ErrorKind::Argument.error("`check` takes one problem at a time").into());
     };
-    let attached = match select::attached(args.device.as_slice()) {
-        Err(Stop::Failed(why)) if args.device.is_none() && spec.names.facts.is_empty() => {
-            output::say("warning", format_args!("the source is not checked: {why}"));
-            None
-        }
-        found => found?.into_iter().next(),
-    };
-    let mut space =
-        Space::new(Scope::new(spec, problem, attached.as_ref().map(|attached| &attached.device))?)?;
-    let inspection = inspect(&mut space)?;
-    inspection.warnings.iter().for_each(|warning| output::say("warning", warning));
-    if let Some(attached) = &attached {
-        let mut bench = DeviceBench::new(spec.clone(), attached, Timeouts::default(), || {
-            output::say("note", "waiting for a sweep on this device")
-        });
-        let built = bench.inspect(problem, inspection.exemplars)?;
-        built.map_err(|failure| {
-            ErrorKind::Build.error(format!(
-                "the baseline does not build on {}:\n{}",
-                attached.device.name, failure.detail
-            ))
-        })?;
-    }
-
+    let console = Console::new(false, &|_| Ok(()));
+    let tuner = Tuner::new(Settings::default(), &console, Cancel::default());
+    let Checked { space, baseline, device } = tuner.check(spec, args.device.clone(), problem)?;
     if common.json {
         let mut json = space_json(&space, None);
-        json["baseline"] = json!(inspection.baseline);
-        json["built_on"] = json!(attached.map(|attached| device_json(&attached.device)));
+        json["baseline"] = json!(baseline);
+        json["built_on"] = json!(device.as_ref().map(device_json));
         output::print_json(&json)?;
         return Ok(Found::Everything);
     }
-    let mut rows =
-        vec![("space", lists(&space)), ("baseline", output::config(spec, &inspection.baseline))];
-    rows.extend(attached.map(|attached| {
-        ("source", format!("builds on {}, and the launches fit its kernels", attached.device.name))
+    let mut rows = vec![("space", lists(&space)), ("baseline", output::config(spec, &baseline))];
+    rows.extend(device.map(|device| {
+        ("source", format!("builds on {}, and the launches fit its kernels", device.name))
     }));
     output::print(block(&title(&space), &rows))?;
     Ok(Found::Everything)
 }
 
-fn space_json(space: &Space<'_>, obstacle: Option<&Error>) -> serde_json::Value {
+fn space_json(space: &Space<'_>, why_not: Option<&Error>) -> serde_json::Value {
     let (Scope { spec, problem, .. }, size) = (space.scope(), space.size());
     let parameters = spec.parameters.iter().map(|parameter| &parameter.name).zip(space.values());
     json!({
@@ -117,7 +95,7 @@ fn space_json(space: &Space<'_>, obstacle: Option<&Error>) -> serde_json::Value 
         "valid_configs": size.configs,
         "valid_configs_estimated": size.is_estimate,
         "built_on": null,
-        "cannot_sweep": obstacle.map(ToString::to_string),
+        "cannot_sweep": why_not.map(ToString::to_string),
     })
 }
 

@@ -1,6 +1,7 @@
 //! `cltune completions`
 
-use super::{Cli, Common, Found, Outcome, output};
+use super::{Cli, Common, Found, output};
+use crate::error::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
@@ -15,7 +16,7 @@ pub(super) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: &Args, common: &Common) -> Outcome {
+pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     // Not straight to standard output: the generator panics when a write fails.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "cltune", &mut script);

@@ -1,12 +1,12 @@
 //! `cltune devices`
 
 use super::output::{self, units};
-use super::{Common, Found, Outcome};
-use crate::worker::attached_devices;
+use super::{Common, Found};
+use crate::error::Result;
 use serde_json::json;
 
-pub(super) fn run(common: &Common) -> Outcome {
-    let attached = attached_devices()?;
+pub(super) fn run(common: &Common) -> Result<Found> {
+    let attached = super::workers().devices()?;
     if common.json {
         let devices = attached.iter().map(|attached| {
             let mut fields = json!(attached.device);

@@ -1,21 +1,20 @@
 //! `cltune export`
 
+use super::filter::FilterOptions;
 use super::output::{self, units};
-use super::overwrite::{has_winner, lost_winner, refuse, refuse_for_export, refuse_loss};
-use super::trials::{self, Filter};
-use super::{Common, Found, Outcome, select};
+use super::{Common, Found};
 use crate::error::{ErrorKind, Result};
-use crate::formats::header;
 use crate::formats::trials::{csv, kernel_tuner, t4};
-use crate::profile::Profile;
-use crate::search::Domain;
+use crate::formats::{Format, header, overwrite};
+use crate::query::{Filter, OneSweep};
+use crate::search::domain::Domain;
 use crate::search::space::Space;
 use crate::spec::Spec;
 use crate::spec::scope::Scope;
 use crate::store::{Store, StoredSweep};
 use crate::trial::Trial;
-use crate::trial::bench::Stop;
 use serde_json::json;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -28,70 +27,63 @@ pub(super) struct Args {
     #[arg(long, value_enum, default_value = "profile")]
     format: Format,
     #[command(flatten)]
-    filter: Filter,
+    filter: FilterOptions,
     /// The file to write, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(super) enum Format {
-    /// JSON with the spec, its source and the winners, for the loader and for `cltune import`
-    Profile,
-    /// The winners as one C and C++ header, for programs that link nothing
-    Header,
-    /// The trials of one device and problem, as T4 results
-    T4,
-    /// The trials of one device and problem, as a cache file for Kernel Tuner
-    KernelTuner,
-    /// Every trial as one row, for spreadsheets
-    Csv,
+impl clap::ValueEnum for Format {
+    fn value_variants<'a>() -> &'a [Format] {
+        &[Format::Profile, Format::Header, Format::T4, Format::KernelTuner, Format::Csv]
+    }
+
+    fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
+        let (name, help) = match self {
+            Format::Profile => (
+                "profile",
+                "JSON with the spec, its source and the winners, for the loader and for `cltune import`",
+            ),
+            Format::Header => {
+                ("header", "The winners as one C and C++ header, for programs that link nothing")
+            }
+            Format::T4 => ("t4", "The trials of one device and problem, as T4 results"),
+            Format::KernelTuner => (
+                "kernel-tuner",
+                "The trials of one device and problem, as a cache file for Kernel Tuner",
+            ),
+            Format::Csv => ("csv", "Every trial as one row, for spreadsheets"),
+        };
+        Some(clap::builder::PossibleValue::new(name).help(help))
+    }
 }
 
-pub(super) fn run(args: &Args, common: &Common) -> Outcome {
-    let store_path = common.store_path()?;
-    let (store, spec) = (Store::open_to_read(&store_path)?, select::spec(&args.kernel, common)?);
-    let stored = store.profile(spec.clone())?;
-    let is_printed = args.output == Path::new("-");
-    let (text, count, noun) = match args.format {
-        Format::Profile | Format::Header => {
-            let profile = part_of(&stored, &args.filter.sweeps(&store, &spec)?, &store_path)?;
-            let lost = (!is_printed).then(|| lost_winner(&args.output, &profile)).flatten();
-            if let Some(lost) = lost.filter(|lost| has_winner(&stored, lost)) {
-                let (problem, device) = (&lost.problem, &lost.device);
-                let why = format!("the filters leave out its winner for {problem} on {device}");
-                refuse(&args.output, &why)?;
-            }
-            let text = match args.format {
-                Format::Header => header::write(&profile)?,
-                _ => profile
-                    .to_json()
-                    .map_err(|error| ErrorKind::Profile.error(error.to_string()))?,
-            };
-            (text, profile.own.winners.len(), "winner")
-        }
-        Format::T4 => {
-            let (sweep, trials) = one_sweep(&args.filter, &store, &spec)?;
-            (t4::write(&spec, &sweep, &trials), trials.len(), "trial")
-        }
-        Format::KernelTuner => {
-            let (sweep, trials) = one_sweep(&args.filter, &store, &spec)?;
-            (cache(&spec, &sweep, &trials)?, trials.len(), "trial")
-        }
-        Format::Csv => {
-            let listed = args.filter.trials(&store, &spec)?;
-            match listed.iter().map(|(_, trials)| trials.len()).sum() {
-                0 => return Err(trials::none_of(&spec).into()),
-                count => (csv::write(&spec, &listed)?, count, "trial"),
-            }
-        }
-    };
-    if is_printed {
+struct Export {
+    text: String,
+    count: usize,
+    /// What was counted.
+    noun: &'static str,
+}
+
+pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
+    let (store, named) = (common.read_store()?, common.spec(&args.kernel)?);
+    let (spec, Export { text, count, noun }) =
+        Filter::latest_version(&store, &named, |spec| export(args, &store, spec))?;
+    if spec.hash != named.hash {
+        let note =
+            "these results are for an earlier version of the kernel, and come with its source";
+        output::say("note", note);
+    } else if store.served_profile(named)?.earlier.iter().any(|old| !old.winners.is_empty()) {
+        let note = "an earlier version of the kernel has winners too; --device and --size choose them where this version has none";
+        output::say("note", note);
+    }
+    if args.output == Path::new("-") {
         output::print(text.trim_end_matches('\n'))?;
         return Ok(Found::Everything);
     }
-    refuse_loss(&args.output, &[&store_path, &args.kernel], &stored)?;
-    refuse_for_export(&args.output, args.format, &spec)?;
+    let stored = store.profile(spec.clone())?;
+    overwrite::refuse_loss(&args.output, &[store.path(), &args.kernel], &stored)?;
+    overwrite::refuse_for_export(&args.output, args.format, &spec)?;
     output::write_file(&args.output, &text)?;
     match common.json {
         true => output::print_json(
@@ -107,67 +99,57 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     Ok(Found::Everything)
 }
 
-/// The profile with the winners of these sweeps alone.
-fn part_of(stored: &Profile, sweeps: &[StoredSweep], store_path: &Path) -> Result<Profile> {
-    let winners = stored.own.winners.iter().filter_map(|winner| {
-        let device = stored.device_of(winner)?;
-        let is_its =
-            |sweep: &StoredSweep| sweep.device.id == device.id && sweep.problem == winner.problem;
-        sweeps.iter().any(is_its).then(|| (device.clone(), winner.clone()))
-    });
-    let (devices, winners): (Vec<_>, Vec<_>) = winners.unzip();
-    if winners.is_empty() {
-        let which =
-            if stored.own.winners.is_empty() { "" } else { " for these devices and problems" };
-        let shipped = crate::profile::shipped::shipped(&stored.own.spec)
-            .map_or("", |_| ", or take the shipped winners from tuning-profiles/");
-        return Err(ErrorKind::NotFound.error(format!(
-            "this version of `{}` has no winner{which} in {}; run `cltune sweep`{shipped}",
-            stored.name(),
-            store_path.display()
-        )));
-    }
-    Ok(Profile::new(stored.own.spec.clone(), devices, winners))
+fn export(args: &Args, store: &Store, spec: &Arc<Spec>) -> Result<Export> {
+    let filter = args.filter.filter();
+    Ok(match args.format {
+        Format::Profile | Format::Header => {
+            let profile = filter.profile(store, spec)?;
+            if args.output != Path::new("-") {
+                overwrite::refuse_narrowing(&args.output, &profile, &store.profile(spec.clone())?)?;
+            }
+            let text = match args.format {
+                Format::Header => header::write(&profile)?,
+                _ => profile
+                    .to_json()
+                    .map_err(|error| ErrorKind::Profile.error(error.to_string()))?,
+            };
+            Export { text, count: profile.own.winners.len(), noun: "winner" }
+        }
+        Format::T4 | Format::KernelTuner => {
+            let (sweep, trials) = chosen(filter.one_sweep(store, spec)?)?;
+            let text = match args.format {
+                Format::T4 => t4::write(spec, &sweep, &trials),
+                _ => cache(spec, &sweep, &trials)?,
+            };
+            Export { text, count: trials.len(), noun: "trial" }
+        }
+        Format::Csv => {
+            let listed = filter.trials(store, spec)?;
+            let count = listed.iter().map(|(_, trials)| trials.len()).sum();
+            Export { text: csv::write(spec, &listed)?, count, noun: "trial" }
+        }
+    })
 }
 
-/// The only sweep that matches, or on the only device the one that `sweep` would take these options for.
-fn one_sweep(
-    filter: &Filter,
-    store: &Store,
-    spec: &Spec,
-) -> Result<(StoredSweep, Vec<Trial>), Stop> {
-    let mut listed = filter.trials(store, spec)?;
-    let mut choices: Vec<String> = listed.iter().map(|(sweep, _)| options_for(sweep)).collect();
-    choices.sort();
-    choices.dedup();
-    if choices.len() > 1 {
-        let is_one_device =
-            listed.iter().all(|(sweep, _)| sweep.device.id == listed[0].0.device.id);
-        let asked = filter.problems.for_one(spec)?;
-        listed.retain(|(sweep, _)| is_one_device && asked == std::slice::from_ref(&sweep.problem));
-        if listed.is_empty() {
-            let choices = choices.join("\n  ");
-            let text =
-                format!("this format holds one device and problem; choose one:\n  {choices}");
-            return Err(ErrorKind::Argument.error(text).into());
+fn chosen(found: OneSweep) -> Result<(StoredSweep, Vec<Trial>)> {
+    match found {
+        OneSweep::Only(sweep, trials) => Ok((sweep, trials)),
+        OneSweep::Preferred(sweep, trials) => {
+            let (options, driver) = (options_for(&sweep), &sweep.device.driver);
+            output::say(
+                "note",
+                format_args!("of several sweeps, this is {options}, driver {driver}"),
+            );
+            Ok((sweep, trials))
+        }
+        OneSweep::Ambiguous(sweeps) => {
+            let choices = Vec::from_iter(sweeps.iter().map(options_for).collect::<BTreeSet<_>>());
+            Err(ErrorKind::Argument.error(format!(
+                "this format holds one device and problem; choose one:\n  {}",
+                choices.join("\n  ")
+            )))
         }
     }
-    // What is left differs only in the driver's version, which no option names.
-    let has_others = choices.len() > 1 || listed.len() > 1;
-    if listed.len() > 1 {
-        let mut dated = Vec::new();
-        for swept in listed {
-            dated.push((store.history(swept.0.key)?.pop().map(|(time, _)| time), swept));
-        }
-        listed =
-            Vec::from_iter(dated.into_iter().max_by_key(|(time, _)| *time).map(|(_, swept)| swept));
-    }
-    let (sweep, trials) = listed.pop().ok_or_else(|| trials::none_of(spec))?;
-    if has_others {
-        let (options, driver) = (options_for(&sweep), &sweep.device.driver);
-        output::say("note", format_args!("of several sweeps, this is {options}, driver {driver}"));
-    }
-    Ok((sweep, trials))
 }
 
 fn options_for(StoredSweep { device, problem, .. }: &StoredSweep) -> String {

@@ -1,15 +1,16 @@
 //! `cltune init`
 
-use super::{Common, Found, Outcome, output, select};
+use super::{Common, Found, output};
 use crate::compiler::draft::Source;
 use crate::error::{Error, ErrorKind, Result};
+use crate::formats::new_spec::{create_all, folder_of, seen_from, unspellable};
+use crate::formats::spec_file;
 use crate::formats::t1::Translation;
 use crate::spec::source::Folder;
 use crate::text::suggest;
+use crate::wording;
 use serde_json::json;
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 /// Draft a spec from a kernel's source, or convert a T1 file
 ///
@@ -43,18 +44,18 @@ struct Drafted {
 /// The kernels that no spec can describe, each with the reason.
 type Skipped = Vec<(String, Error)>;
 
-pub(super) fn run(args: &Args, common: &Common) -> Outcome {
+pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let folder = args.output.as_ref().filter(|output| output.to_string_lossy().ends_with('/'));
     if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
         return Err(ErrorKind::Argument
             .error(format!("there is no folder {}", folder.display()))
             .into());
     }
-    let (specs, skipped) = match select::is_json(&args.file) {
+    let (specs, skipped) = match spec_file::is_t1(&args.file) {
         true => (vec![converted(args)?], Vec::new()),
         false => drafted(args)?,
     };
-    create_all(&specs)?;
+    create_all(specs.iter().filter_map(|spec| Some((spec.path.as_deref()?, &*spec.text))))?;
     skipped.iter().for_each(|(_, why)| output::say("warning", why));
     for Drafted { kernel, notes, edits, .. } in &specs {
         notes.iter().for_each(|note| output::say("note", format_args!("{kernel}: {note}")));
@@ -137,7 +138,7 @@ impl Drafted {
         let Some(path) = &self.path else { return self.text.trim_end().into() };
         let first =
             if self.edits.is_empty() { self.review } else { "make the edits that it lists" };
-        let (kernel, shown, word) = (&self.kernel, path.display(), select::shell_word(path));
+        let (kernel, shown, word) = (&self.kernel, path.display(), wording::shell_path(path));
         format!(
             "wrote {shown} for `{kernel}`; {first}, then run one of\n  \
              cltune advise {word}   # what limits the kernel\n  \
@@ -176,53 +177,4 @@ fn target(args: &Args, kernel: Option<&str>) -> Option<PathBuf> {
         Some(output) if output.is_dir() => beside.file_name().map(|name| output.join(name)),
         Some(output) => Some(output.clone()),
     }
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// The path from the spec's folder to `name`, which is beside `file`. Links are followed first, as
-/// they will be for `..`.
-fn seen_from(spec: Option<&Path>, file: &Path, name: &str) -> Result<String> {
-    let real = |folder: &Path| {
-        let refuse = |error| format!("cannot use the folder {}: {error}", folder.display());
-        folder.canonicalize().map_err(|error| ErrorKind::Argument.error(refuse(error)))
-    };
-    let (from, to) = (real(spec.map_or(Path::new("."), folder_of))?, real(folder_of(file))?);
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    let path = up.chain(to.components().skip(shared)).collect::<PathBuf>().join(name);
-    path.to_str()
-        .filter(|path| !path.contains('\\'))
-        .map(String::from)
-        .ok_or_else(|| unspellable(&path))
-}
-
-fn unspellable(path: &Path) -> Error {
-    ErrorKind::Argument.error(format!(
-        "a spec cannot name {}: it needs a file whose path is UTF-8, with no backslash",
-        path.display()
-    ))
-}
-
-/// Writes every file or none, and only files that are new.
-fn create_all(specs: &[Drafted]) -> Result<()> {
-    let mut created = Vec::new();
-    for Drafted { path, text, .. } in specs {
-        let Some(path) = path else { continue };
-        let file = File::create_new(path).inspect(|_| created.push(path));
-        let Err(error) = file.and_then(|mut file| file.write_all(text.as_bytes())) else {
-            continue;
-        };
-        created.iter().for_each(|path| drop(fs::remove_file(path)));
-        return Err(ErrorKind::Argument.error(match error.kind() {
-            io::ErrorKind::AlreadyExists => format!(
-                "{} exists, so nothing was written; delete it, or name another place with -o",
-                path.display()
-            ),
-            _ => format!("cannot write {}: {error}", path.display()),
-        }));
-    }
-    Ok(())
 }

@@ -1,22 +1,22 @@
 //! `cltune kernels`
 
-use super::{Common, Found, Outcome, output};
+use super::{Common, Found, output};
 use crate::error::Result;
+use crate::query;
+use crate::spec::Spec;
+use crate::spec::builtin::BuiltIn;
 use crate::spec::problem::Problem;
-use crate::spec::{Spec, builtin};
-use crate::store::Store;
 use serde_json::json;
 
-pub(super) fn run(common: &Common) -> Outcome {
-    let store = Store::open_to_read(&common.store_path()?)?;
-    let kernels = all(&store)?
+pub(super) fn run(common: &Common) -> Result<Found> {
+    let kernels = query::kernels(&common.read_store()?)?
         .into_iter()
         .map(|spec| Ok((spec.complete(&Problem::new())?, spec)))
         .collect::<Result<Vec<_>>>()?;
     let parameters = |spec: &Spec| {
         spec.parameters.iter().map(|parameter| parameter.name.clone()).collect::<Vec<_>>()
     };
-    let is_built_in = |spec: &Spec| builtin::names().any(|name| name == spec.name);
+    let is_built_in = |spec: &Spec| BuiltIn::of(spec).is_some();
     if common.json {
         let kernels = kernels.iter().map(|(default, spec)| {
             json!({
@@ -40,14 +40,4 @@ pub(super) fn run(common: &Common) -> Outcome {
         ))?;
     }
     Ok(Found::Everything)
-}
-
-/// What each bare name means: the built-in kernels, then the others that have been swept.
-pub(super) fn all(store: &Store) -> Result<Vec<Spec>> {
-    let swept = store.spec_names()?;
-    let others = swept
-        .iter()
-        .map(String::as_str)
-        .filter(|name| builtin::names().all(|built_in| built_in != *name));
-    builtin::names().chain(others).map(|name| store.spec_named(name)).collect()
 }

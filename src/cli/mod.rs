@@ -1,11 +1,14 @@
-//! The `cltune` command: one file a subcommand, and the only code that prints.
+//! The `cltune` command: one file a subcommand. It parses, calls the engine, and is the only code
+//! that prints.
 
 mod advise;
 mod best;
 mod check;
 mod completions;
+mod console;
 mod devices;
 mod export;
+mod filter;
 mod import;
 mod init;
 #[cfg(feature = "internals")]
@@ -13,21 +16,22 @@ mod internals;
 mod kernels;
 mod options;
 mod output;
-mod overwrite;
 mod replay;
 mod report;
-mod select;
 mod submit;
 mod sweep;
 mod trials;
 mod tuning;
 
 use crate::error::{ErrorKind, Result};
-use crate::trial::bench::Stop;
-use crate::worker;
+use crate::formats::spec_file::{self, Resolved};
+use crate::spec::Spec;
+use crate::store::{self, Store};
+use crate::worker::{self, Cancel, Workers};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 /// Finds the fastest correct way to run an OpenCL kernel on a device, says how sure it is, and
 /// remembers it for your application.
@@ -90,22 +94,34 @@ enum Found {
     NotEverything,
 }
 
-type Outcome = Result<Found, Stop>;
-
 impl Common {
     fn store_path(&self) -> Result<PathBuf> {
-        self.db.clone().map_or_else(crate::store::default_store, Ok)
+        store::path_or_default(self.db.as_deref())
     }
+
+    fn read_store(&self) -> Result<Store> {
+        Store::open_to_read(&self.store_path()?)
+    }
+
+    /// The kernel that an argument names. A T1 file's notes are printed.
+    fn spec(&self, argument: &Path) -> Result<Arc<Spec>> {
+        let Resolved { spec, notes } = spec_file::resolve(argument, self.db.as_deref())?;
+        notes.iter().for_each(|note| output::say("note", note));
+        Ok(spec)
+    }
+}
+
+/// For a command that only lists the devices, which a signal may end at any point.
+fn workers() -> Workers {
+    Workers { executable: None, cancel: Cancel::default() }
 }
 
 /// Runs the command line. It is public for the binary's sake, and no part of the library's promise.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == worker::ARGUMENT) {
+    if std::env::args_os().nth(1).is_some_and(|first| first == worker::protocol::ARGUMENT) {
         worker::serve();
     }
-    // A write beyond `ulimit -f` then fails with a message, where the signal would end the process.
-    // SAFETY: no handler is installed.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    worker::os::ignore_file_size_signal();
     let matches = Cli::command().get_matches();
     let Cli { command, common } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
@@ -132,14 +148,14 @@ pub fn main() -> ExitCode {
     ExitCode::from(match outcome {
         Ok(Found::Everything) => 0,
         Ok(Found::NotEverything) => 1,
-        Err(Stop::Interrupted) => {
+        Err(error) if error.kind() == ErrorKind::Cancelled => {
             output::say(
                 "interrupted",
                 "every finished trial is saved, and the same command resumes",
             );
             INTERRUPTED
         }
-        Err(Stop::Failed(error)) => {
+        Err(error) => {
             output::say("error", &error);
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Device) { 1 } else { 2 }
         }

@@ -2,16 +2,12 @@
 
 use crate::error::Result;
 use crate::search::Strategy;
-use crate::spec::Spec;
 use crate::spec::element::ElementType;
-use crate::spec::problem::{Problem, parse_count};
+use crate::spec::problem::parse_count;
+use crate::sweep::ProblemSet;
 use crate::text::suggest;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::collections::BTreeMap;
-use std::time::Duration;
-
-/// Longer than any sweep, and far from overflowing a clock.
-const LONGEST_DURATION: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
 
 #[derive(clap::Args)]
 pub(super) struct ProblemOptions {
@@ -27,75 +23,12 @@ pub(super) struct ProblemOptions {
 }
 
 impl ProblemOptions {
-    pub fn names_sizes(&self) -> bool {
-        !self.sizes.is_empty()
-    }
-
-    /// Whether a stored problem is among those asked for. What is not stated matches anything.
-    pub fn matches(&self, problem: &Problem) -> bool {
-        let covers = |asked: &Problem| {
-            asked.sizes.iter().all(|(name, size)| problem.sizes.get(name) == Some(size))
-                && asked
-                    .types
-                    .iter()
-                    .all(|(name, element)| problem.types.get(name) == Some(element))
-        };
-        (problem.cold_cache || !self.cold_cache) && self.asked().iter().any(covers)
-    }
-
-    /// The complete problems for each spec.
-    ///
-    /// With several specs, each takes the problems whose names it knows, which may be none. Every
-    /// problem must suit some spec.
-    pub fn for_each_of(&self, specs: &[&Spec]) -> Result<Vec<Vec<Problem>>> {
-        let asked = self.asked();
-        for problem in &asked {
-            let mut refusals: Vec<_> =
-                specs.iter().filter_map(|spec| spec.check_problem(problem).err()).collect();
-            if refusals.len() == specs.len() && !specs.is_empty() {
-                return Err(refusals.swap_remove(0));
-            }
+    pub fn set(&self) -> ProblemSet {
+        ProblemSet {
+            sizes: self.sizes.clone(),
+            types: self.types.iter().flat_map(BTreeMap::clone).collect(),
+            cold_cache: self.cold_cache,
         }
-        let problems = specs.iter().map(|spec| {
-            let mut problems: Vec<Problem> = Vec::new();
-            for problem in asked.iter().filter_map(|problem| spec.complete(problem).ok()) {
-                if !problems.contains(&problem) {
-                    problems.push(problem);
-                }
-            }
-            problems
-        });
-        Ok(problems.collect())
-    }
-
-    pub fn for_one(&self, spec: &Spec) -> Result<Vec<Problem>> {
-        Ok(self.for_each_of(&[spec])?.concat())
-    }
-
-    /// Each `--size` with each combination of types.
-    fn asked(&self) -> Vec<Problem> {
-        let blank = Problem::new().cold_cache(self.cold_cache);
-        let mut problems: Vec<Problem> = self
-            .sizes
-            .iter()
-            .map(|sizes| Problem { sizes: sizes.clone(), ..blank.clone() })
-            .collect();
-        if problems.is_empty() {
-            problems.push(blank);
-        }
-        let mut choices: BTreeMap<&str, Vec<ElementType>> = BTreeMap::new();
-        self.types
-            .iter()
-            .flatten()
-            .for_each(|(name, element)| choices.entry(name).or_default().push(*element));
-        choices.into_iter().fold(problems, |problems, (name, elements)| {
-            problems
-                .iter()
-                .flat_map(|problem| {
-                    elements.iter().map(|element| problem.clone().element(name, *element))
-                })
-                .collect()
-        })
     }
 }
 
@@ -119,17 +52,6 @@ fn element(text: &str) -> Result<ElementType, String> {
     ElementType::parse(text).ok_or_else(|| {
         format!("unknown type `{text}`; {}", suggest::hint(text, ElementType::names()))
     })
-}
-
-/// `30s`, `1.5m`, `500ms`, or a bare number of seconds.
-pub(super) fn duration(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let parsed = seconds
-        .or_else(|| humantime::parse_duration(text).ok())
-        .filter(|duration| !duration.is_zero());
-    parsed
-        .map(|duration| duration.min(LONGEST_DURATION))
-        .ok_or_else(|| "expected a time above 0, such as 30s, 500ms or 5m".into())
 }
 
 /// `2%`, or the fraction `0.02`.

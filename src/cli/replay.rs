@@ -2,12 +2,13 @@
 
 use super::output::result::block;
 use super::output::{self, units};
-use super::{Common, Found, Outcome, options};
+use super::{Common, Found, options};
 use crate::error::{ErrorKind, Result};
 use crate::formats::recording;
+use crate::search::domain::Domain;
 use crate::search::recording::Recording;
 use crate::search::replay::replay;
-use crate::search::{Domain, Prior, Strategy};
+use crate::search::{Prior, Strategy};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -33,7 +34,7 @@ pub(super) struct Args {
     priors: Vec<PathBuf>,
 }
 
-pub(super) fn run(args: &Args, common: &Common) -> Outcome {
+pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let mut recording = read(&args.recording)?;
     let sources = args.priors.iter().map(|path| match read(path)?.in_terms_of(&recording) {
         shared if shared.is_empty() => Err(ErrorKind::Argument.error(format!(

@@ -1,4 +1,8 @@
-//! Sweeps on a Slurm cluster.
+//! Sweeps on a Slurm cluster: an array of shards, and a job that merges them and races.
 
-pub(crate) mod scripts;
-pub(crate) mod slurm;
+mod scripts;
+mod slurm;
+mod submit;
+
+pub(crate) use slurm::own_shard;
+pub(crate) use submit::{Submission, Submitted};

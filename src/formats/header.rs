@@ -4,7 +4,7 @@
 
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
-use crate::profile::lookup::{Accept, Choice};
+use crate::profile::choice::{Accept, Choice};
 use crate::spec::device::Device;
 use crate::spec::plan::{Arg, Step};
 use crate::spec::problem::Problem;

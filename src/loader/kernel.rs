@@ -5,7 +5,9 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::opencl::handle::{Event, Memory, Queue, Raw};
 use crate::opencl::runner::Runner;
 use crate::opencl::status::Called;
-use crate::profile::lookup::{Choice, Match};
+use crate::profile::choice::{Choice, Match};
+use crate::spec::Spec;
+use crate::spec::element::ElementType;
 use crate::spec::plan::{Arg, Role, Step};
 use crate::spec::problem::Problem;
 use crate::spec::scalar::Scalar;
@@ -112,7 +114,7 @@ impl Kernel {
     /// # Errors
     /// If the name is unknown, or the value is not of the scalar's own type.
     pub fn set_scalar(&mut self, name: &str, value: impl Into<Scalar>) -> Result<()> {
-        let (index, element) = self.runner.plan().spec.scalar(name, &self.problem)?;
+        let (index, element) = scalar(&self.runner.plan().spec, name, &self.problem)?;
         let value = value.into();
         if value.element() != element {
             return bad_argument(format!(
@@ -131,7 +133,7 @@ impl Kernel {
     /// # Errors
     /// If the name is unknown, or the bytes are not as many as the scalar's type has.
     pub fn set_scalar_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
-        let (_, element) = self.runner.plan().spec.scalar(name, &self.problem)?;
+        let (_, element) = scalar(&self.runner.plan().spec, name, &self.problem)?;
         if bytes.len() != element.size() {
             return bad_argument(format!(
                 "`{name}` is {element}, of {} bytes, but the value has {}",
@@ -247,7 +249,7 @@ fn baseline(
     if refused.kind() == Match::Baseline {
         return Err(refusal);
     }
-    let choice = loader.profile.fall_back(&loader.target.device, problem, refusal.to_string())?;
+    let choice = refused.fall_back(&loader.target.device, problem, refusal.to_string())?;
     Ok((loader.runner(choice.plan())?, choice))
 }
 
@@ -258,4 +260,15 @@ impl fmt::Debug for Kernel {
             .field("choice", &self.choice)
             .finish()
     }
+}
+
+/// A scalar's place among the spec's, and its type in this problem.
+fn scalar(spec: &Spec, name: &str, problem: &Problem) -> Result<(usize, ElementType)> {
+    let names = spec.scalars.iter().map(|scalar| &*scalar.name);
+    let unknown = || {
+        ErrorKind::Argument
+            .error(format!("there is no scalar `{name}`; {}", suggest::hint(name, names.clone())))
+    };
+    let index = names.clone().position(|known| known == name).ok_or_else(unknown)?;
+    Ok((index, spec.element(spec.scalars[index].element, problem)))
 }

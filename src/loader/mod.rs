@@ -13,7 +13,7 @@ use crate::opencl::cache::Slot;
 use crate::opencl::handle::{Context, DeviceHandle, Memory, Program};
 use crate::opencl::runner::Runner;
 use crate::profile::Profile;
-use crate::profile::lookup::Accept;
+use crate::profile::choice::Accept;
 use crate::spec::device::Device;
 use crate::spec::plan::{Plan, Role};
 use crate::spec::problem::Problem;
@@ -33,13 +33,16 @@ pub struct Loader {
     target: Arc<Target>,
 }
 
+/// The spec's hash and the plan's prelude.
+type ProgramKey = (String, String);
+
 #[derive(Debug)]
 struct Target {
     context: Context,
     handle: DeviceHandle,
     device: Device,
-    /// By prelude. A refusal is kept too, so that it is not paid for again.
-    programs: Mutex<HashMap<String, Result<Arc<Program>>>>,
+    /// A refusal is kept too, so that it is not paid for again.
+    programs: Mutex<HashMap<ProgramKey, Result<Arc<Program>>>>,
 }
 
 impl Loader {
@@ -111,7 +114,8 @@ impl Loader {
                     .load_or_build(context, *handle),
                 None => Program::build(context, *handle, &plan.source(), plan.options()),
             };
-            programs.entry(plan.prelude()).or_insert_with(|| build().map(Arc::new)).clone()?
+            let key = (plan.spec.hash.clone(), plan.prelude());
+            programs.entry(key).or_insert_with(|| build().map(Arc::new)).clone()?
         };
         let mut runner = Runner::new(&program, plan.clone(), *handle, device)
             .map_err(|why| ErrorKind::Device.error(why.to_string()))?;

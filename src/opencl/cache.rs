@@ -4,8 +4,8 @@ use super::handle::{Context, DeviceHandle, Program};
 use crate::error::Result;
 use crate::spec::device::Device;
 use crate::spec::digest::Digest;
+use crate::text::replace::replace;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The place of one program, for one device and driver.
 pub(crate) struct Slot<'a> {
@@ -47,17 +47,9 @@ impl<'a> Slot<'a> {
 
     /// Readers see the whole file or none of it.
     pub fn save(&self, program: &Program) -> Option<()> {
-        static SAVES: AtomicU64 = AtomicU64::new(0);
         let binary = program.binary()?;
         std::fs::create_dir_all(self.path.parent()?).ok()?;
-        let draft = self.path.with_extension(format!(
-            "{}-{}.tmp",
-            std::process::id(),
-            SAVES.fetch_add(1, Ordering::Relaxed)
-        ));
-        let saved = std::fs::write(&draft, [self.seal(&binary).as_bytes(), &binary].concat())
-            .and_then(|()| std::fs::rename(&draft, &self.path));
-        saved.or_else(|_| std::fs::remove_file(&draft)).ok()
+        replace(&self.path, &[self.seal(&binary).as_bytes(), &binary].concat()).ok()
     }
 
     /// As long as the key. It covers the key too, so that a file under another's name is refused.

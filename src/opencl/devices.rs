@@ -1,41 +1,12 @@
-//! Finds devices, and opens one.
+//! Describes a device, and takes a share in a context.
 
 use super::handle::{Context, DeviceHandle, Raw};
 use super::status::{Call, Called};
 use crate::error::{ErrorKind, Result};
 use crate::spec::device::{Device, integer};
-use opencl3::context::context::{create_context, retain_context};
-use opencl3::device::{self as cl, get_device_data, get_device_ids};
-use opencl3::error_codes::DLOPEN_RUNTIME_LOAD_FAILED;
-use opencl3::platform::platform::{get_platform_data, get_platform_ids};
-use std::ptr;
-
-const INSTALL: &str = "install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (Debian and Ubuntu: `sudo apt install pocl-opencl-icd`)";
-
-/// Every device that answers. A broken platform is passed over, so that it hides no other.
-pub(crate) fn all() -> Result<Vec<(DeviceHandle, Device)>> {
-    let platforms = match get_platform_ids() {
-        Err(DLOPEN_RUNTIME_LOAD_FAILED) => {
-            return Err(ErrorKind::Device.error(format!("no OpenCL library was found; {INSTALL}")));
-        }
-        other => other.unwrap_or_default(),
-    };
-    let mut found: Vec<(DeviceHandle, Device)> = Vec::new();
-    for raw in platforms
-        .into_iter()
-        .flat_map(|platform| get_device_ids(platform, cl::CL_DEVICE_TYPE_ALL).unwrap_or_default())
-    {
-        let handle = DeviceHandle(raw);
-        // ocl-icd lists a platform twice when two of its files name one library.
-        if found.iter().all(|(known, _)| *known != handle) {
-            found.extend(handle.describe().map(|device| (handle, device)));
-        }
-    }
-    if found.is_empty() {
-        return Err(ErrorKind::Device.error(format!("no OpenCL device was found; {INSTALL}")));
-    }
-    Ok(found)
-}
+use opencl3::context::context::retain_context;
+use opencl3::device::{self as cl, get_device_data};
+use opencl3::platform::platform::get_platform_data;
 
 impl Device {
     /// Describes the device behind a `cl_device_id`.
@@ -60,7 +31,7 @@ impl DeviceHandle {
         DeviceHandle(raw)
     }
 
-    fn describe(self) -> Result<Device> {
+    pub(super) fn describe(self) -> Result<Device> {
         let platform = get_device_data(self.0, cl::CL_DEVICE_PLATFORM).called("clGetDeviceInfo")?;
         let platform = integer(&platform).unwrap_or(0) as usize as Raw;
         Device::from_queries(
@@ -68,36 +39,9 @@ impl DeviceHandle {
             |code| get_platform_data(platform, code).ok(),
         )
     }
-
-    fn number(self, code: u32) -> Option<u64> {
-        integer(&get_device_data(self.0, code).ok()?)
-    }
-
-    pub fn timer_resolution_ns(self) -> u64 {
-        self.number(cl::CL_DEVICE_PROFILING_TIMER_RESOLUTION).unwrap_or(0)
-    }
-
-    pub fn has_dedicated_local_memory(self) -> bool {
-        self.number(cl::CL_DEVICE_LOCAL_MEM_TYPE) == Some(cl::CL_LOCAL.into())
-    }
-
-    pub fn shares_host_memory(self) -> bool {
-        self.number(cl::CL_DEVICE_HOST_UNIFIED_MEMORY).is_some_and(|is_so| is_so != 0)
-    }
-
-    /// Tells two cards of one model apart, where the driver can.
-    pub fn uuid(self) -> Option<Vec<u8>> {
-        get_device_data(self.0, cl::CL_DEVICE_UUID_KHR).ok()
-    }
 }
 
 impl Context {
-    pub fn new(device: DeviceHandle) -> Called<Context> {
-        create_context(&[device.0], ptr::null(), None, ptr::null_mut())
-            .map(Context::own)
-            .called("clCreateContext")
-    }
-
     /// # Safety
     /// `raw` must be a valid `cl_context`.
     pub unsafe fn retain(raw: Raw) -> Called<Context> {

@@ -10,12 +10,7 @@ impl Memory {
         Memory::with_flags(context, bytes, cl::CL_MEM_READ_WRITE)
     }
 
-    /// Host memory that the device can reach without a staging copy.
-    pub(super) fn pinned(context: &Context, bytes: usize) -> Called<Memory> {
-        Memory::with_flags(context, bytes, cl::CL_MEM_READ_WRITE | cl::CL_MEM_ALLOC_HOST_PTR)
-    }
-
-    fn with_flags(context: &Context, bytes: usize, flags: u64) -> Called<Memory> {
+    pub(super) fn with_flags(context: &Context, bytes: usize, flags: u64) -> Called<Memory> {
         // SAFETY: there is no host pointer.
         let raw = unsafe { cl::create_buffer(context.raw(), flags, bytes, std::ptr::null_mut()) };
         raw.map(Memory::own).called("clCreateBuffer")
@@ -31,21 +26,6 @@ impl Memory {
     pub fn share(&self) -> Called<Memory> {
         // SAFETY: `self` keeps the buffer alive.
         unsafe { Memory::retain(self.raw()) }
-    }
-
-    /// A sub-buffer.
-    pub fn part(&self, origin: usize, size: usize) -> Called<Memory> {
-        let region = [origin, size];
-        // SAFETY: two `size_t` in a row are a `cl_buffer_region`, which the driver checks.
-        let raw = unsafe {
-            cl::create_sub_buffer(
-                self.raw(),
-                0,
-                cl::CL_BUFFER_CREATE_TYPE_REGION,
-                region.as_ptr().cast(),
-            )
-        };
-        raw.map(Memory::own).called("clCreateSubBuffer")
     }
 
     pub fn bytes(&self) -> Called<u64> {

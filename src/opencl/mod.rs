@@ -5,9 +5,13 @@
 
 pub(crate) mod cache;
 pub(crate) mod devices;
+#[cfg(feature = "tuner")]
+pub(crate) mod discovery;
 pub(crate) mod event;
 pub(crate) mod handle;
 pub(crate) mod memory;
+#[cfg(feature = "tuner")]
+mod own;
 pub(crate) mod program;
 pub(crate) mod queue;
 pub(crate) mod runner;

@@ -135,6 +135,7 @@ impl Function {
     }
 
     /// Work-groups of another size leave lanes idle. It is 1 where the driver does not say.
+    #[cfg(feature = "tuner")]
     pub fn preferred_multiple(&self, device: DeviceHandle) -> u64 {
         let code = cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE;
         let bytes = cl::get_kernel_work_group_data(self.raw(), device.0, code).unwrap_or_default();

@@ -1,24 +1,11 @@
-//! Command queues. The tuner's own is in order, with profiling.
+//! An application's command queue.
 
-use super::handle::{Context, DeviceHandle, Event, Function, Memory, Queue, Raw};
+use super::handle::{Queue, Raw};
 use super::status::{Call, Called};
 use crate::spec::device::integer;
 use opencl3::command_queue as cl;
-use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE};
-use opencl3::types::CL_BLOCKING;
-use std::ptr::null;
 
 impl Queue {
-    pub fn new(context: &Context, device: DeviceHandle) -> Called<Queue> {
-        // The call that replaces this one is missing from OpenCL 1.2.
-        #[allow(deprecated)]
-        // SAFETY: the context was made for this device.
-        let raw = unsafe {
-            cl::create_command_queue(context.raw(), device.0, cl::CL_QUEUE_PROFILING_ENABLE)
-        };
-        raw.map(Queue::own).called("clCreateCommandQueue")
-    }
-
     /// # Safety
     /// `raw` must be a valid `cl_command_queue`.
     pub unsafe fn retain(raw: Raw) -> Called<Queue> {
@@ -39,93 +26,5 @@ impl Queue {
 
     pub fn flush(&self) -> Called<()> {
         cl::flush(self.raw()).called("clFlush")
-    }
-
-    pub fn finish(&self) -> Called<()> {
-        cl::finish(self.raw()).called("clFinish")
-    }
-
-    pub fn read(&self, memory: &Memory, offset: usize, bytes: usize) -> Called<Vec<u8>> {
-        let mut data = vec![0u8; bytes];
-        self.read_into(memory, offset, &mut data).map(|()| data)
-    }
-
-    pub fn read_into(&self, memory: &Memory, offset: usize, data: &mut [u8]) -> Called<()> {
-        let (target, bytes) = (data.as_mut_ptr().cast(), data.len());
-        // SAFETY: the call blocks, so `data` outlives it.
-        let event = unsafe {
-            cl::enqueue_read_buffer(
-                self.raw(),
-                memory.raw(),
-                CL_BLOCKING,
-                offset,
-                bytes,
-                target,
-                0,
-                null(),
-            )
-        };
-        event.map(Event::own).called("clEnqueueReadBuffer").map(drop)
-    }
-
-    pub fn write(&self, memory: &Memory, offset: usize, data: &[u8]) -> Called<()> {
-        let source = data.as_ptr().cast();
-        // SAFETY: the call blocks, so `data` outlives it.
-        let event = unsafe {
-            cl::enqueue_write_buffer(
-                self.raw(),
-                memory.raw(),
-                CL_BLOCKING,
-                offset,
-                data.len(),
-                source,
-                0,
-                null(),
-            )
-        };
-        event.map(Event::own).called("clEnqueueWriteBuffer").map(drop)
-    }
-
-    /// Lends `work` so many bytes of pinned host memory.
-    pub fn with_pinned<T>(
-        &self,
-        context: &Context,
-        bytes: usize,
-        work: impl FnOnce(&mut [u8]) -> T,
-    ) -> Called<T> {
-        let (memory, mut host) = (Memory::pinned(context, bytes)?, std::ptr::null_mut());
-        let (queue, raw, access) = (self.raw(), memory.raw(), CL_MAP_READ | CL_MAP_WRITE);
-        // SAFETY: the call blocks, and the buffer holds `bytes`.
-        let mapped = unsafe {
-            cl::enqueue_map_buffer(queue, raw, CL_BLOCKING, access, 0, bytes, &mut host, 0, null())
-        };
-        mapped.map(Event::own).called("clEnqueueMapBuffer")?;
-        // SAFETY: the mapping is this long and ours alone, and it is written before it is read.
-        let done = work(unsafe {
-            host.cast::<u8>().write_bytes(1, bytes);
-            std::slice::from_raw_parts_mut(host.cast(), bytes)
-        });
-        // SAFETY: the slice is gone.
-        let unmapped = unsafe { cl::enqueue_unmap_mem_object(queue, raw, host, 0, null()) };
-        unmapped.map(Event::own).called("clEnqueueUnmapMemObject")?.wait().map(|()| done)
-    }
-
-    /// # Safety
-    /// With its present arguments, the kernel must stay inside its buffers.
-    pub unsafe fn launch(&self, function: &Function, global: usize, local: usize) -> Called<Event> {
-        // SAFETY: the caller's promise; both sizes have the one dimension that is stated.
-        let event = unsafe {
-            cl::enqueue_nd_range_kernel(
-                self.raw(),
-                function.raw(),
-                1,
-                null(),
-                &global,
-                &local,
-                0,
-                null(),
-            )
-        };
-        event.map(Event::own).called("clEnqueueNDRangeKernel")
     }
 }

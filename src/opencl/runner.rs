@@ -68,6 +68,7 @@ impl Runner {
     }
 
     /// One for each launch, in order.
+    #[cfg(feature = "tuner")]
     pub fn functions(&self) -> &[Function] {
         &self.functions
     }

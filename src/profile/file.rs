@@ -11,24 +11,24 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-const FORMAT: &str = "cltune-profile";
-const VERSION: u64 = 1;
+pub(super) const FORMAT: &str = "cltune-profile";
+pub(super) const VERSION: u64 = 1;
 const LARGEST_PROFILE: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
-struct File {
-    format: String,
-    version: u64,
-    kernel: String,
-    hash: String,
+pub(super) struct File {
+    pub format: String,
+    pub version: u64,
+    pub kernel: String,
+    pub hash: String,
     /// Texts are lists of lines, so that a diff shows the line that changed.
-    spec: Vec<String>,
-    source: Vec<String>,
-    data: BTreeMap<String, String>,
+    pub spec: Vec<String>,
+    pub source: Vec<String>,
+    pub data: BTreeMap<String, String>,
     #[serde(skip_serializing)]
-    devices: Vec<Device>,
+    pub devices: Vec<Device>,
     #[serde(skip_serializing)]
-    winners: Vec<Arc<Winner>>,
+    pub winners: Vec<Arc<Winner>>,
 }
 
 /// What every version of the format starts with.
@@ -56,34 +56,6 @@ impl Profile {
         json.and_then(|json| parse(&json))
             .map_err(|why| refusal(&format!("the profile {}", path.as_ref().display()), &why))
     }
-
-    /// The same profile always gives the same text, with one line for each device and winner.
-    pub(crate) fn to_json(&self) -> serde_json::Result<String> {
-        let spec = &self.own.spec;
-        let lines = |text: &str| text.split('\n').map(String::from).collect();
-        let head = serde_json::to_string_pretty(&File {
-            format: FORMAT.into(),
-            version: VERSION,
-            kernel: spec.name.clone(),
-            hash: spec.hash.clone(),
-            spec: lines(&spec.bundle.text),
-            source: lines(&spec.bundle.source),
-            data: spec.bundle.data.clone(),
-            devices: Vec::new(),
-            winners: Vec::new(),
-        })?;
-        let (devices, winners) = (one_a_line(&self.own.devices)?, one_a_line(&self.own.winners)?);
-        let open_head = head.strip_suffix("\n}").unwrap_or(&head);
-        Ok(format!(
-            "{open_head},\n  \"devices\": [{devices}\n  ],\n  \"winners\": [{winners}\n  ]\n}}\n"
-        ))
-    }
-}
-
-fn one_a_line(items: &[impl Serialize]) -> serde_json::Result<String> {
-    let lines =
-        items.iter().map(|item| serde_json::to_string(item).map(|json| format!("\n    {json}")));
-    Ok(lines.collect::<serde_json::Result<Vec<_>>>()?.join(","))
 }
 
 fn refusal(what: &str, why: &str) -> Error {

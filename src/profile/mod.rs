@@ -1,13 +1,17 @@
 //! One kernel and its winners.
 
+pub(crate) mod choice;
 mod file;
-pub(crate) mod lookup;
+mod index;
+mod lookup;
 pub(crate) mod shipped;
 pub(crate) mod winner;
+#[cfg(feature = "tuner")]
+mod write;
 
 use crate::spec::Spec;
 use crate::spec::device::Device;
-use lookup::Index;
+use index::Index;
 use std::fmt;
 use std::sync::Arc;
 use winner::Winner;
@@ -18,6 +22,9 @@ use winner::Winner;
 #[derive(Clone)]
 pub struct Profile {
     pub(crate) own: Arc<Contents>,
+    /// What the user tuned for earlier versions of a built-in kernel, latest first. Each has its
+    /// own source, and answers where the present version has no winner.
+    pub(crate) earlier: Vec<Arc<Contents>>,
     /// The winners that come with cltune for this kernel. They answer where its own do not.
     pub(crate) shipped: Option<Arc<Contents>>,
 }
@@ -45,21 +52,29 @@ impl Profile {
         });
         winners.dedup_by(|a, b| a.key() == b.key());
         let index = Index::new(&spec, &devices, &winners);
-        Profile { own: Arc::new(Contents { spec, devices, winners, index }), shipped: None }
-    }
-
-    pub(crate) fn with_shipped(self) -> Profile {
-        let shipped = crate::profile::shipped::shipped(&self.own.spec);
-        Profile { shipped: shipped.map(|shipped| shipped.own), ..self }
+        let own = Arc::new(Contents { spec, devices, winners, index });
+        Profile { own, earlier: Vec::new(), shipped: None }
     }
 
     pub(crate) fn device_of(&self, winner: &Winner) -> Option<&Device> {
-        winner.place_among(&self.own.devices).map(|place| &self.own.devices[place])
+        self.own.device_of(winner)
+    }
+
+    /// The parts that the user tuned.
+    #[cfg(feature = "tuner")]
+    pub(crate) fn tuned(&self) -> impl Iterator<Item = &Arc<Contents>> {
+        [&self.own].into_iter().chain(&self.earlier)
     }
 
     /// The kernel's name, from its spec.
     pub fn name(&self) -> &str {
         &self.own.spec.name
+    }
+}
+
+impl Contents {
+    pub fn device_of(&self, winner: &Winner) -> Option<&Device> {
+        winner.place_among(&self.devices).map(|place| &self.devices[place])
     }
 }
 

@@ -3,26 +3,33 @@
 use super::Profile;
 use crate::error::{ErrorKind, Result};
 use crate::spec::Spec;
-use crate::spec::builtin::{names, spec};
+use crate::spec::builtin::{BuiltIn, names, spec};
 use crate::text::suggest;
 use std::sync::Arc;
 
-macro_rules! profiles {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../tuning-profiles/", $name, ".json")))),*]
-    };
+fn json(kernel: BuiltIn) -> &'static str {
+    match kernel {
+        BuiltIn::Copy => include_str!("../../tuning-profiles/copy.json"),
+        BuiltIn::Axpy => include_str!("../../tuning-profiles/axpy.json"),
+        BuiltIn::Multiply => include_str!("../../tuning-profiles/multiply.json"),
+        BuiltIn::Sum => include_str!("../../tuning-profiles/sum.json"),
+        BuiltIn::RatioUpdate => include_str!("../../tuning-profiles/ratio_update.json"),
+        BuiltIn::Matmul => include_str!("../../tuning-profiles/matmul.json"),
+    }
 }
-
-const PROFILES: &[(&str, &str)] =
-    profiles!["copy", "axpy", "multiply", "sum", "ratio_update", "matmul"];
 
 /// The winners that come with cltune for this very version of a kernel.
 pub(crate) fn shipped(spec: &Spec) -> Option<Profile> {
-    let (_, json) = PROFILES.iter().find(|(name, _)| *name == spec.name)?;
-    Profile::from_json(json).ok().filter(|profile| profile.own.spec.hash == spec.hash)
+    let profile = Profile::from_json(json(BuiltIn::of(spec)?)).ok();
+    profile.filter(|profile| profile.own.spec.hash == spec.hash)
 }
 
 impl Profile {
+    pub(crate) fn with_shipped(self) -> Profile {
+        let shipped = shipped(&self.own.spec);
+        Profile { shipped: shipped.map(|shipped| shipped.own), ..self }
+    }
+
     /// One of the built-in kernels, such as `"sum"`, with the winners that come with cltune.
     ///
     /// # Errors

@@ -6,6 +6,9 @@ use crate::spec::problem::Problem;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
+/// How far a problem may be from a tuned one, on each size.
+pub(super) const SIZE_RATIO: u64 = 4;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Winner {
     /// The device's ID.

@@ -11,6 +11,7 @@ pub(crate) mod stats;
 #[cfg(test)]
 mod tests;
 
+use crate::error::Result;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use schedule::Schedule;
@@ -34,10 +35,8 @@ pub(crate) enum Lap {
 
 /// Where the laps are run: a device, a recording, or simulated noise.
 pub(crate) trait Track {
-    /// What ends the race without a result, such as an interrupt.
-    type Stop;
-
-    fn lap(&mut self, entrant: usize) -> Result<Lap, Self::Stop>;
+    /// An error ends the race without a result.
+    fn lap(&mut self, entrant: usize) -> Result<Lap>;
 
     /// Monotonic time from any origin, which includes each lap's overhead.
     fn elapsed(&self) -> Duration;
@@ -92,7 +91,7 @@ pub(crate) fn race<T: Track>(
     field: &Entrants,
     rules: &Rules,
     rng: &mut Xoshiro256PlusPlus,
-) -> Result<Option<Finish>, T::Stop> {
+) -> Result<Option<Finish>> {
     let start = track.elapsed();
     let mut standings = Standings::new(field, rules);
     let mut schedule = Schedule::new(field, rules);

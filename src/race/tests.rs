@@ -17,9 +17,7 @@ struct Script<F> {
 }
 
 impl<F: FnMut(usize, usize) -> Lap> Track for Script<F> {
-    type Stop = ();
-
-    fn lap(&mut self, entrant: usize) -> Result<Lap, ()> {
+    fn lap(&mut self, entrant: usize) -> Result<Lap> {
         let lap = (self.next)(entrant, self.laps[entrant]);
         self.laps[entrant] += 1;
         self.order.push(entrant);

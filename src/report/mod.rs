@@ -1,6 +1,7 @@
 //! A store's results as one web page, which runs no script and fetches nothing.
 
 mod chart;
+mod contents;
 mod failures;
 mod heat_map;
 mod markup;
@@ -10,12 +11,15 @@ mod section;
 mod spread;
 mod subject;
 mod tables;
+mod target;
 #[cfg(test)]
 mod tests;
 mod winners;
 mod words;
 
+pub(crate) use contents::Contents;
 pub(crate) use subject::{Kernel, Totals};
+pub(crate) use target::refuse_other_files;
 
 use markup::{Markup, markup};
 

@@ -7,8 +7,9 @@ use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
-use crate::store::{Lineup, Race, Store};
+use crate::store::Store;
 use crate::trial::ceilings::Ceilings;
+use crate::trial::race::{Lineup, Race};
 use crate::trial::{Failure, FailureKind, Timing, Trial};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -46,7 +47,7 @@ impl Sample {
         if let Some(time_ns) = self.race_ns {
             let mut winner = Winner::example(baseline, problem);
             winner.evidence.time_ns = time_ns;
-            store.add_race(key, &mut Race { winner, field: Lineup::default() }).unwrap();
+            store.add_race(key, &mut Race { winner, lineup: Lineup::default() }).unwrap();
         }
         if let Some([memory_gb_per_s, f32_gflop_per_s]) = self.ceilings {
             let ceilings = Ceilings { memory_gb_per_s, f32_gflop_per_s, ..Ceilings::default() };

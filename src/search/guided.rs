@@ -1,11 +1,11 @@
 //! Proposes the point that a model of the results so far expects to improve on the best the most.
 
+use super::Prior;
+use super::domain::{Domain, Point};
 use super::features::{Feature, features, scores};
 use super::fit::Hyperparameters;
 use super::gaussian_process::GaussianProcess;
 use super::shuffle::Shuffle;
-use super::space::Point;
-use super::{Domain, Prior};
 use crate::trial::Rng;
 use rand::seq::SliceRandom;
 use statrs::distribution::{Continuous, ContinuousCDF, Normal};

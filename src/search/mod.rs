@@ -1,5 +1,6 @@
 //! Which config to try next. A search knows nothing of devices: the same one runs on a recording.
 
+pub(crate) mod domain;
 mod features;
 mod fit;
 mod gaussian_process;
@@ -14,11 +15,10 @@ mod tests;
 
 pub(crate) use prior::Prior;
 
-use crate::spec::expr::Value;
 use crate::trial::Rng;
+use domain::{Domain, Point};
 use guided::GuidedSearch;
 use shuffle::Shuffle;
-use space::{Point, SpaceSize};
 use std::collections::{HashSet, VecDeque};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,18 +27,6 @@ pub(crate) enum Strategy {
     Auto,
     Exhaustive,
     Random,
-}
-
-/// The valid configs, as a search sees them.
-pub(crate) trait Domain {
-    /// Each parameter's values.
-    fn values(&self) -> &[Vec<Value>];
-    fn size(&self) -> SpaceSize;
-    /// The valid point of this rank. `None` past the last, or if the size is an estimate.
-    fn nth(&mut self, rank: u64) -> Option<Point>;
-    /// A valid point at random, or `None` if they are so rare that none turned up in time.
-    fn sample(&mut self, rng: &mut Rng) -> Option<Point>;
-    fn holds(&mut self, point: &[u32]) -> bool;
 }
 
 pub(crate) struct Search<'p> {

@@ -1,7 +1,7 @@
 //! What was measured elsewhere: on other devices, at other sizes, or for an earlier source.
 
+use super::domain::Point;
 use super::features::scores;
-use super::space::Point;
 use std::collections::HashMap;
 
 /// It guides a search, and never stands in for a measurement.

@@ -1,7 +1,6 @@
 //! Configs that another run has measured, which a search can take for its space.
 
-use super::Domain;
-use super::space::{Point, SpaceSize};
+use super::domain::{Domain, Point, SpaceSize};
 use crate::spec::config::Config;
 use crate::spec::expr::Value;
 use crate::trial::Rng;

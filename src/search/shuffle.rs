@@ -1,7 +1,6 @@
 //! Every valid point once, in order or at random, without listing them.
 
-use super::Domain;
-use super::space::Point;
+use super::domain::{Domain, Point};
 use crate::trial::Rng;
 use rand::RngExt;
 use std::collections::{HashMap, HashSet};

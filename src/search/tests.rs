@@ -1,6 +1,7 @@
 use super::recording::Recording;
 use super::replay::replay;
 use super::*;
+use crate::spec::expr::Value;
 use rand::SeedableRng;
 
 /// Four parameters of eight values. `time` gets their indices, and gives `None` for a failure.

@@ -2,7 +2,7 @@
 
 use super::Spec;
 use super::source::Files;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use std::io;
 use std::path::Path;
 
@@ -44,12 +44,70 @@ impl Files for Compiled {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum BuiltIn {
+    Copy,
+    Axpy,
+    Multiply,
+    Sum,
+    RatioUpdate,
+    Matmul,
+}
+
+impl BuiltIn {
+    pub const ALL: [BuiltIn; 6] =
+        [Self::Copy, Self::Axpy, Self::Multiply, Self::Sum, Self::RatioUpdate, Self::Matmul];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Copy => "copy",
+            Self::Axpy => "axpy",
+            Self::Multiply => "multiply",
+            Self::Sum => "sum",
+            Self::RatioUpdate => "ratio_update",
+            Self::Matmul => "matmul",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<BuiltIn> {
+        Self::ALL.into_iter().find(|kernel| kernel.name() == name)
+    }
+
+    /// The kernel that a spec is a version of, be it the present one or an earlier one. A user's
+    /// kernel may have the same name, so the hash decides.
+    pub fn of(spec: &Spec) -> Option<BuiltIn> {
+        Self::named(&spec.name).filter(|kernel| kernel.hashes().contains(&spec.hash.as_str()))
+    }
+
+    /// The hash of each version, oldest first. A change to a kernel adds one and removes none,
+    /// since this is how the winners that users tuned for an earlier version are found.
+    pub fn hashes(self) -> &'static [&'static str] {
+        match self {
+            Self::Copy => &["aaeb1bd2ffcc290b1abd9e610b6101de"],
+            Self::Axpy => &["3e33a8da94ef8191e35f2fcf242c9c14"],
+            Self::Multiply => &["447b6179030398a1547c94429d69197f"],
+            Self::Sum => &["b622ca7623727c9c1a0e8a6b886813c1"],
+            Self::RatioUpdate => &["87ac6772ebffbef0d514972975756795"],
+            Self::Matmul => &["907cbb934fb3863ff191568e2f37f1ac"],
+        }
+    }
+
+    /// The present version.
+    pub fn spec(self) -> Result<Spec> {
+        let file = format!("{}.toml", self.name());
+        let text = Compiled.read(Path::new(&file));
+        let text = text.map_err(|error| ErrorKind::Spec.error(format!("{file}: {error}")))?;
+        Spec::from_files(&file, &text, &Compiled)
+    }
+}
+
 pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
-    FILES.iter().filter_map(|(name, _)| name.strip_suffix(".toml"))
+    BuiltIn::ALL.into_iter().map(|kernel| -> &str { kernel.name() })
 }
 
 pub(crate) fn spec(name: &str) -> Option<Result<Spec>> {
-    let file = format!("{name}.toml");
-    let text = Compiled.read(Path::new(&file)).ok()?;
-    Some(Spec::from_files(&file, &text, &Compiled))
+    BuiltIn::named(name).map(BuiltIn::spec)
 }
+
+#[cfg(test)]
+mod tests;

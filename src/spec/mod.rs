@@ -6,9 +6,12 @@ pub(crate) mod device;
 pub(crate) mod digest;
 pub(crate) mod element;
 pub(crate) mod expr;
+#[cfg(feature = "tuner")]
+mod for_tuner;
 mod formula;
 mod hash;
 pub(crate) mod macros;
+mod names;
 pub(crate) mod plan;
 pub(crate) mod problem;
 mod read;
@@ -19,7 +22,7 @@ pub(crate) mod source;
 pub(crate) mod tests;
 
 pub(crate) use formula::Formula;
-pub(crate) use read::names::Names;
+pub(crate) use names::Names;
 pub(crate) use read::origin::Bundle;
 #[cfg(feature = "tuner")]
 pub(crate) use read::origin::ReadError;
@@ -38,6 +41,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Debug)]
+#[cfg_attr(not(feature = "tuner"), expect(dead_code, reason = "only the tuner reads some fields"))]
 pub(crate) struct Spec {
     pub name: String,
     pub description: String,
@@ -202,37 +206,11 @@ impl Spec {
         Ok(())
     }
 
-    /// A scalar's place among the spec's, and its type in this problem.
-    pub fn scalar(&self, name: &str, problem: &Problem) -> Result<(usize, ElementType)> {
-        let names = self.scalars.iter().map(|scalar| &*scalar.name);
-        let unknown = || {
-            ErrorKind::Argument.error(format!(
-                "there is no scalar `{name}`; {}",
-                suggest::hint(name, names.clone())
-            ))
-        };
-        let index = names.clone().position(|known| known == name).ok_or_else(unknown)?;
-        Ok((index, self.element(self.scalars[index].element, problem)))
-    }
-
     pub fn element(&self, element: TypeRef, problem: &Problem) -> ElementType {
         match element {
             TypeRef::Fixed(element) => element,
             TypeRef::Chosen(index) => self.types[index].value_in(problem).0,
         }
-    }
-
-    /// The problem with this spec's defaults filled in.
-    pub fn complete(&self, problem: &Problem) -> Result<Problem> {
-        self.check_problem(problem)?;
-        let mut complete = problem.clone();
-        for size in &self.sizes {
-            complete.sizes.entry(size.name.clone()).or_insert(size.default);
-        }
-        for choice in &self.types {
-            complete.types.entry(choice.name.clone()).or_insert(choice.allowed[0].0);
-        }
-        Ok(complete)
     }
 }
 

@@ -113,28 +113,6 @@ impl<'a> Scope<'a> {
         self.spec.constraints.iter().find(|constraint| !self.holds(constraint).unwrap_or(false))
     }
 
-    /// The first constraint on the sizes that the present config breaks. A baseline is held to these
-    /// alone, since its values may lie outside the lists that the others speak of.
-    pub fn broken_size_constraint(&mut self) -> Option<&'a Formula> {
-        self.spec.constraints.iter().find(|constraint| {
-            constraint.reads_sizes && matches!(self.holds(constraint), Ok(false))
-        })
-    }
-
-    /// Whether the config is one of this spec, and meets every constraint.
-    pub fn allows(&mut self, config: &Config) -> bool {
-        self.set_config(config).is_ok() && self.broken_constraint().is_none()
-    }
-
-    /// A config's bytes and floating-point operations, where `[work]` gives an amount above 0.
-    pub fn work(&mut self, config: &Config) -> [Option<f64>; 2] {
-        let is_set = self.set_config(config).is_ok();
-        [&self.spec.bytes, &self.spec.flops].map(|formula| {
-            let amount = self.eval(formula.as_ref().filter(|_| is_set)?).ok()?.as_float();
-            amount.filter(|amount| amount.is_normal() && *amount > 0.0)
-        })
-    }
-
     /// The distinct values of one parameter, in the spec's order. Never empty.
     pub fn values(&mut self, index: usize) -> Evaluated<Vec<Value>> {
         let parameter = &self.spec.parameters[index];

@@ -1,6 +1,7 @@
 //! What `advise` measured of a device, kept for the report's roofline.
 
-use super::{Store, devices, from_json, stamp_after, to_json};
+use super::stamp::stamp_after;
+use super::{Store, devices, from_json, to_json};
 use crate::error::Result;
 use crate::spec::device::Device;
 use crate::trial::ceilings::Ceilings;

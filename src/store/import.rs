@@ -1,10 +1,104 @@
-//! Adds a profile's winners to a store.
+//! Adds files to a store: other stores, and profiles.
 
-use super::{Counted, Lineup, Store, check_stamp, races, specs, sweeps};
+use super::merge::{Counted, Merged};
+use super::shards::Tally;
+use super::stamp::check_stamp;
+use super::{Store, StoredSweep, races, sweeps, versions};
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
+use crate::trial::race::Lineup;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const MAGIC: &[u8; 16] = b"SQLite format 3\0";
+
+/// Imports one file after another, and remembers which sweeps they held shards of.
+pub(crate) struct Importer {
+    path: PathBuf,
+    /// Opened for the first file that can be read, so that bad input creates nothing.
+    store: Option<Store>,
+    /// Kernels' names, their sweeps, and the numbers of shards.
+    sharded: Vec<(String, StoredSweep, u32)>,
+}
+
+pub(crate) struct Imported {
+    pub is_profile: bool,
+    pub kernels: Vec<String>,
+    pub trials: Counted,
+    pub winners: Counted,
+    /// A profile's name stands for another version of its kernel in this store.
+    pub is_other_version: bool,
+}
+
+/// What the store lacks of one division of a sweep. Both lists may be empty.
+pub(crate) struct MissingShards {
+    pub kernel: String,
+    pub sweep: StoredSweep,
+    pub count: u32,
+    pub missing: Vec<u32>,
+    pub unfinished: Vec<u32>,
+}
+
+impl Importer {
+    pub fn new(path: PathBuf) -> Importer {
+        Importer { path, store: None, sharded: Vec::new() }
+    }
+
+    /// The whole file, or nothing of it.
+    pub fn import(&mut self, file: &Path) -> Result<Imported> {
+        if file.metadata().is_ok_and(|file| file.is_file() && file.len() == 0) {
+            return Err(ErrorKind::Argument.error(format!("{} is empty", file.display())));
+        }
+        if Store::is_database(file) {
+            let source = Store::open_to_read(file)?;
+            let Merged { kernels, trials, races, sharded } = self.store()?.merge(&source)?;
+            self.sharded.extend(sharded);
+            let (is_profile, is_other_version) = (false, false);
+            return Ok(Imported { is_profile, kernels, trials, winners: races, is_other_version });
+        }
+        let profile = Profile::from_file(file)?;
+        let store = self.store()?;
+        let winners = store.import_profile(&profile)?;
+        let served = store.versions(store.spec_named(profile.name())?.into())?;
+        Ok(Imported {
+            is_profile: true,
+            kernels: vec![profile.name().into()],
+            trials: Counted::default(),
+            winners,
+            is_other_version: served.iter().all(|spec| spec.hash != profile.own.spec.hash),
+        })
+    }
+
+    /// One entry for each sweep that the files held a shard of.
+    pub fn missing_shards(mut self) -> Result<Vec<MissingShards>> {
+        let Some(store) = self.store else { return Ok(Vec::new()) };
+        self.sharded.sort_by_key(|(_, sweep, count)| (sweep.key, *count));
+        self.sharded.dedup_by_key(|(_, sweep, count)| (sweep.key, *count));
+        let entry = |(kernel, sweep, count): (String, StoredSweep, u32)| {
+            let Tally { missing, unfinished } = store.tally(sweep.key, count)?;
+            Ok(MissingShards { kernel, sweep, count, missing, unfinished })
+        };
+        self.sharded.into_iter().map(entry).collect()
+    }
+
+    fn store(&mut self) -> Result<&Store> {
+        Ok(match &mut self.store {
+            Some(store) => store,
+            none => none.insert(Store::open_to_write(&self.path)?),
+        })
+    }
+}
 
 impl Store {
+    /// Whether the file starts as SQLite's do.
+    pub fn is_database(path: &Path) -> bool {
+        let mut start = [0; MAGIC.len()];
+        // A pipe would lose what is read from it.
+        path.is_file()
+            && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == *MAGIC
+    }
+
     /// All or none. Each keeps its time stamp, so for each key the latest is served, whatever the
     /// order of the imports.
     pub fn import_profile(&self, profile: &Profile) -> Result<Counted> {
@@ -15,7 +109,7 @@ impl Store {
             .try_for_each(check_stamp)
             .map_err(|why| ErrorKind::Profile.error(format!("a winner's {why}")))?;
         self.write(|connection| {
-            specs::put(connection, &contents.spec, stamps.max().unwrap_or(""))?;
+            versions::put(connection, &contents.spec, stamps.max().unwrap_or(""))?;
             let mut winners = contents
                 .winners
                 .iter()

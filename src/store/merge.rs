@@ -1,14 +1,16 @@
 //! Merges one store into another. Every row keeps its time stamp and is keyed by it, so the result
 //! is the same in any order, and however often a store is merged.
 
+use super::stamp::check_stamp;
 use super::{
-    Lineup, Store, StoredSweep, SweepKey, check_stamp, devices, from_json, open, races, shards,
-    specs, sweeps, trials, unreadable,
+    Store, StoredSweep, SweepKey, devices, from_json, open, races, shards, sweeps, trials,
+    unreadable, versions, winners,
 };
 use crate::error::{Error, Result};
 use crate::spec::Bundle;
 use crate::spec::device::Device;
 use crate::trial::ceilings::Ceilings;
+use crate::trial::race::Lineup;
 use crate::trial::shard::Shard;
 use rusqlite::types::ValueRef;
 use rusqlite::{
@@ -95,7 +97,7 @@ impl Merge<'_> {
             spec,
             |_, (name, hash, bundle, swept_at)| {
                 if only.is_none_or(|only| only.contains(&name.as_str())) {
-                    specs::put_bundle(target, &name, &hash, &bundle, &swept_at)?;
+                    versions::put_bundle(target, &name, &hash, &bundle, &swept_at)?;
                     names.insert(hash, name);
                 }
                 Ok(())
@@ -153,10 +155,10 @@ impl Merge<'_> {
     fn races(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), MergeError> {
         let sql = format!(
             "{}, field, measured_at FROM races JOIN sweeps ON sweeps.key = sweep JOIN devices ON devices.key = device WHERE sweep = ?1",
-            races::WINNER
+            winners::WINNER
         );
         let race = |row: &Row<'_>| {
-            let mut winner = races::winner(row)?;
+            let mut winner = winners::winner(row)?;
             winner.evidence.measured_at = stamp(row, 7)?;
             Ok((winner, from_json::<Lineup>(row, 6)?))
         };

@@ -1,37 +1,46 @@
 //! The SQLite database of specs, trials and races.
 
-mod ceilings;
-mod devices;
-mod import;
-mod merge;
 mod open;
-mod races;
-mod shards;
 mod specs;
-mod sweeps;
-#[cfg(test)]
-mod tests;
-mod trials;
+mod winners;
 
-pub(crate) use merge::Counted;
-pub(crate) use races::{Finalist, Lineup, Race};
-pub(crate) use shards::Tally;
-pub(crate) use sweeps::{StoredSweep, SweepKey};
-pub(crate) use trials::Provenance;
+// Only the tuner writes, or reads more than the winners.
+#[cfg(feature = "tuner")]
+mod ceilings;
+#[cfg(feature = "tuner")]
+mod devices;
+#[cfg(feature = "tuner")]
+mod import;
+#[cfg(feature = "tuner")]
+mod merge;
+#[cfg(feature = "tuner")]
+mod races;
+#[cfg(feature = "tuner")]
+mod shards;
+#[cfg(feature = "tuner")]
+mod stamp;
+#[cfg(feature = "tuner")]
+mod sweeps;
+#[cfg(all(test, feature = "tuner"))]
+mod tests;
+#[cfg(feature = "tuner")]
+mod trials;
+#[cfg(feature = "tuner")]
+mod versions;
+
+#[cfg(feature = "tuner")]
+pub(crate) use {
+    import::{Imported, Importer, MissingShards},
+    sweeps::{StoredSweep, SweepKey},
+    trials::Provenance,
+};
 
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
-use crate::spec::builtin;
-use crate::text::suggest;
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
-
-/// RFC 3339 can write no later time.
-const LAST_STAMP: &str = "9999-12-31T23:59:59.999999Z";
 
 pub(crate) struct Store {
     connection: Connection,
@@ -51,6 +60,12 @@ pub fn default_store() -> Result<PathBuf> {
     })
 }
 
+/// The store that was given, or else the default one.
+#[cfg(feature = "tuner")]
+pub(crate) fn path_or_default(given: Option<&Path>) -> Result<PathBuf> {
+    given.map_or_else(default_store, |path| Ok(path.into()))
+}
+
 pub(crate) fn named_store() -> Option<PathBuf> {
     std::env::var_os("CLTUNE_DB").filter(|path| !path.is_empty()).map(PathBuf::from)
 }
@@ -59,26 +74,20 @@ impl Profile {
     /// Reads a kernel's winners from a store, without changing or creating it.
     ///
     /// `kernel` names a built-in kernel, or else the latest version of it that was swept. Where the
-    /// store has no winner for a built-in kernel, those that come with cltune answer.
+    /// store has no winner for a built-in kernel, one that you tuned for an earlier version of it
+    /// answers, with its own source, and after that one that comes with cltune.
     ///
     /// # Errors
     /// If the file is not a store of cltune's, or knows no such kernel.
     pub fn from_store(store: impl AsRef<Path>, kernel: &str) -> Result<Profile> {
         let store = Store::open_to_read(store.as_ref())?;
-        store.profile(Arc::new(store.spec_named(kernel)?)).map(Profile::with_shipped)
+        store.served_profile(Arc::new(store.spec_named(kernel)?))
     }
 }
 
 impl Store {
-    /// A built-in kernel, or else the latest version that was swept.
-    pub fn spec_named(&self, name: &str) -> Result<crate::spec::Spec> {
-        if let Some(spec) = builtin::spec(name).or(self.latest_spec(name)?) {
-            return spec;
-        }
-        let swept = self.spec_names()?;
-        let hint = suggest::hint(name, builtin::names().chain(swept.iter().map(String::as_str)));
-        Err(ErrorKind::NotFound
-            .error(format!("no kernel `{name}` is built in or in {}; {hint}", self.path.display())))
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     fn query<T>(
@@ -105,7 +114,8 @@ impl Store {
     }
 }
 
-fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
+#[cfg(feature = "tuner")]
+fn to_json(value: &impl serde::Serialize) -> rusqlite::Result<String> {
     serde_json::to_string(value)
         .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
 }
@@ -119,26 +129,4 @@ fn unreadable(
     cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
 ) -> rusqlite::Error {
     rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, cause.into())
-}
-
-/// Stamps are compared as text, so they must all have one form.
-fn check_stamp(stamp: &str) -> Result<(), String> {
-    match stamp.len() == LAST_STAMP.len() && humantime::parse_rfc3339(stamp).is_ok() {
-        true => Ok(()),
-        false => Err(format!("`measured_at`, {stamp:?}, is not a time such as {LAST_STAMP}")),
-    }
-}
-
-/// The time of day, or just after `previous` if that is later: a new row must supersede an old
-/// one even if that came from a machine whose clock runs ahead.
-fn stamp_after(previous: Option<String>) -> String {
-    let after = |text: String| {
-        // Stamps are compared as text, where `.5Z` sorts after `.500001Z`.
-        let is_ours = text.len() == LAST_STAMP.len();
-        let step = if is_ours { Duration::from_micros(1) } else { Duration::from_secs(1) };
-        Some(humantime::parse_rfc3339(&text).ok()? + step)
-    };
-    let time = SystemTime::now().max(previous.and_then(after).unwrap_or(SystemTime::UNIX_EPOCH));
-    let last = humantime::parse_rfc3339(LAST_STAMP).unwrap_or(time);
-    humantime::format_rfc3339_micros(time.min(last)).to_string()
 }

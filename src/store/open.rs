@@ -2,15 +2,13 @@
 
 use super::Store;
 use crate::error::{Error, ErrorKind, Result};
+use rusqlite::backup::Backup;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
 /// In order. The format version, `user_version`, counts those that have been applied.
-const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/0001_initial.sql")];
-
-const MAGIC: &[u8; 16] = b"SQLite format 3\0";
+pub(super) const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/0001_initial.sql")];
 
 /// "CLTN", in the file's header.
 const APPLICATION_ID: i64 = 0x434C_544E;
@@ -18,48 +16,46 @@ const APPLICATION_ID: i64 = 0x434C_544E;
 /// A trial holds the lock for milliseconds, and a large import for many seconds.
 const LOCK_PATIENCE: Duration = Duration::from_secs(120);
 
+/// Between attempts to copy a store that a writer has locked.
+const BACKUP_PAUSE: Duration = Duration::from_millis(50);
+
 impl Store {
     /// Creates the file and its folder if need be.
+    #[cfg(feature = "tuner")]
     pub fn open_to_write(path: &Path) -> Result<Store> {
         if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder)
                 .map_err(|error| refusal(path, &format!("its folder cannot be made: {error}")))?;
         }
         let store = Store::connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
-        if store.version()? < MIGRATIONS.len() {
-            store.migrate()?;
-        }
-        Ok(store)
+        store.migrate(&MIGRATIONS).map(|()| store)
     }
 
-    /// Creates nothing. A file that is missing or still empty reads as a store with no rows.
+    /// Creates and changes nothing. A file that is missing or still empty reads as a store with no
+    /// rows, and one of an older format through a migrated copy.
     pub fn open_to_read(path: &Path) -> Result<Store> {
+        Store::read_with(path, &MIGRATIONS)
+    }
+
+    pub(super) fn read_with(path: &Path, migrations: &[&str]) -> Result<Store> {
+        let failed = |error| describe(path, &error);
+        // With no name, SQLite keeps a database in memory until it is large, and deletes it at the end.
+        let mut copy = Connection::open("").map_err(failed)?;
         if path.try_exists().map_err(|error| refusal(path, &error.to_string()))? {
             // Not SQLITE_OPEN_READ_ONLY, which fails on the journal that a killed writer leaves
             // instead of rolling it back. SQLite still opens a write-protected file.
             let store = Store::connect(path, OpenFlags::empty())?;
-            store
-                .connection
-                .pragma_update(None, "query_only", true)
-                .map_err(|error| describe(path, &error))?;
-            if store.version()? > 0 {
-                return Ok(store);
+            store.connection.pragma_update(None, "query_only", true).map_err(failed)?;
+            match store.version(migrations.len())? {
+                0 => {}
+                version if version == migrations.len() => return Ok(store),
+                _ => Backup::new(&store.connection, &mut copy)
+                    .and_then(|backup| backup.run_to_completion(i32::MAX, BACKUP_PAUSE, None))
+                    .map_err(failed)?,
             }
         }
-        let empty = Store {
-            connection: Connection::open_in_memory().map_err(|error| describe(path, &error))?,
-            path: path.into(),
-        };
-        empty.migrate().map(|()| empty)
-    }
-
-    /// Whether the file starts as SQLite's do.
-    pub fn is_database(path: &Path) -> bool {
-        let mut start = [0; MAGIC.len()];
-        // A pipe would lose what is read from it.
-        path.is_file()
-            && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == *MAGIC
+        let copy = Store { connection: copy, path: path.into() };
+        copy.migrate(migrations).map(|()| copy)
     }
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Store> {
@@ -81,13 +77,12 @@ impl Store {
     }
 
     /// 0 for an empty file. Fails for one that this release must not touch.
-    fn version(&self) -> Result<usize> {
+    fn version(&self, known: usize) -> Result<usize> {
         // One statement sees one state, even while another process is creating the schema.
         let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version";
         let header = self.query(sql, [], |row| {
             Ok((row.get::<_, i64>(0)?, row.get::<_, i64>(1)?, row.get::<_, i64>(2)?))
         })?;
-        let known = MIGRATIONS.len();
         match header[..] {
             // SQLite takes a file of one byte for an empty one, and would overwrite it.
             [(0, 0, 0)] if self.path.metadata().is_ok_and(|file| file.len() == 1) => {
@@ -108,12 +103,16 @@ impl Store {
         }
     }
 
-    fn migrate(&self) -> Result<()> {
+    /// Applies those that are missing, all or none.
+    fn migrate(&self, migrations: &[&str]) -> Result<()> {
+        if self.version(migrations.len())? == migrations.len() {
+            return Ok(());
+        }
         self.write(|connection| {
             // Another process may have done the work while this one waited for the lock.
             let applied: u32 =
                 connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-            for (version, migration) in (1u32..).zip(MIGRATIONS).skip(applied as usize) {
+            for (version, migration) in (1u32..).zip(migrations).skip(applied as usize) {
                 connection.execute_batch(migration)?;
                 connection.pragma_update(None, "user_version", version)?;
             }

@@ -1,52 +1,60 @@
 //! The specs that have been swept, so that a bare name can find one.
 
-use super::{Store, from_json, stamp_after, to_json};
-use crate::error::Result;
+use super::{Store, from_json};
+use crate::error::{ErrorKind, Result};
+use crate::spec::builtin::{self, BuiltIn};
 use crate::spec::{Bundle, Spec};
-use rusqlite::{Connection, params};
+use crate::text::suggest;
+use std::sync::Arc;
 
 impl Store {
+    /// A built-in kernel, or else the latest version that was swept.
+    pub fn spec_named(&self, name: &str) -> Result<Spec> {
+        if let Some(kernel) = BuiltIn::named(name) {
+            return kernel.spec();
+        }
+        if let Some(spec) = self.latest_spec(name)? {
+            return Ok(spec);
+        }
+        let swept = self.spec_names()?;
+        let hint = suggest::hint(name, builtin::names().chain(swept.iter().map(String::as_str)));
+        Err(ErrorKind::NotFound.error(format!(
+            "no kernel `{name}` is built in or in {}; {hint}",
+            self.path().display()
+        )))
+    }
+
+    /// The versions that answer under this one's name: itself, and for a built-in kernel the
+    /// earlier ones that were swept, latest first. A spec that was read from a file stands alone.
+    pub fn versions(&self, present: Arc<Spec>) -> Result<Vec<Arc<Spec>>> {
+        let Some(kernel) = BuiltIn::named(&present.name).filter(|_| present.folder.is_none())
+        else {
+            return Ok(vec![present]);
+        };
+        let sql = "SELECT hash, bundle FROM specs WHERE name = ?1 AND hash != ?2 ORDER BY swept_at DESC, hash";
+        let rows: Vec<(String, Bundle)> =
+            self.query(sql, [&present.name, &present.hash], |row| {
+                Ok((row.get(0)?, from_json(row, 1)?))
+            })?;
+        let earlier = rows.iter().filter(|(hash, _)| kernel.hashes().contains(&hash.as_str()));
+        let earlier = earlier.map(|(_, bundle)| Spec::from_bundle(bundle).map(Arc::new));
+        [Ok(present)].into_iter().chain(earlier).collect()
+    }
+
     pub fn spec_names(&self) -> Result<Vec<String>> {
         self.query("SELECT DISTINCT name FROM specs ORDER BY name", [], |row| row.get(0))
     }
 
     /// Every version of every kernel, by name and then latest first.
-    pub fn specs(&self) -> Result<Vec<Result<Spec>>> {
+    #[cfg(feature = "tuner")]
+    pub fn bundles(&self) -> Result<Vec<Bundle>> {
         let sql = "SELECT bundle FROM specs ORDER BY name, swept_at DESC, hash";
-        let bundles: Vec<Bundle> = self.query(sql, [], |row| from_json(row, 0))?;
-        Ok(bundles.iter().map(Spec::from_bundle).collect())
+        self.query(sql, [], |row| from_json(row, 0))
     }
 
-    pub(super) fn latest_spec(&self, name: &str) -> Result<Option<Result<Spec>>> {
+    fn latest_spec(&self, name: &str) -> Result<Option<Spec>> {
         let sql = "SELECT bundle FROM specs WHERE name = ?1 ORDER BY swept_at DESC, hash LIMIT 1";
         let bundles: Vec<Bundle> = self.query(sql, [name], |row| from_json(row, 0))?;
-        Ok(bundles.first().map(Spec::from_bundle))
+        bundles.first().map(Spec::from_bundle).transpose()
     }
-}
-
-/// Makes this the latest version of its name.
-pub(super) fn put_latest(connection: &Connection, spec: &Spec) -> rusqlite::Result<()> {
-    let latest = connection.query_row(
-        "SELECT max(swept_at) FROM specs WHERE name = ?1",
-        [&spec.name],
-        |row| row.get(0),
-    )?;
-    put(connection, spec, &stamp_after(latest))
-}
-
-pub(super) fn put(connection: &Connection, spec: &Spec, swept_at: &str) -> rusqlite::Result<()> {
-    put_bundle(connection, &spec.name, &spec.hash, &spec.bundle, swept_at)
-}
-
-/// Of two texts with one hash, the later is kept.
-pub(super) fn put_bundle(
-    connection: &Connection,
-    name: &str,
-    hash: &str,
-    bundle: &Bundle,
-    swept_at: &str,
-) -> rusqlite::Result<()> {
-    let sql = "INSERT INTO specs VALUES (?1, ?2, ?3, ?4)
-               ON CONFLICT DO UPDATE SET bundle = ?3, swept_at = ?4 WHERE (swept_at, bundle) < (?4, ?3)";
-    connection.execute(sql, params![name, hash, to_json(bundle)?, swept_at]).map(drop)
 }

@@ -1,6 +1,7 @@
 //! The key under which trials and races are stored: a spec's hash, a device and a problem.
 
-use super::{Store, devices, from_json, specs, stamp_after, to_json};
+use super::stamp::stamp_after;
+use super::{Store, devices, from_json, to_json, versions};
 use crate::error::Result;
 use crate::spec::Spec;
 use crate::spec::device::Device;
@@ -37,7 +38,7 @@ impl Store {
     /// `problem` must state every size and type.
     pub fn begin_sweep(&self, spec: &Spec, device: &Device, problem: &Problem) -> Result<SweepKey> {
         self.write(|connection| {
-            specs::put_latest(connection, spec)?;
+            versions::put_latest(connection, spec)?;
             put(connection, &spec.hash, device, problem)
         })
     }

@@ -3,6 +3,7 @@
 mod files;
 mod merging;
 mod rows;
+mod upgrades;
 
 use super::*;
 use crate::profile::winner::{Clock, Evidence, Verdict, Winner};
@@ -12,6 +13,7 @@ use crate::spec::device::Device;
 use crate::spec::expr::Value;
 use crate::spec::problem::Problem;
 use crate::spec::tests::{assert_says, with_space};
+use crate::trial::race::{Finalist, Lineup, OtherSizes, Race};
 use crate::trial::{Timing, Trial};
 use tempfile::TempDir;
 
@@ -51,10 +53,14 @@ fn race(winner: Config, problem: Problem) -> Race {
         clock: Clock::Device,
         measured_at: String::new(),
     };
-    let finalist = Finalist { config: winner.clone(), samples_ns: vec![4, 6], own_size_only: None };
+    let finalist = Finalist {
+        config: winner.clone(),
+        samples_ns: vec![4, 6],
+        other_sizes: OtherSizes::Passed,
+    };
     let Device { id, driver, .. } = device();
     Race {
-        field: Lineup {
+        lineup: Lineup {
             baseline: None,
             contenders: vec![winner.clone()],
             finalists: vec![finalist],

@@ -49,7 +49,7 @@ impl Store {
                 } else {
                     "device"
                 }),
-                limit.map(|(deadline, _)| deadline.option()),
+                limit.map(|(deadline, _)| limit_name(deadline)),
                 limit.map(|(_, limit)| integer(limit.as_nanos())),
                 origin,
                 is_fresh,
@@ -103,7 +103,7 @@ pub(super) fn read(row: &Row<'_>) -> rusqlite::Result<Trial> {
     let option: Option<String> = row.get(5)?;
     let deadline = [Deadline::Launch, Deadline::Build]
         .into_iter()
-        .find(|deadline| Some(deadline.option()) == option.as_deref());
+        .find(|deadline| Some(limit_name(*deadline)) == option.as_deref());
     let limit = row
         .get::<_, Option<i64>>(6)?
         .map(|nanoseconds| Duration::from_nanos(nanoseconds.unsigned_abs()));
@@ -111,4 +111,11 @@ pub(super) fn read(row: &Row<'_>) -> rusqlite::Result<Trial> {
         config,
         result: Err(Failure { kind, detail: row.get(2)?, limit: deadline.zip(limit) }),
     })
+}
+
+fn limit_name(deadline: Deadline) -> &'static str {
+    match deadline {
+        Deadline::Launch => "timeout",
+        Deadline::Build => "build-timeout",
+    }
 }

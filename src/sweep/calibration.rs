@@ -1,11 +1,10 @@
 //! How often whole sweeps err, on a simulated device where the truth is known.
 
-use super::simulated::{SETTINGS, Simulated, number};
-use super::tuning::{Ending, History, Settings};
-use crate::error::ErrorKind;
+use super::simulated::{EFFORT, Simulated, number};
+use super::tuning::{Effort, Ending, History};
+use crate::error::{ErrorKind, Result};
 use crate::race::noise::{Noise, NoiseSource};
 use crate::trial::Rng;
-use crate::trial::bench::Stop;
 use rand::{RngExt, SeedableRng};
 
 const FAST_NS: f64 = 1e6;
@@ -54,8 +53,8 @@ impl Layout {
     }
 }
 
-/// Runs `sweeps` seeded sweeps with the default settings.
-pub(crate) fn rates(noise: Noise, layout: Layout, sweeps: u64) -> Result<Rates, Stop> {
+/// Runs `sweeps` seeded sweeps with the default effort.
+pub(crate) fn rates(noise: Noise, layout: Layout, sweeps: u64) -> Result<Rates> {
     let mut rates = Rates::default();
     let add = |rate: &mut f64, happened: bool| *rate += f64::from(happened) / sweeps as f64;
     for seed in 0..sweeps {
@@ -64,24 +63,23 @@ pub(crate) fn rates(noise: Noise, layout: Layout, sweeps: u64) -> Result<Rates, 
         let truth = |config: usize, _| Ok(times[config]);
         let mut device = Simulated::new(times.len(), NoiseSource::new(noise, rng.random()), &truth);
         let ending = device.tune(
-            Settings { seed: rng.random(), ..SETTINGS },
+            Effort { seed: rng.random(), ..EFFORT },
             &History::default(),
             &mut Vec::new(),
         )?;
-        let Ending::Raced(finish, field) = ending else {
+        let Ending::Raced(finish, lineup) = ending else {
             return Err(ErrorKind::NotFound
                 .error(format!("the simulated sweep with seed {seed} has no winner"))
                 .into());
         };
         let finalists: Vec<usize> =
-            field.finalists.iter().map(|finalist| number(&finalist.config)).collect();
+            lineup.finalists.iter().map(|finalist| number(&finalist.config)).collect();
         let winner = finalists[finish.winner];
         let best_finalist = finalists.iter().map(|&config| times[config]).fold(f64::MAX, f64::min);
         let [by_mean, by_minimum] =
             picks_of_others(&times, NoiseSource::new(noise, rng.random()), &mut rng);
 
-        let is_behind =
-            |config: usize, best: f64| times[config] > best * (1.0 + SETTINGS.tolerance);
+        let is_behind = |config: usize, best: f64| times[config] > best * (1.0 + EFFORT.tolerance);
         add(&mut rates.misled[0], finish.confident && is_behind(winner, best_finalist));
         add(&mut rates.misled[1], is_behind(by_mean, FAST_NS));
         add(&mut rates.misled[2], is_behind(by_minimum, FAST_NS));

@@ -1,7 +1,7 @@
 //! What can be found wrong with a spec and a problem before anything is run.
 
 use crate::error::Result;
-use crate::search::Domain;
+use crate::search::domain::Domain;
 use crate::search::space::Space;
 use crate::spec::Init;
 use crate::spec::config::Config;

@@ -1,11 +1,28 @@
-//! The stages of a sweep.
+//! The `Tuner`, and the stages that lead from a spec to a stored winner.
+//!
+//! `tuner` resolves what was asked into jobs. `run` takes one job from what the store knows to what
+//! it is told, and in between `tuning` searches, checks and races, with no I/O of its own.
 
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod calibration;
-pub(crate) mod inspect;
-pub(crate) mod run;
+pub(crate) mod devices;
+mod inspect;
+mod job;
+mod observer;
+mod problems;
+mod result;
+mod run;
+mod settings;
 #[cfg(any(test, feature = "internals"))]
-pub(crate) mod simulated;
-pub(crate) mod spending;
-pub(crate) mod tuning;
+mod simulated;
+mod spending;
+mod tuner;
+mod tuning;
 pub(crate) mod warm_start;
+
+pub(crate) use observer::{Event, Observer};
+pub(crate) use problems::ProblemSet;
+pub(crate) use result::{CacheFit, Conclusion, SweepResult};
+pub(crate) use settings::Settings;
+pub(crate) use tuner::{Checked, Tuner};
+pub(crate) use tuning::{Stage, TUNING_SEED};

@@ -1,63 +1,36 @@
 //! One kernel, device and problem: from what the store knows to what it is told.
 
-use super::inspect::Inspection;
+use super::job::Job;
+use super::observer::{Event, Observer};
+use super::result::{Conclusion, SweepResult};
+use super::settings::Settings;
 use super::spending::Spending;
-use super::tuning::{Ending, History, LEADING_PLACES, Recorder, Settings, Stage, Tuning};
-use super::warm_start::{self, Outside};
+use super::tuning::{Effort, Ending, History, LEADING_PLACES, Recorder, Stage, Tuning};
+use super::warm_start;
 use crate::error::Result;
 use crate::profile::winner::{Clock, Evidence, Verdict, Winner};
 use crate::race::Finish;
-use crate::search::space::{Space, SpaceSize};
-use crate::search::{Domain, Strategy};
+use crate::search::Strategy;
+use crate::search::domain::{Domain, SpaceSize};
+use crate::spec::Spec;
 use crate::spec::problem::Problem;
-use crate::store::{Lineup, Provenance, Race, Store, SweepKey};
+use crate::store::{Provenance, Store, SweepKey};
 use crate::trial::Trial;
-use crate::trial::bench::{Bench, Stop};
+use crate::trial::bench::Bench;
+use crate::trial::race::{Lineup, OtherSizes, Race};
 use crate::trial::shard::Shard;
 use crate::worker::bench::DeviceBench;
+use crate::worker::os;
 use std::cell::Cell;
 use std::rc::Rc;
 use std::time::Duration;
 
-/// Told what a sweep is doing. A trial reaches it only once it is in the store.
-pub(crate) trait Observer {
-    /// With the trials that stand from earlier runs.
-    fn begin(&mut self, trials: &[Trial], size: SpaceSize);
-    fn trial(&mut self, trial: &Trial, is_new: bool);
-    fn progress(&mut self, stage: Stage, elapsed: Duration);
-}
-
-pub(crate) struct Sweep<'a, 'b> {
+pub(super) struct Run<'a, 'b> {
     pub store: &'a Store,
     pub bench: &'a mut DeviceBench<'b>,
-    pub settings: Settings,
-    /// Measure again what the store already has.
-    pub is_fresh: bool,
-    /// Other tools' results, which guide the search and are never stored.
-    pub priors: &'a [Outside],
-}
-
-pub(crate) struct Summary {
-    /// The race that stands, or why there is none. A shard has neither.
-    pub race: Result<Option<Race>, String>,
-    pub has_raced: bool,
-    /// Of the baseline and the valid configs, from this run and earlier ones.
-    pub trials: Vec<Trial>,
-    /// How many of the valid configs have been tried.
-    pub tried: u64,
-    pub new_trials: u64,
-    pub builds: usize,
-    pub elapsed: Duration,
-    pub spending: Spending,
-    pub has_stopped_early: bool,
-    /// Set if several configs are wrong, all in the same way.
-    pub shared_complaint: Option<String>,
-}
-
-impl Summary {
-    pub fn standing(&self) -> Option<&Race> {
-        self.race.as_ref().ok()?.as_ref()
-    }
+    pub settings: &'a Settings,
+    pub effort: Effort,
+    pub observer: &'a dyn Observer,
 }
 
 struct StoreRecorder<'a> {
@@ -68,7 +41,8 @@ struct StoreRecorder<'a> {
     is_fresh: bool,
     building: Rc<Cell<Duration>>,
     spending: Spending,
-    observer: &'a mut dyn Observer,
+    spec: &'a Spec,
+    observer: &'a dyn Observer,
 }
 
 impl Recorder for StoreRecorder<'_> {
@@ -79,24 +53,21 @@ impl Recorder for StoreRecorder<'_> {
             is_fresh: self.is_fresh,
         };
         self.store.add_trial(self.key, trial, &provenance)?;
-        self.observer.trial(trial, is_new);
+        self.observer.event(Event::Trial { spec: self.spec, trial, is_new });
         Ok(())
     }
 
     fn progress(&mut self, stage: Stage, elapsed: Duration) {
         self.spending.enter(stage, elapsed, self.building.get());
-        self.observer.progress(stage, elapsed);
+        self.observer.event(Event::Progress { stage, elapsed });
     }
 }
 
-impl Sweep<'_, '_> {
-    pub fn run(
-        &mut self,
-        space: &mut Space<'_>,
-        inspection: &Inspection,
-        observer: &mut dyn Observer,
-    ) -> Result<Summary, Stop> {
-        let (problem, device) = (space.scope().problem, &self.bench.attached.device);
+impl Run<'_, '_> {
+    pub fn run(&mut self, job: &mut Job<'_>) -> Result<SweepResult> {
+        let Job { spec, attached, space, inspection } = job;
+        let (problem, device) = (space.scope().problem, &attached.device);
+        self.observer.event(Event::Started { spec, device, problem, budget: self.effort.budget });
         let (started, built_before) = (self.bench.elapsed(), self.bench.built.len());
         self.bench.building.take();
         let is_known = self.store.sweeps(&self.bench.spec)?.iter().any(|sweep| {
@@ -115,71 +86,89 @@ impl Sweep<'_, '_> {
         };
         mark_shard(false)?;
         let mut history = self.history(key, problem, origin)?;
-        if self.settings.strategy == Strategy::Auto {
-            history.prior = warm_start::prior(self.store, key, device, space, self.priors)?;
+        if self.effort.strategy == Strategy::Auto {
+            history.prior =
+                warm_start::prior(self.store, key, device, space, &self.settings.priors)?;
         }
-        observer.begin(&history.trials, space.size());
+        let untried = space.size().configs.saturating_sub(history.trials.len() as u64);
+        let new_trials = untried.min(self.effort.evals.unwrap_or(u64::MAX));
+        self.observer.event(Event::Planned { earlier: &history.trials, new_trials });
 
         let mut recorder = StoreRecorder {
             store: self.store,
             key,
             clock: self.bench.clock.clone(),
             origin,
-            is_fresh: self.is_fresh,
+            is_fresh: self.settings.is_fresh,
             building: self.bench.building.clone(),
             spending: Spending::default(),
-            observer,
+            spec,
+            observer: self.observer,
         };
         let mut tuning =
-            Tuning::new(self.bench, &mut recorder, space, device, self.settings, started)?;
+            Tuning::new(self.bench, &mut recorder, space, device, self.effort, started)?;
         let ending = tuning.run(&history)?;
         let has_stopped_early = tuning.has_stopped_early;
-        let mut trials: Vec<Trial> = tuning.trials.trials().cloned().collect();
-        let (new_trials, shared_complaint) =
-            (tuning.trials.new.len() as u64, tuning.trials.shared_complaint().map(String::from));
+        let mut trials: Vec<Trial> = tuning.trials.iter().cloned().collect();
+        let (new_trials, shared_failure) =
+            (tuning.trials.new.len() as u64, tuning.trials.shared_failure().cloned());
         let tried =
             trials.iter().filter(|trial| space.point(&trial.config).is_some()).count() as u64;
         trials.retain(|trial| {
             trial.config == inspection.baseline || space.point(&trial.config).is_some()
         });
 
-        let has_raced = matches!(ending, Ending::Raced(..));
-        let mut race = match ending {
-            Ending::NoWinner(why) => Err(why),
-            Ending::Raced(finish, field) => Ok(Some(self.race(problem, &finish, field))),
-            Ending::Standing => Ok(history.race),
-            Ending::Searched => mark_shard(true).map(|()| Ok(None))?,
+        let conclusion = match ending {
+            Ending::NoWinner(why) => Conclusion::NoWinner(why),
+            Ending::Raced(finish, lineup) => {
+                let race = self.race(problem, &finish, lineup);
+                Conclusion::Raced(self.keep(key, race, tried, space.size())?)
+            }
+            Ending::Standing(race) => {
+                let Evidence { tried: before, valid_configs, .. } = race.winner.evidence;
+                Conclusion::Standing(
+                    match (before, valid_configs) == (tried, space.size().configs) {
+                        true => race,
+                        false => self.keep(key, race, tried, space.size())?,
+                    },
+                )
+            }
+            Ending::Searched => mark_shard(true).map(|()| Conclusion::Searched)?,
         };
-        if let Ok(Some(race)) = &mut race {
-            self.keep(key, race, tried, space.size(), has_raced)?;
-        }
         let (builds, elapsed) =
             (self.bench.built.len() - built_before, self.bench.elapsed() - started);
         let mut spending = recorder.spending;
         spending.enter(Stage::Race, elapsed, self.bench.building.get());
-        Ok(Summary {
-            spending,
-            has_stopped_early,
-            race,
-            has_raced,
+        Ok(SweepResult {
+            spec: (*spec).clone(),
+            device: device.clone(),
+            problem: problem.clone(),
+            conclusion,
+            baseline: inspection.baseline.clone(),
+            size: space.whole_size(),
+            shard: shard.map(|shard| (shard, space.size())),
             trials,
             tried,
             new_trials,
             builds,
             elapsed,
-            shared_complaint,
+            spending,
+            seed: self.effort.seed,
+            has_stopped_early,
+            shared_failure,
         })
     }
 
     fn history(&self, key: SweepKey, problem: &Problem, origin: &str) -> Result<History> {
-        let mut trials = if self.is_fresh { Vec::new() } else { self.store.trials(key)? };
+        let mut trials =
+            if self.settings.is_fresh { Vec::new() } else { self.store.trials(key)? };
         let has_more_time = |trial: &Trial| {
             trial
                 .result
                 .as_ref()
                 .err()
                 .and_then(|failure| failure.limit)
-                .is_some_and(|(deadline, limit)| self.bench.limits().of(deadline) > limit)
+                .is_some_and(|(deadline, limit)| self.bench.timeouts().of(deadline) > limit)
         };
         let mut nominees: Vec<_> =
             trials.extract_if(.., |trial| has_more_time(trial)).map(|trial| trial.config).collect();
@@ -193,12 +182,13 @@ impl Sweep<'_, '_> {
                 nominees.extend(race.into_iter().flat_map(|race| {
                     [race.winner.config]
                         .into_iter()
-                        .chain(race.field.finalists.into_iter().map(|finalist| finalist.config))
+                        .chain(race.lineup.finalists.into_iter().map(|finalist| finalist.config))
                 }));
             }
         }
         let mut leaders = self.store.leaders(key, LEADING_PLACES)?;
-        if self.is_fresh || leaders.iter().all(|(from, _)| from.as_deref() == Some(origin)) {
+        if self.settings.is_fresh || leaders.iter().all(|(from, _)| from.as_deref() == Some(origin))
+        {
             leaders.clear();
         }
         let leaders = leaders.into_iter().map(|(_, config)| config).collect();
@@ -212,12 +202,12 @@ impl Sweep<'_, '_> {
     }
 
     /// The counts and the time stamp are left for `keep`.
-    fn race(&self, problem: &Problem, finish: &Finish, field: Lineup) -> Race {
-        let (device, finalist) = (&self.bench.attached.device, &field.finalists[finish.winner]);
+    fn race(&self, problem: &Problem, finish: &Finish, lineup: Lineup) -> Race {
+        let (device, finalist) = (&self.bench.attached.device, &lineup.finalists[finish.winner]);
         let evidence = Evidence {
             verdict: if finish.confident { Verdict::Confident } else { Verdict::Inconclusive },
-            confidence: self.settings.confidence,
-            tolerance: self.settings.tolerance,
+            confidence: self.effort.confidence,
+            tolerance: self.effort.tolerance,
             margin: finish.margin,
             time_ns: finish.time_ns.value.round() as u64,
             time_ci_ns: finish
@@ -237,36 +227,23 @@ impl Sweep<'_, '_> {
             driver: device.driver.clone(),
             problem: problem.clone(),
             config: finalist.config.clone(),
-            any_size: finalist.own_size_only.is_none(),
+            any_size: finalist.other_sizes == OtherSizes::Passed,
             evidence,
         };
-        Race { winner, field }
+        Race { winner, lineup }
     }
 
-    /// Stores a new race, or a standing one again if more of the space has been tried since.
-    fn keep(
-        &self,
-        key: SweepKey,
-        race: &mut Race,
-        tried: u64,
-        size: SpaceSize,
-        is_new: bool,
-    ) -> Result<()> {
+    /// Stores a race, with how much of the space has been tried by now.
+    fn keep(&self, key: SweepKey, mut race: Race, tried: u64, size: SpaceSize) -> Result<Race> {
         let evidence = &mut race.winner.evidence;
-        if !is_new && (evidence.tried, evidence.valid_configs) == (tried, size.configs) {
-            return Ok(());
-        }
         (evidence.tried, evidence.valid_configs, evidence.valid_configs_estimated) =
             (tried, size.configs, size.is_estimate);
-        self.store.add_race(key, race)
+        self.store.add_race(key, &mut race).map(|()| race)
     }
 }
 
 /// The host's name, and the shard: two of those may run on different cards of one node.
 fn origin(shard: Option<Shard>) -> String {
-    let mut name = [0u8; 256];
-    // SAFETY: the call writes no more than it is told, which leaves the last byte 0.
-    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
-    let host = crate::spec::device::string(&name);
+    let host = os::host_name();
     shard.map_or(host.clone(), |shard| format!("{host} {shard}"))
 }

@@ -1,6 +1,6 @@
 //! The seam with simulated noise behind it, where every config's true time is known.
 
-use super::tuning::{Ending, History, Recorder, Settings, Stage, Tuning};
+use super::tuning::{Effort, Ending, History, Recorder, Stage, Tuning};
 use crate::error::Result;
 use crate::profile::winner::Clock;
 use crate::race::noise::NoiseSource;
@@ -12,8 +12,8 @@ use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::spec::source::Files;
-use crate::trial::bench::{Bench, NoAnswer, Reading, Stop};
-use crate::trial::{Failure, Trial};
+use crate::trial::bench::{Bench, Reading, Reference};
+use crate::trial::{Failure, Outcome, Trial};
 use crate::worker::timer::{Timed, Timer};
 use std::path::Path;
 use std::sync::Arc;
@@ -35,8 +35,8 @@ pub(crate) struct Simulated<'a> {
     pub elapsed: Duration,
 }
 
-pub(crate) const SETTINGS: Settings = Settings {
-    budget: Some(super::tuning::DEFAULT_BUDGET),
+pub(crate) const EFFORT: Effort = Effort {
+    budget: Some(super::settings::DEFAULT_BUDGET),
     evals: None,
     strategy: Strategy::Random,
     confidence: 0.95,
@@ -83,10 +83,10 @@ impl<'a> Simulated<'a> {
     /// A whole tuning, as a sweep would run it. Its trials are added to `recorder`.
     pub fn tune(
         &mut self,
-        settings: Settings,
+        effort: Effort,
         history: &History,
         recorder: &mut Vec<Trial>,
-    ) -> Result<Ending, Stop> {
+    ) -> Result<Ending> {
         let text = format!(
             "name = 'simulated'\nsource = 'run.cl'\nparameters.K = 'range({})'\nargs.y = {{ type = 'f32', len = 1, role = 'out' }}\n\
              launch = {{ kernel = 'run', global = 1, args = 'y' }}",
@@ -96,25 +96,27 @@ impl<'a> Simulated<'a> {
         let (problem, device, started) =
             (Problem::new(), Device::simulated("simulated", "1"), self.elapsed);
         let mut space = Space::new(Scope::new(&spec, &problem, Some(&device))?)?;
-        Tuning::new(self, recorder, &mut space, &device, settings, started)?.run(history)
+        Tuning::new(self, recorder, &mut space, &device, effort, started)?.run(history)
     }
 }
 
 impl Bench for Simulated<'_> {
-    fn load(&mut self, _: &Problem, _: u32) -> Result<Result<bool, NoAnswer>, Stop> {
-        Ok(Ok(true))
+    fn load(&mut self, _: &Problem, _: u32) -> Result<Reference> {
+        Ok(Reference::Ready)
     }
 
-    fn verify(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
-        Ok(self.run(number(config)).map(|timed| timed.device_ns))
+    fn verify(&mut self, config: &Config) -> Result<Outcome<Reading>> {
+        Ok(self.run(number(config)).map(|timed| timed.device_ns).into())
     }
 
-    fn time(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
-        Ok(Timer::new(Clock::Device, self.noise.tick_ns()).sample(|| self.run(number(config))))
+    fn time(&mut self, config: &Config) -> Result<Outcome<Reading>> {
+        Ok(Timer::new(Clock::Device, self.noise.tick_ns())
+            .sample(|| self.run(number(config)))
+            .into())
     }
 
-    fn probe(&mut self) -> Result<Result<(), String>, Stop> {
-        Ok(Ok(()))
+    fn probe(&mut self) -> Result<()> {
+        Ok(())
     }
 
     fn elapsed(&self) -> Duration {

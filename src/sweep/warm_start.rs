@@ -1,27 +1,67 @@
 //! Gathers what the store and the shipped profiles know of a kernel elsewhere.
 
-use crate::error::Result;
-use crate::search::space::{Point, Space};
-use crate::search::{Domain, Prior};
+use crate::error::{ErrorKind, Result};
+use crate::profile::shipped::shipped;
+use crate::search::Prior;
+use crate::search::domain::{Domain, Point};
+use crate::search::space::Space;
+use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::as_listed;
 use crate::store::{Store, SweepKey};
+use std::sync::Arc;
 
 /// Each costs a trial, for its winner.
 const MOST_SOURCES: usize = 6;
 
-/// Another tool's configs, each with its time, or `None` if it failed.
-pub(crate) type Outside = Vec<(Config, Option<f64>)>;
+/// What another run has measured.
+pub(crate) struct PriorResults {
+    /// The name that messages give it.
+    pub name: String,
+    /// Each config with its time, or `None` if it failed.
+    pub results: Vec<(Config, Option<f64>)>,
+}
+
+impl PriorResults {
+    /// Fails if it would guide the search of none of these spaces.
+    pub(super) fn require_use_in<'a, 's: 'a>(
+        &self,
+        mut spaces: impl Iterator<Item = &'a mut Space<'s>>,
+    ) -> Result<()> {
+        self.require(spaces.any(|space| !in_space(space, self.results.iter().cloned()).is_empty()))
+    }
+
+    /// As much of that check as needs no device.
+    pub fn require_names_of(&self, specs: &[Arc<Spec>]) -> Result<()> {
+        let mut parameters = specs.iter().flat_map(|spec| &spec.parameters);
+        self.require(parameters.any(|parameter| {
+            self.results.iter().any(|(config, _)| config.get(&parameter.name).is_some())
+        }))
+    }
+
+    fn require(&self, is_useful: bool) -> Result<()> {
+        if is_useful {
+            return Ok(());
+        }
+        let example =
+            self.results.first().map(|(config, _)| format!(", and one of its own is {config}"));
+        Err(ErrorKind::Argument.error(format!(
+            "the prior {} has no config in common with the sweep; they are matched by their parameters' names and values{}",
+            self.name,
+            example.unwrap_or_default()
+        )))
+    }
+}
 
 /// From `outside` first, then from other sizes, types, devices, drivers, and earlier versions of the source.
-pub(crate) fn prior(
+pub(super) fn prior(
     store: &Store,
     own: SweepKey,
     device: &Device,
     space: &mut Space<'_>,
-    outside: &[Outside],
+    outside: &[PriorResults],
 ) -> Result<Prior> {
     let scope = space.scope();
     let (spec, problem) = (scope.spec, scope.problem);
@@ -44,7 +84,7 @@ pub(crate) fn prior(
     sweeps.sort_by_key(|sweep| remoteness(&sweep.device, &sweep.problem));
 
     let mut sources: Vec<_> =
-        outside.iter().map(|results| in_space(space, results.iter().cloned())).collect();
+        outside.iter().map(|prior| in_space(space, prior.results.iter().cloned())).collect();
     for sweep in sweeps.iter().take(MOST_SOURCES) {
         let trials = store.trials(sweep.key)?;
         // The race has the last word on who won, and an imported winner has no trial.
@@ -54,7 +94,7 @@ pub(crate) fn prior(
             .map(|trial| (trial.config.clone(), trial.estimate_ns().map(|ns| ns as f64)));
         sources.push(in_space(space, winner.into_iter().chain(results)));
     }
-    if let Some(shipped) = crate::profile::shipped::shipped(spec) {
+    if let Some(shipped) = shipped(spec) {
         let mut winners: Vec<_> = shipped
             .own
             .winners
@@ -74,7 +114,7 @@ pub(crate) fn prior(
 }
 
 /// The results whose configs are in the space.
-pub(crate) fn in_space(
+fn in_space(
     space: &mut Space<'_>,
     results: impl Iterator<Item = (Config, Option<f64>)>,
 ) -> Vec<(Point, Option<f64>)> {

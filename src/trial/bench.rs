@@ -2,46 +2,68 @@
 //!
 //! Behind it stands a device or simulated noise. Nothing above it does I/O of its own.
 
-use super::Failure;
-use crate::error::Error;
+use super::{Failure, Outcome};
+use crate::error::{Error, ErrorKind, Result};
+use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
-
-/// What ends a sweep early. A config that fails is not among them.
-#[derive(Debug)]
-pub(crate) enum Stop {
-    Interrupted,
-    Failed(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Stop {
-        Stop::Failed(error)
-    }
-}
 
 /// A run's time in nanoseconds, or `None` if the timer gave nothing that can be believed.
 pub(crate) type Reading = Option<u64>;
 
-/// Why a problem has no right answer to check configs against.
-#[derive(Debug)]
-pub(crate) struct NoAnswer {
-    pub why: String,
+/// Whether a problem has a right answer to check configs against.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Reference {
+    Ready,
+    /// The outputs end as they began. The data is loaded, but any idle config would pass.
+    WritesNothing,
+    Failed(Failure),
+    NotANumber {
+        buffer: String,
+        index: usize,
+    },
     /// The spec or one of its files is at fault, and not the reference's kernel.
-    pub is_bad_input: bool,
+    BadInput(String),
 }
 
+impl Reference {
+    pub fn is_loaded(&self) -> bool {
+        matches!(self, Reference::Ready | Reference::WritesNothing)
+    }
+
+    pub fn describe(&self, spec: &Spec) -> String {
+        let reference = match spec.reference.is_empty() {
+            true => "the reference, which is the baseline,",
+            false => "the reference",
+        };
+        match self {
+            Reference::Ready => format!("{reference} works"),
+            Reference::WritesNothing => {
+                "the reference writes nothing, so there is nothing to check configs against".into()
+            }
+            Reference::Failed(failure) => {
+                format!("{reference} failed ({}): {}", failure.kind.name(), failure.detail)
+            }
+            Reference::NotANumber { buffer, index } => format!(
+                "{reference} is suspect: it gives NaN for `{buffer}`[{index}]; check its inputs' `init`, and that it reads no \"out\" or \"scratch\" element before writing it"
+            ),
+            Reference::BadInput(why) => why.clone(),
+        }
+    }
+}
+
+/// An error ends the sweep. A config that fails is an outcome, and no error.
 pub(crate) trait Bench {
-    /// Sets up a problem's data, from `seed`, and works out the right answer. Says whether the
-    /// reference wrote anything at all.
-    fn load(&mut self, problem: &Problem, seed: u32) -> Result<Result<bool, NoAnswer>, Stop>;
+    /// Sets up a problem's data, from `seed`, and works out the right answer.
+    fn load(&mut self, problem: &Problem, seed: u32) -> Result<Reference>;
 
     /// Runs a config once on the loaded data, and checks all that it left behind.
-    fn verify(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop>;
+    fn verify(&mut self, config: &Config) -> Result<Outcome<Reading>>;
 
     /// One sample of a config's time, after a warm-up if it is the first.
-    fn time(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop>;
+    fn time(&mut self, config: &Config) -> Result<Outcome<Reading>>;
 
     /// Tells of a config that will soon be verified, so that its program can be built meanwhile.
     /// Says whether that started a build.
@@ -57,9 +79,16 @@ pub(crate) trait Bench {
     /// Takes back the announcements whose builds have not started.
     fn retract(&mut self) {}
 
-    /// Says what is wrong if the device cannot even build a program that is known to be good.
-    fn probe(&mut self) -> Result<Result<(), String>, Stop>;
+    /// Fails if the device cannot even build a program that is known to be good.
+    fn probe(&mut self) -> Result<()>;
 
     /// The time that counts against the budget. It leaves out waiting for another sweep.
     fn elapsed(&self) -> Duration;
+}
+
+pub(crate) fn device_lost(why: &str) -> Error {
+    let message = format!(
+        "the device has stopped working ({why}); every finished trial is saved, and the same command resumes"
+    );
+    ErrorKind::Device.error(message)
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod bench;
 pub(crate) mod ceilings;
+pub(crate) mod race;
 pub(crate) mod shard;
 
 use crate::spec::config::Config;
@@ -12,6 +13,14 @@ use std::time::Duration;
 pub(crate) struct Trial {
     pub config: Config,
     pub result: Result<Timing, Failure>,
+}
+
+/// What came of one step with one config.
+#[derive(Debug)]
+#[must_use]
+pub(crate) enum Outcome<T> {
+    Done(T),
+    Failed(Failure),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,6 +67,25 @@ impl Trial {
     }
 }
 
+impl<T> Outcome<T> {
+    pub fn done(self) -> Option<T> {
+        self.into_result().ok()
+    }
+
+    pub fn into_result(self) -> Result<T, Failure> {
+        match self {
+            Outcome::Done(value) => Ok(value),
+            Outcome::Failed(failure) => Err(failure),
+        }
+    }
+}
+
+impl<T> From<Result<T, Failure>> for Outcome<T> {
+    fn from(result: Result<T, Failure>) -> Outcome<T> {
+        result.map_or_else(Outcome::Failed, Outcome::Done)
+    }
+}
+
 impl FailureKind {
     pub const ALL: [Self; 6] = [
         Self::Wrong,
@@ -81,16 +109,6 @@ impl FailureKind {
 
     pub fn because(self, detail: impl Into<String>) -> Failure {
         Failure { kind: self, detail: detail.into(), limit: None }
-    }
-}
-
-impl Deadline {
-    /// The command-line option that sets it.
-    pub fn option(self) -> &'static str {
-        match self {
-            Deadline::Launch => "timeout",
-            Deadline::Build => "build-timeout",
-        }
     }
 }
 

@@ -4,6 +4,9 @@ pub(crate) mod units;
 
 use crate::spec::Spec;
 use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use std::path::Path;
 
 /// A config, with its parameters in the spec's order.
 pub(crate) fn config(spec: &Spec, config: &Config) -> String {
@@ -26,10 +29,17 @@ pub(crate) fn gist(detail: &str) -> &str {
 
 /// One word for a POSIX shell, in quotes only if it needs them.
 pub(crate) fn shell_quoted(word: &str) -> String {
-    match !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_.+-/=,".contains(c)) {
-        true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
+    shell_escape::unix::escape(word.into()).into()
+}
+
+/// What a result is about: "sum n=1000 on NVIDIA H200".
+pub(crate) fn title(kernel: &str, problem: &Problem, device: &Device) -> String {
+    format!("{} on {}", format!("{kernel} {problem}").trim_end(), device.name)
+}
+
+/// A problem's sizes, without its types.
+pub(crate) fn sizes(problem: &Problem) -> String {
+    Problem { sizes: problem.sizes.clone(), ..Problem::new() }.to_string()
 }
 
 /// Rising numbers as Slurm writes them, such as `0-2,5`.
@@ -39,4 +49,11 @@ pub(crate) fn ranges(numbers: &[u32]) -> String {
         _ => run.iter().map(u32::to_string).collect(),
     };
     numbers.chunk_by(|a, b| a + 1 == *b).map(run).collect::<Vec<_>>().join(",")
+}
+
+/// A path as it must be typed for a command to take it for one.
+pub(crate) fn shell_path(path: &Path) -> String {
+    let is_bare = path.extension().is_none() && path.components().count() == 1;
+    let text = path.to_string_lossy();
+    shell_quoted(&if is_bare || text.starts_with('-') { format!("./{text}") } else { text.into() })
 }

@@ -14,6 +14,11 @@ pub(crate) fn significant(value: f64, digits: u8) -> String {
     format!("{value:.*}", decimals as usize)
 }
 
+/// A ratio, such as "1.50x".
+pub(crate) fn times(ratio: f64) -> String {
+    format!("{}x", number(ratio))
+}
+
 pub(crate) fn time(nanoseconds: u64) -> String {
     scaled(nanoseconds as f64, &["ns", "µs", "ms", "s"])
 }

@@ -1,15 +1,23 @@
-//! Whether the user has asked to stop. Everything that waits looks here.
+//! The way to stop a sweep. Everything that waits looks at it.
 
-use crate::trial::bench::Stop;
+use crate::error::{ErrorKind, Result};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-static IS_REQUESTED: AtomicBool = AtomicBool::new(false);
+/// Its clones share one flag, so another thread can hold one.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Cancel(Arc<AtomicBool>);
 
-/// Returns whether a stop had been requested before.
-pub(crate) fn request() -> bool {
-    IS_REQUESTED.swap(true, Ordering::Relaxed)
-}
+impl Cancel {
+    /// Ends the work at its next safe point. Returns whether that had been asked before.
+    pub fn request(&self) -> bool {
+        self.0.swap(true, Ordering::Relaxed)
+    }
 
-pub(crate) fn check() -> Result<(), Stop> {
-    if IS_REQUESTED.load(Ordering::Relaxed) { Err(Stop::Interrupted) } else { Ok(()) }
+    pub fn check(&self) -> Result<()> {
+        match self.0.load(Ordering::Relaxed) {
+            true => Err(ErrorKind::Cancelled.error("the work was cancelled")),
+            false => Ok(()),
+        }
+    }
 }

@@ -3,15 +3,15 @@
 //! Two lock files do it. Whoever wants the device first holds the gate, so a sweep that gives up
 //! its turn cannot take the next one before a sweep that was waiting.
 
-use super::cancel;
-use crate::trial::bench::Stop;
-use std::fs::{File, OpenOptions, Permissions, TryLockError};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use super::cancel::Cancel;
+use super::os;
+use crate::error::Result;
+use std::fs::{File, TryLockError};
 use std::time::{Duration, Instant};
 
+/// How long a sweep keeps the hardware before one that waits may have it.
 const TURN_LENGTH: Duration = Duration::from_secs(2);
-/// Polled, not blocked on, so that Ctrl-C is seen.
+/// Polled, not blocked on, so that a cancellation is seen.
 const POLL: Duration = Duration::from_millis(10);
 
 pub(crate) struct DeviceLock {
@@ -26,13 +26,13 @@ impl DeviceLock {
 
     /// `None` if the lock files cannot be had. The sweep then goes on without turns.
     pub fn open(hardware: &str) -> Option<DeviceLock> {
-        let file =
-            |part| shared_file(&std::env::temp_dir().join(format!("cltune-{hardware}.{part}")));
+        let path = |part| std::env::temp_dir().join(format!("cltune-{hardware}.{part}"));
+        let file = |part| os::open_lock_file(&path(part)).ok();
         Some(DeviceLock { gate: file("gate")?, device: file("turn")?, since: None })
     }
 
     /// Returns once it is this sweep's turn, with the time that it had to wait.
-    pub fn take(&mut self, mut on_wait: impl FnMut()) -> Result<Duration, Stop> {
+    pub fn take(&mut self, cancel: &Cancel, mut on_wait: impl FnMut()) -> Result<Duration> {
         if self.since.is_some_and(|since| since.elapsed() < TURN_LENGTH) {
             return Ok(Duration::ZERO);
         }
@@ -42,7 +42,7 @@ impl DeviceLock {
         for file in [&self.gate, &self.device] {
             while let Err(TryLockError::WouldBlock) = file.try_lock() {
                 on_wait();
-                cancel::check()?;
+                cancel.check()?;
                 std::thread::sleep(POLL);
             }
         }
@@ -50,12 +50,4 @@ impl DeviceLock {
         self.since = Some(Instant::now());
         Ok(start.elapsed())
     }
-}
-
-/// Every user's sweeps lock the same file, which a lock only needs to read.
-fn shared_file(path: &Path) -> Option<File> {
-    if let Ok(created) = File::create_new(path) {
-        let _ = created.set_permissions(Permissions::from_mode(0o644));
-    }
-    OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()
 }

@@ -1,7 +1,7 @@
 //! Programs that are built ahead, by other processes than the one that times them.
 
 use crate::common::{Ran, Sandbox};
-use crate::fixtures::{assert_trial, custom};
+use crate::fixtures::{assert_trial, custom, faulty_driver};
 
 /// Every value of `K` needs a build of its own. Some of them fail, each in its own way.
 fn variants(values: &str) -> Sandbox {
@@ -48,8 +48,12 @@ fn binaries_are_handed_over_and_their_folder_is_removed() {
     // Oclgrind presents itself as a GPU, so its programs go the way of a GPU's.
     let sandbox = variants("[0, 1, 3, 4, 5]");
     sandbox.write("vendors/pocl.icd", crate::common::OCLGRIND_ICD);
-    let result =
-        Ran::of(&mut sandbox.sweep_command("k.toml --size n=5 --strategy exhaustive")).result();
+    let mut sweep = sandbox.sweep_command("k.toml --size n=5 --strategy exhaustive");
+    sweep.env("OPENCL_DYLIB_PATH", faulty_driver(&sandbox)).env("BUILD_LOG", sandbox.path("log"));
+    let result = Ran::of(&mut sweep).result();
+    let log = std::fs::read_to_string(sandbox.path("log")).unwrap();
+    assert!(log.contains("binary"), "no builder's program was used:\n{log}");
+    assert_eq!(log.matches("source").count(), 5, "each is compiled once:\n{log}");
     assert_eq!(result["failures"], serde_json::json!({ "build_failed": 1, "wrong": 1 }));
     assert_eq!(result["builds"], 5);
     assert!(

@@ -3,7 +3,8 @@
 //! They are what a careful programmer would write: no intrinsics and no cache blocking, but in an
 //! order that the compiler can vectorise.
 
-use super::{Job, Part, part};
+use super::{HostWork, Part, part};
+use crate::spec::builtin::BuiltIn;
 use crate::spec::problem::Problem;
 use std::hint::black_box;
 use std::ops::{Add, Div, Mul, Sub};
@@ -26,40 +27,39 @@ impl Real for f32 {}
 impl Real for f64 {}
 
 /// Scalars are 1, so that data which is updated again and again never turns denormal.
-pub(super) fn job<T: Real>(kernel: &str, problem: &Problem) -> Option<Job> {
+pub(super) fn job<T: Real>(kernel: BuiltIn, problem: &Problem) -> Option<HostWork> {
     let size = |name| problem.sizes.get(name).map(|&size| size as usize);
     let (n, one) = (size("n")?, black_box(T::from(1.0)));
     let by_element = |make: Box<dyn Fn(Vec<T>) -> Part + Sync>| {
-        Some(Job { rows: n, part: Box::new(move |rows| make(vec![one; rows])) })
+        Some(HostWork { rows: n, part: Box::new(move |rows| make(vec![one; rows])) })
     };
     match kernel {
-        "copy" => by_element(Box::new(|x| {
+        BuiltIn::Copy => by_element(Box::new(|x| {
             let mut y = x.clone();
             part(move || y.copy_from_slice(&x))
         })),
-        "axpy" => by_element(Box::new(move |row| {
+        BuiltIn::Axpy => by_element(Box::new(move |row| {
             let mut coef = row.clone();
             part(move || axpy(&mut coef, &row, one))
         })),
-        "multiply" => by_element(Box::new(|a| {
+        BuiltIn::Multiply => by_element(Box::new(|a| {
             let (b, mut c) = (a.clone(), a.clone());
             part(move || multiply(&mut c, &a, &b))
         })),
-        "sum" => by_element(Box::new(|x| part(move || sum(&x)))),
-        "ratio_update" => by_element(Box::new(move |mut ratios| {
+        BuiltIn::Sum => by_element(Box::new(|x| part(move || sum(&x)))),
+        BuiltIn::RatioUpdate => by_element(Box::new(move |mut ratios| {
             let mut rhs = ratios.clone();
             part(move || ratio_update(&mut ratios, &mut rhs, one, one))
         })),
-        "matmul" => {
+        BuiltIn::Matmul => {
             let k = size("k")?;
             let b: Arc<[T]> = vec![one; k * n].into();
             let rows_of_c = move |rows| {
                 let (a, b, mut c) = (vec![one; rows * k], b.clone(), vec![one; rows * n]);
                 part(move || matmul(&mut c, &a, &b, n, k))
             };
-            Some(Job { rows: size("m")?, part: Box::new(rows_of_c) })
+            Some(HostWork { rows: size("m")?, part: Box::new(rows_of_c) })
         }
-        _ => None,
     }
 }
 

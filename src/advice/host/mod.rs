@@ -5,14 +5,14 @@ mod loops;
 use super::limit::Work;
 use crate::error::{ErrorKind, Result};
 use crate::race::stats::median_run;
+use crate::spec::Spec;
+use crate::spec::builtin::BuiltIn;
 use crate::spec::element::ElementType;
 use crate::spec::plan::{Plan, Role};
 use crate::spec::problem::Problem;
-use crate::spec::{Spec, builtin};
-use crate::trial::bench::Stop;
-use crate::worker::bench::DeviceLock;
-use crate::worker::cancel;
+use crate::worker::lock::DeviceLock;
 use crate::worker::memory::data_bytes;
+use crate::worker::{Cancel, os};
 use std::hint::black_box;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -23,7 +23,7 @@ const LONGEST_RUN: Duration = Duration::from_secs(1);
 const SAMPLED_SHARE: usize = 256;
 
 /// Work in rows that all cost the same.
-struct Job {
+struct HostWork {
     rows: usize,
     /// Makes the data for so many rows.
     part: Box<dyn Fn(usize) -> Part + Sync>,
@@ -42,54 +42,55 @@ pub(crate) struct HostTimes {
 
 pub(crate) struct Host {
     pub threads: usize,
-    /// If not, it only moves the buffers' bytes, which no code for the kernel can do without.
-    pub runs_the_kernel: bool,
+    /// Without one, it only moves the buffers' bytes, which no code for the kernel can do without.
+    kernel: Option<BuiltIn>,
+    cancel: Cancel,
     pool: rayon::ThreadPool,
 }
 
 impl Host {
-    pub fn new(spec: &Spec) -> Result<Host> {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    pub fn new(spec: &Spec, cancel: Cancel) -> Result<Host> {
+        let threads = os::cores();
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
-            .start_handler(move |thread| pin(thread, threads))
+            .start_handler(move |thread| os::pin_thread(thread, threads))
             .build();
         let pool = pool.map_err(|error| {
             ErrorKind::Device.error(format!("cannot start the host's threads: {error}"))
         })?;
-        let built_in = builtin::spec(&spec.name).and_then(Result::ok);
-        Ok(Host {
-            threads,
-            runs_the_kernel: built_in.is_some_and(|known| known.hash == spec.hash),
-            pool,
-        })
+        Ok(Host { threads, kernel: BuiltIn::of(spec), cancel, pool })
+    }
+
+    pub fn runs_the_kernel(&self) -> bool {
+        self.kernel.is_some()
     }
 
     /// No bench of this process may be open, since it could hold the turn that this waits for.
-    pub(super) fn time(
-        &self,
-        plan: &Plan,
-        problem: &Problem,
-        work: &Work,
-    ) -> Result<HostTimes, Stop> {
-        let mut turn = DeviceLock::open(DeviceLock::HOST);
-        turn.iter_mut().try_for_each(|turn| turn.take(|| {}).map(drop))?;
+    pub(super) fn time(&self, plan: &Plan, problem: &Problem, work: &Work) -> Result<HostTimes> {
+        let mut lock = DeviceLock::open(DeviceLock::HOST);
+        lock.iter_mut().try_for_each(|lock| lock.take(&self.cancel, || {}).map(drop))?;
         // Inside the pool, so that a run does not begin by handing itself to another thread.
         self.pool.install(|| {
-            let native = match plan.buffers()[0].element() {
-                _ if !self.runs_the_kernel => None,
-                ElementType::F64 => loops::job::<f64>(&plan.spec.name, problem),
-                _ => loops::job::<f32>(&plan.spec.name, problem),
-            };
+            let native = self.kernel.and_then(|kernel| match plan.buffers()[0].element() {
+                ElementType::F64 => loops::job::<f64>(kernel, problem),
+                _ => loops::job::<f32>(kernel, problem),
+            });
             self.time_job(&native.unwrap_or_else(|| floor(plan, work)))
         })
     }
 
-    fn time_job(&self, job: &Job) -> Result<HostTimes, Stop> {
+    fn timed(&self, run: impl FnOnce()) -> Result<Duration> {
+        self.cancel.check()?;
+        let start = Instant::now();
+        run();
+        Ok(start.elapsed())
+    }
+
+    fn time_job(&self, job: &HostWork) -> Result<HostTimes> {
         let sampled_rows = job.rows.div_ceil(SAMPLED_SHARE);
         let mut sample = (job.part)(sampled_rows);
-        let row_time =
-            timed(&mut sample)?.min(timed(&mut sample)?).as_secs_f64() / sampled_rows as f64;
+        let row_time = self.timed(&mut sample)?.min(self.timed(&mut sample)?).as_secs_f64()
+            / sampled_rows as f64;
         let affordable = (LONGEST_RUN.as_secs_f64() / row_time) as usize;
         let rows = (affordable / self.threads).max(1).saturating_mul(self.threads).min(job.rows);
 
@@ -98,9 +99,10 @@ impl Host {
         // Each thread keeps to the memory that it touched first.
         let parts = rayon::broadcast(|thread| Mutex::new((job.part)(share(thread.index()))));
         let run = |part: &Mutex<Part>| part.lock().into_iter().for_each(|mut part| part());
-        let threaded =
-            median_run(|| timed(|| drop(rayon::broadcast(|thread| run(&parts[thread.index()])))))?;
-        let serial = median_run(|| timed(|| parts.iter().for_each(run)))?;
+        let threaded = median_run(|| {
+            self.timed(|| drop(rayon::broadcast(|thread| run(&parts[thread.index()]))))
+        })?;
+        let serial = median_run(|| self.timed(|| parts.iter().for_each(run)))?;
         let share_timed = rows as f64 / job.rows as f64;
         let whole = |nanoseconds: u64| (nanoseconds as f64 / share_timed) as u64;
         Ok(HostTimes { serial_ns: whole(serial), threaded_ns: whole(threaded), share_timed })
@@ -114,36 +116,8 @@ impl HostTimes {
     }
 }
 
-/// Gives this thread a core of its own, unless a quota leaves more cores than threads. Unpinned, two
-/// threads often share one for a whole measurement.
-#[cfg(target_os = "linux")]
-fn pin(thread: usize, threads: usize) {
-    // SAFETY: all zeros is an empty set, every index is within a set, and each call is told its size.
-    unsafe {
-        let (mut allowed, mut chosen) = std::mem::zeroed::<(libc::cpu_set_t, libc::cpu_set_t)>();
-        libc::sched_getaffinity(0, size_of_val(&allowed), &mut allowed);
-        let cores: Vec<usize> = (0..libc::CPU_SETSIZE as usize)
-            .filter(|&core| libc::CPU_ISSET(core, &allowed))
-            .collect();
-        if let Some(&core) = cores.get(thread).filter(|_| cores.len() == threads) {
-            libc::CPU_SET(core, &mut chosen);
-            libc::sched_setaffinity(0, size_of_val(&chosen), &chosen);
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn pin(_: usize, _: usize) {}
-
-fn timed(run: impl FnOnce()) -> Result<Duration, Stop> {
-    cancel::check()?;
-    let start = Instant::now();
-    run();
-    Ok(start.elapsed())
-}
-
 /// Reads each input once and writes each output once, or as much of them as `[work]` says.
-fn floor(plan: &Plan, work: &Work) -> Job {
+fn floor(plan: &Plan, work: &Work) -> HostWork {
     const ROW_BYTES: u64 = 64;
     let touched = (work.bytes / Work::of_buffers(plan)).min(1.0);
     let rows = data_bytes(plan).div_ceil(ROW_BYTES) as usize;
@@ -168,7 +142,7 @@ fn floor(plan: &Plan, work: &Work) -> Job {
             seen
         })
     };
-    Job { rows: rows.max(1), part: Box::new(stream) }
+    HostWork { rows: rows.max(1), part: Box::new(stream) }
 }
 
 /// Compiles `run` for this CPU's wide vectors too, as `-march=native` would.
@@ -187,14 +161,7 @@ fn part<T>(mut run: impl FnMut() -> T + Send + 'static) -> Part {
 
 /// The bytes that the host can spare for copies of a problem's data.
 pub(super) fn spare_memory() -> u64 {
-    // SAFETY: both only read a number.
-    let (pages, page) =
-        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
-    // A container may have far less than the machine.
-    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max")
-        .ok()
-        .and_then(|text| text.trim().parse().ok());
-    (pages.max(0) as u64).saturating_mul(page.max(0) as u64).min(limit.unwrap_or(u64::MAX)) / 8
+    os::memory() / 8
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 use super::*;
 use crate::spec::builtin;
 use crate::spec::scope::Scope;
-use crate::worker::{LaunchFacts, RoundTrip};
+use crate::worker::protocol::{LaunchFacts, RoundTrip};
 use std::sync::Arc;
 
 /// Of the baseline of `axpy` on a GPU with 16 compute units, where the driver picks the groups.

@@ -1,6 +1,7 @@
 //! `cltune calibrate`
 
-use crate::cli::{Found, Outcome, output};
+use crate::cli::{Found, output};
+use crate::error::Result;
 use crate::race::noise::Noise;
 use crate::sweep::calibration::{Layout, rates};
 
@@ -12,7 +13,7 @@ pub(in crate::cli) struct Args {
     sweeps: u64,
 }
 
-pub(super) fn run(args: &Args) -> Outcome {
+pub(super) fn run(args: &Args) -> Result<Found> {
     output::print(
         "| noise | misled | equal config replaces baseline | 10% faster wins | confident | time covered | speed-up covered |",
     )?;

@@ -3,7 +3,8 @@
 mod calibrate;
 mod remeasure;
 
-use super::{Common, Outcome};
+use super::{Common, Found};
+use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -11,7 +12,7 @@ pub(super) enum Command {
     Remeasure(remeasure::Args),
 }
 
-pub(super) fn run(command: &Command, common: &Common) -> Outcome {
+pub(super) fn run(command: &Command, common: &Common) -> Result<Found> {
     match command {
         Command::Calibrate(args) => calibrate::run(args),
         Command::Remeasure(args) => remeasure::run(args, common),

@@ -1,14 +1,15 @@
 //! `cltune remeasure`
 
+use crate::cli::console::Console;
 use crate::cli::options::ProblemOptions;
-use crate::cli::{Common, Found, Outcome, output, select};
-use crate::error::ErrorKind;
+use crate::cli::{Common, Found, output};
+use crate::error::{ErrorKind, Result};
 use crate::race::stats::median;
 use crate::spec::config::Config;
+use crate::sweep::{Settings, TUNING_SEED, Tuner};
 use crate::trial::Rng;
 use crate::trial::bench::Bench;
-use crate::worker::Timeouts;
-use crate::worker::bench::DeviceBench;
+use crate::worker::Cancel;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use std::path::PathBuf;
@@ -28,12 +29,17 @@ pub(in crate::cli) struct Args {
     rounds: u32,
 }
 
-pub(super) fn run(args: &Args, common: &Common) -> Outcome {
-    let spec = select::spec(&args.kernel, common)?;
-    let attached = select::attached(args.device.as_slice())?.swap_remove(0);
-    let problem = args.problem.for_one(&spec)?.swap_remove(0);
-    let mut bench = DeviceBench::new(spec, &attached, Timeouts::default(), || {});
-    bench.load(&problem, 0)?.map_err(|no_answer| ErrorKind::NotFound.error(no_answer.why))?;
+pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
+    let spec = common.spec(&args.kernel)?;
+    let console = Console::new(false, &|_| Ok(()));
+    let tuner = Tuner::new(Settings::default(), &console, Cancel::default());
+    let attached = tuner.devices(args.device.as_slice())?.swap_remove(0);
+    let problem = args.problem.set().for_one(&spec)?.swap_remove(0);
+    let mut bench = tuner.bench(&spec, &attached);
+    let reference = bench.load(&problem, TUNING_SEED)?;
+    if !reference.is_loaded() {
+        return Err(ErrorKind::NotFound.error(reference.describe(&spec)));
+    }
 
     let mut samples = vec![Vec::new(); args.configs.len()];
     let mut order: Vec<usize> = (0..args.configs.len()).collect();
@@ -41,7 +47,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Outcome {
     for _ in 0..args.rounds {
         order.shuffle(&mut rng);
         for &index in &order {
-            let reading = bench.time(&args.configs[index])?;
+            let reading = bench.time(&args.configs[index])?.into_result();
             samples[index]
                 .extend(reading.map_err(|failure| ErrorKind::NotFound.error(failure.to_string()))?);
         }

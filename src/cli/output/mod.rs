@@ -7,6 +7,8 @@ pub(super) use crate::wording::units;
 pub(super) use crate::wording::{config, gist};
 
 use crate::error::{ErrorKind, Result};
+use crate::text::replace::replace;
+use crate::trial::{Deadline, Failure};
 use comfy_table::{Table, presets};
 use std::fmt::Display;
 use std::io::Write;
@@ -28,18 +30,24 @@ pub(super) fn print_json(value: &serde_json::Value) -> Result<()> {
 
 /// A failure leaves an existing file as it was.
 pub(super) fn write_file(path: &Path, text: &str) -> Result<()> {
-    let target = path.canonicalize().unwrap_or(path.into());
-    let written = if target.exists() && !target.is_file() {
-        // A device or a pipe must be written to, and not replaced.
-        std::fs::write(&target, text)
-    } else {
-        let draft = target.with_extension(format!("{}.tmp", std::process::id()));
-        let moved = std::fs::write(&draft, text).and_then(|()| std::fs::rename(&draft, &target));
-        moved.inspect_err(|_| drop(std::fs::remove_file(&draft)))
-    };
-    written.map_err(|error| {
+    replace(path, text.as_bytes()).map_err(|error| {
         ErrorKind::Argument.error(format!("cannot write {}: {error}", path.display()))
     })
+}
+
+/// Text that ends with a failure's detail, and then the option that would have avoided it.
+pub(super) fn with_option(text: &str, failure: Option<&Failure>) -> String {
+    let hint = match failure.and_then(|failure| failure.limit) {
+        Some((Deadline::Launch, _)) => "; --timeout sets the limit",
+        Some((Deadline::Build, _)) => "; --build-timeout sets the limit",
+        None => "",
+    };
+    // The first release stored the hint as part of the detail.
+    format!("{}{hint}", text.trim_end_matches(hint))
+}
+
+pub(super) fn detail(failure: &Failure) -> String {
+    with_option(&failure.detail, Some(failure))
 }
 
 /// A labelled message on standard error.

@@ -1,10 +1,7 @@
 //! A sweep's progress bar. It draws nothing unless standard error is a terminal.
 
 use super::units;
-use crate::search::space::SpaceSize;
-use crate::spec::Spec;
-use crate::sweep::run::Observer;
-use crate::sweep::tuning::{Settings, Stage};
+use crate::sweep::Stage;
 use crate::trial::Trial;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::cell::RefCell;
@@ -27,19 +24,17 @@ pub(super) fn make_way<T>(print: impl FnOnce() -> T) -> T {
     })
 }
 
-pub(in crate::cli) struct Progress<'a> {
+pub(in crate::cli) struct Progress {
     bar: ProgressBar,
-    spec: &'a Spec,
-    settings: Settings,
-    is_verbose: bool,
+    budget: Option<Duration>,
     best_ns: Option<u64>,
     tried: u64,
     /// How many configs this run will try if the budget allows.
     planned: u64,
 }
 
-impl<'a> Progress<'a> {
-    pub fn new(title: String, spec: &'a Spec, settings: Settings, is_verbose: bool) -> Self {
+impl Progress {
+    pub fn new(title: String, budget: Option<Duration>) -> Self {
         let bar = ProgressBar::with_draw_target(
             Some(STEPS),
             ProgressDrawTarget::stderr_with_hz(DRAWS_PER_SECOND),
@@ -53,7 +48,7 @@ impl<'a> Progress<'a> {
             bar.enable_steady_tick(Duration::from_secs(1) / DRAWS_PER_SECOND.into());
             SHOWN.set(Some(bar.clone()));
         }
-        Progress { bar, spec, settings, is_verbose, best_ns: None, tried: 0, planned: 0 }
+        Progress { bar, budget, best_ns: None, tried: 0, planned: 0 }
     }
 
     /// By the pace so far or by the budget, whichever ends sooner.
@@ -63,36 +58,20 @@ impl<'a> Progress<'a> {
                 / self.tried as f64;
             Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
         });
-        by_pace
-            .into_iter()
-            .chain(self.settings.budget.map(|budget| budget.saturating_sub(elapsed)))
-            .min()
-    }
-}
-
-impl Observer for Progress<'_> {
-    fn begin(&mut self, trials: &[Trial], size: SpaceSize) {
-        self.best_ns = trials.iter().filter_map(Trial::estimate_ns).min();
-        self.planned = size
-            .configs
-            .saturating_sub(trials.len() as u64)
-            .min(self.settings.evals.unwrap_or(u64::MAX));
+        by_pace.into_iter().chain(self.budget.map(|budget| budget.saturating_sub(elapsed))).min()
     }
 
-    fn trial(&mut self, trial: &Trial, is_new: bool) {
+    pub fn plan(&mut self, earlier: &[Trial], new_trials: u64) {
+        self.best_ns = earlier.iter().filter_map(Trial::estimate_ns).min();
+        self.planned = new_trials;
+    }
+
+    pub fn add(&mut self, trial: &Trial, is_new: bool) {
         self.tried += u64::from(is_new);
         self.best_ns = self.best_ns.into_iter().chain(trial.estimate_ns()).min();
-        if self.is_verbose {
-            let result = match &trial.result {
-                Ok(timing) => units::time(timing.estimate_ns),
-                Err(failure) => super::gist(&failure.detail).into(),
-            };
-            let config = super::config(self.spec, &trial.config);
-            super::say("trial", format_args!("{config}: {}, {result}", trial.outcome()));
-        }
     }
 
-    fn progress(&mut self, stage: Stage, elapsed: Duration) {
+    pub fn draw(&self, stage: Stage, elapsed: Duration) {
         if self.bar.is_hidden() {
             return;
         }
@@ -114,7 +93,7 @@ impl Observer for Progress<'_> {
     }
 }
 
-impl Drop for Progress<'_> {
+impl Drop for Progress {
     fn drop(&mut self) {
         SHOWN.set(None);
         self.bar.finish_and_clear();

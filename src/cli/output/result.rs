@@ -8,6 +8,8 @@ use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
+use crate::sweep::SweepResult;
+use crate::wording;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -37,7 +39,12 @@ pub(in crate::cli) struct Shown<'a> {
     pub winner: Option<&'a Winner>,
 }
 
-impl Shown<'_> {
+impl<'a> Shown<'a> {
+    pub fn of(result: &'a SweepResult) -> Shown<'a> {
+        let (SweepResult { spec, device, problem, .. }, winner) = (result, result.winner());
+        Shown { spec, device, problem, config: winner.map(|winner| &winner.config), winner }
+    }
+
     pub fn json(&self) -> Value {
         let [bytes, flops] = self.rates();
         let mut object = with_subject(
@@ -57,17 +64,7 @@ impl Shown<'_> {
     }
 
     pub fn title(&self) -> String {
-        Shown::title_of(&self.spec.name, self.problem, self.device)
-    }
-
-    pub fn title_of(kernel: &str, problem: &Problem, device: &Device) -> String {
-        let problem = problem.to_string();
-        format!(
-            "{}{}{problem} on {}",
-            kernel,
-            if problem.is_empty() { "" } else { " " },
-            device.name
-        )
+        wording::title(&self.spec.name, self.problem, self.device)
     }
 
     /// The rows for the time, the speed-up and the verdict.

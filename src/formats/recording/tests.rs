@@ -1,5 +1,5 @@
 use super::*;
-use crate::search::Domain;
+use crate::search::domain::Domain;
 use crate::spec::config::Config;
 use crate::spec::expr::Value;
 use crate::spec::tests::seeded;

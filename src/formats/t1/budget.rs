@@ -3,7 +3,7 @@
 use super::Translator;
 use super::json::{At, Read};
 use super::toml::Lines;
-use crate::search::Domain;
+use crate::search::domain::Domain;
 use crate::search::space::Space;
 use crate::spec::Spec;
 use crate::spec::problem::Problem;

@@ -1,7 +1,7 @@
 //! What crosses between C and Rust: pointers, strings, error codes, and never a panic.
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::profile::lookup::Accept;
+use crate::profile::choice::Accept;
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -46,6 +46,7 @@ fn code(error: &Error) -> c_int {
         ErrorKind::Argument => 3,
         ErrorKind::Build => 4,
         ErrorKind::Device => 5,
+        ErrorKind::Cancelled => ERROR_INTERNAL,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::boundary::{Text, accept, c_string, create, required};
 use crate::profile::Profile;
-use crate::profile::lookup::{Choice, Match};
+use crate::profile::choice::{Choice, Match};
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use std::ffi::{CString, c_char, c_int, c_void};

@@ -1,4 +1,5 @@
 use super::*;
+use crate::profile::choice::Match;
 use crate::profile::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::config::Config;

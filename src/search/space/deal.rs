@@ -4,7 +4,7 @@
 //! most. Each round starts at another shard: otherwise two shards would split along the last
 //! parameter, and a guided search would never see its other value.
 
-use super::SpaceSize;
+use crate::search::domain::SpaceSize;
 use crate::trial::shard::Shard;
 
 /// The rank, in the whole space, of the shard's config in this round.

@@ -6,7 +6,7 @@ mod deal;
 mod tests;
 mod tree;
 
-use super::Domain;
+use super::domain::{Domain, Point, SpaceSize};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::config::Config;
 use crate::spec::expr::Value;
@@ -21,22 +21,12 @@ use tree::Tree;
 /// In a space that cannot be counted, so many draws for each shard miss a given one once in 10^13.
 const DRAWS_PER_SHARD: u32 = 30;
 
-/// A config, as an index into each parameter's values.
-pub(crate) type Point = Vec<u32>;
-
 pub(crate) struct Space<'a> {
     values: Arc<Vec<Vec<Value>>>,
     tree: Tree<'a>,
     whole: SpaceSize,
     /// With one, the configs of the others count as not valid.
     shard: Option<Shard>,
-}
-
-/// How many configs are valid.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct SpaceSize {
-    pub configs: u64,
-    pub is_estimate: bool,
 }
 
 impl<'a> Space<'a> {

@@ -4,7 +4,7 @@
 //! those numbers counts most large spaces exactly, and leads straight to the config of any rank.
 
 use super::context::Context;
-use super::{Point, SpaceSize};
+use crate::search::domain::{Point, SpaceSize};
 use crate::spec::expr::Value;
 use crate::spec::scope::Scope;
 use crate::spec::{Formula, Names};
@@ -282,7 +282,7 @@ fn key(values: &[Vec<Value>], point: &[u32], parameters: &[usize]) -> u64 {
 /// Within a constraint it goes from left to right, so that the bound parameters form one part.
 fn binding_order(names: &Names, values: &[Vec<Value>], constraints: &[Formula]) -> Vec<usize> {
     let reads: Vec<Vec<usize>> =
-        constraints.iter().map(|constraint| names.parameters_as_written(constraint)).collect();
+        constraints.iter().map(|constraint| parameters_as_written(names, constraint)).collect();
     let mut order = Vec::new();
     loop {
         let unbound = |reads: &Vec<usize>| {
@@ -295,4 +295,23 @@ fn binding_order(names: &Names, values: &[Vec<Value>], constraints: &[Formula]) 
     let free: Vec<usize> =
         (0..values.len()).filter(|parameter| !order.contains(parameter)).collect();
     [order, free].concat()
+}
+
+/// The parameters that a formula reads, in the order in which it first names them.
+fn parameters_as_written(names: &Names, formula: &Formula) -> Vec<usize> {
+    let mut seen = vec![false; names.all.len()];
+    let (mut found, mut pending) = (Vec::new(), formula.expr.slots_as_written());
+    pending.reverse();
+    while let Some(slot) = pending.pop() {
+        if std::mem::replace(&mut seen[slot], true) {
+            continue;
+        }
+        if names.parameters.contains(&slot) {
+            found.push(slot - names.parameters.start);
+        } else if (names.parameters.end..names.step_slot()).contains(&slot) {
+            let derived = &names.derived[slot - names.parameters.end];
+            pending.extend(derived.expr.slots_as_written().into_iter().rev());
+        }
+    }
+    found
 }

@@ -145,16 +145,6 @@ impl Device {
         &self.driver
     }
 
-    pub(crate) fn is_cpu(&self) -> bool {
-        self.kind == "cpu"
-    }
-
-    /// So many bytes that the caches hold no useful part of them. Drivers understate the last cache:
-    /// NVIDIA reports 4 MB for an L2 of 60 MB.
-    pub(crate) fn beyond_caches(&self) -> u64 {
-        self.cache_size.saturating_mul(8).max(if self.is_cpu() { 256 << 20 } else { 2 << 30 })
-    }
-
     pub(crate) fn is_similar_to(&self, other: &Device) -> bool {
         (&self.vendor, &self.platform, &self.kind) == (&other.vendor, &other.platform, &other.kind)
     }

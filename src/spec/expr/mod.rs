@@ -6,6 +6,8 @@
 mod error;
 mod eval;
 mod functions;
+#[cfg(feature = "tuner")]
+mod known;
 mod lexer;
 mod limits;
 mod operators;

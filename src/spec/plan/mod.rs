@@ -232,10 +232,6 @@ impl Launch {
         self.local.as_ref().map(|local| &local[..self.dimensions])
     }
 
-    pub(crate) fn work_items(&self) -> u64 {
-        product(self.global())
-    }
-
     pub(crate) fn group_size(&self) -> Option<u64> {
         self.local().map(product)
     }
@@ -246,6 +242,6 @@ impl Launch {
     }
 }
 
-fn product(extents: &[usize]) -> u64 {
+pub(super) fn product(extents: &[usize]) -> u64 {
     extents.iter().fold(1, |product, &extent| product.saturating_mul(extent as u64))
 }

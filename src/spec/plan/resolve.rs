@@ -15,16 +15,11 @@ impl Scope<'_> {
         self.resolve(config, &self.spec.launches)
     }
 
-    /// The launches that give the right answer: `[[reference]]`, or else the baseline's own.
-    pub fn reference_plan(&mut self) -> Evaluated<Plan> {
-        let (spec, baseline) = (self.spec, self.baseline()?);
-        self.resolve(
-            &baseline,
-            if spec.reference.is_empty() { &spec.launches } else { &spec.reference },
-        )
-    }
-
-    fn resolve(&mut self, config: &Config, launches: &[LaunchSpec]) -> Evaluated<Plan> {
+    pub(in crate::spec) fn resolve(
+        &mut self,
+        config: &Config,
+        launches: &[LaunchSpec],
+    ) -> Evaluated<Plan> {
         let spec = self.spec;
         self.set_config(config)?;
         let mut plan = Plan {

@@ -1,7 +1,7 @@
 //! Reads `[args]`.
 
 use super::Reader;
-use super::names::Sees;
+use super::names::{SAME_DATA, Sees};
 use super::node::{Entry, Node, Read, Table};
 use crate::spec::element::ElementType;
 use crate::spec::plan::Role;
@@ -10,7 +10,6 @@ use crate::text::diagnostic::Diagnostic;
 use crate::text::suggest;
 use std::ops::Range;
 
-pub(super) const SAME_DATA: &str = "every config must start from the same data";
 const MOST_ARGS: usize = 128;
 const ROLES: [(&str, Role); 4] =
     [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut), ("scratch", Role::Scratch)];

@@ -2,7 +2,7 @@
 
 mod args;
 mod launches;
-pub(super) mod names;
+mod names;
 mod node;
 pub(super) mod origin;
 mod sweep;
@@ -11,11 +11,11 @@ use super::element::ElementType;
 use super::expr::Value;
 use super::problem::parse_count;
 use super::source::{Folder, Words};
-use super::{Bundle, Formula, Parameter, Size, Spec, TypeChoice, macros};
+use super::{Bundle, Formula, Names, Parameter, Size, Spec, TypeChoice, macros};
 use crate::error::Result;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::suggest;
-use names::{Names, Sees};
+use names::Sees;
 use node::{Node, Read, Table};
 use origin::{Origin, ReadError};
 use std::collections::BTreeMap;

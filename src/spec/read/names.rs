@@ -1,25 +1,15 @@
-//! The names that a spec's expressions see, and the slot that holds each one's value.
+//! Declares a spec's names, and reads the expressions that use them.
 
 use super::node::{Entry, Node, Read, Table};
+use crate::spec::Names;
 use crate::spec::device::FACTS;
 use crate::spec::expr::{Expr, Value};
 use crate::spec::formula::Formula;
 use std::ops::Range;
 
+pub(super) const SAME_DATA: &str = "every config must start from the same data";
 /// Sizes, types, parameters, derived values and defines together.
 const MOST_NAMES: usize = 512;
-
-/// Slots run: sizes, types, parameters, derived values and defines, `step`, `i`, device facts.
-#[derive(Debug, Default)]
-pub(crate) struct Names {
-    pub all: Vec<String>,
-    pub types: Range<usize>,
-    pub parameters: Range<usize>,
-    /// `[derived]`, then `[defines]`.
-    pub derived: Vec<Formula>,
-    /// The indices in `FACTS` that some expression reads.
-    pub facts: Vec<usize>,
-}
 
 /// What an expression may read beyond sizes, types and device facts.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,22 +74,6 @@ impl Names {
         Ok(start..self.all.len())
     }
 
-    pub fn derived_slot(&self, index: usize) -> usize {
-        self.parameters.end + index
-    }
-
-    pub fn step_slot(&self) -> usize {
-        self.all.len() - FACTS.len() - 2
-    }
-
-    pub fn index_slot(&self) -> usize {
-        self.step_slot() + 1
-    }
-
-    pub fn fact_slot(&self, index: usize) -> usize {
-        self.step_slot() + 2 + index
-    }
-
     /// Reads a string as an expression, and anything else as a constant.
     pub(super) fn formula(&mut self, node: Node<'_>, sees: Sees, file: &str) -> Read<Formula> {
         let mut formula = self.parse(node, file)?;
@@ -123,25 +97,6 @@ impl Names {
             self.link(&mut part, Sees::Config).map(|()| part)
         });
         parts.collect()
-    }
-
-    /// The parameters that a formula reads, in the order in which it first names them.
-    pub fn parameters_as_written(&self, formula: &Formula) -> Vec<usize> {
-        let mut seen = vec![false; self.all.len()];
-        let (mut found, mut pending) = (Vec::new(), formula.expr.slots_as_written());
-        pending.reverse();
-        while let Some(slot) = pending.pop() {
-            if std::mem::replace(&mut seen[slot], true) {
-                continue;
-            }
-            if self.parameters.contains(&slot) {
-                found.push(slot - self.parameters.start);
-            } else if (self.parameters.end..self.step_slot()).contains(&slot) {
-                let derived = &self.derived[slot - self.parameters.end];
-                pending.extend(derived.expr.slots_as_written().into_iter().rev());
-            }
-        }
-        found
     }
 
     fn parse(&self, node: Node<'_>, file: &str) -> Read<Formula> {
@@ -189,7 +144,7 @@ impl Names {
         }
         let reason = match sees {
             Sees::Problem(reason) => reason,
-            Sees::Element => super::args::SAME_DATA,
+            Sees::Element => SAME_DATA,
             Sees::Config | Sees::Step => return Ok(()),
         };
         formula.parameters.first().map_or(Ok(()), |first| {

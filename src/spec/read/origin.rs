@@ -2,18 +2,15 @@
 
 use super::document;
 use super::node::Node;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::spec::Spec;
 use crate::spec::digest::Digest;
-use crate::spec::source::{self, Files, Folder};
+use crate::spec::source::{self, Files};
 use crate::text::diagnostic::Diagnostic;
-use crate::text::file;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
-
-const LARGEST_SPEC: u64 = 1 << 20;
 
 /// A spec that needs no other file. Stores, profiles and workers get it in this form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,17 +51,14 @@ impl ReadError {
 }
 
 impl Spec {
-    pub fn from_path(path: &Path) -> Result<Spec> {
-        let file = path.display().to_string();
-        let text = file::read(path, LARGEST_SPEC)
-            .map_err(|error| ErrorKind::Spec.error(format!("cannot read {file}: {error}")))?;
-        let folder = path.parent().unwrap_or(Path::new(""));
-        Spec::in_folder(&file, &text, folder).map_err(|fault| fault.show(&file, &text))
-    }
-
     /// Reads a text as if it were a file in `folder`.
+    #[cfg(feature = "tuner")]
     pub fn in_folder(file: &str, text: &str, folder: &Path) -> Result<Spec, ReadError> {
-        document(file, text, &Origin::Files { files: &Folder(folder.into()), folder: Some(folder) })
+        document(
+            file,
+            text,
+            &Origin::Files { files: &source::Folder(folder.into()), folder: Some(folder) },
+        )
     }
 
     pub fn from_files(file: &str, text: &str, files: &dyn Files) -> Result<Spec> {

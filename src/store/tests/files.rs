@@ -131,3 +131,24 @@ fn writers_that_create_one_file_at_once_lose_nothing_and_readers_never_fail() {
         assert_eq!((store.trials(sweep).unwrap().len(), rows_in(&store, "sweeps")), (40, 1));
     }
 }
+
+#[test]
+fn an_older_format_is_read_whole_from_a_read_only_file_that_stays_as_it_was() {
+    let (_folder, path) = new_path();
+    let (store, sweep) = begin(&path);
+    store.add_trial(sweep, &timed(1), &Provenance::default()).unwrap();
+    store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
+    drop(store);
+    let mut permissions = fs::metadata(&path).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&path, permissions).unwrap();
+    let before = fs::read(&path).unwrap();
+
+    let later = "CREATE TABLE later AS SELECT winner FROM races";
+    let read = Store::read_with(&path, &[&open::MIGRATIONS[..], &[later]].concat()).unwrap();
+    assert_eq!(rows_in(&read, "later"), 1);
+    assert_eq!(read.trials(sweep).unwrap(), [timed(1)]);
+    assert_eq!(read.profile(spec()).unwrap().own.winners[0].config, config(1));
+    assert!(fs::read(&path).unwrap() == before);
+    assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
+}

@@ -1,5 +1,6 @@
 use super::*;
 use crate::spec::tests::seeded;
+use crate::store::merge::Counted;
 use crate::trial::FailureKind;
 use crate::trial::ceilings::Ceilings;
 use crate::trial::shard::Shard;

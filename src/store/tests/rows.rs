@@ -2,10 +2,12 @@
 
 use super::*;
 use crate::spec::tests::seeded;
+use crate::store::stamp::stamp_after;
 use crate::trial::{Deadline, Failure, FailureKind};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
+use std::time::Duration;
 
 #[derive(Clone, Debug)]
 enum Event {

@@ -1,8 +1,8 @@
 //! The search's loop: keeps the builders fed, tries what they have built, and decides when to stop.
 
-use super::measure::Screen;
-use super::{Halt, History, Tuning};
-use crate::search::{Domain, Search, Strategy};
+use super::{History, StageError, Tuning};
+use crate::search::domain::Domain;
+use crate::search::{Search, Strategy};
 use crate::spec::config::Config;
 use crate::trial::Trial;
 use std::collections::VecDeque;
@@ -44,12 +44,12 @@ impl Tuning<'_, '_> {
         &mut self,
         holder: Option<&Config>,
         history: &History,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), StageError> {
         let nominees =
             history.nominees.iter().filter_map(|config| self.space.point(config)).collect();
-        let mut search = Search::new(self.settings.strategy, nominees, &history.prior);
+        let mut search = Search::new(self.effort.strategy, nominees, &history.prior);
         let mut improvement = Improvement {
-            tolerance: self.settings.tolerance,
+            tolerance: self.effort.tolerance,
             best_ns: f64::INFINITY,
             trials: 0,
             trials_since_best: 0,
@@ -67,10 +67,10 @@ impl Tuning<'_, '_> {
         }
         let (required, began) = (queue.len(), self.bench.elapsed());
         let mut allowance =
-            self.settings.evals.unwrap_or(u64::MAX).saturating_sub(
+            self.effort.evals.unwrap_or(u64::MAX).saturating_sub(
                 queue.iter().filter(|config| **config != self.baseline).count() as u64,
             );
-        let mut screen = Screen::default();
+        let mut control = None;
         for tried in 0.. {
             // However short the budget, each run gets on by one config.
             if tried > required && !self.has_time_to_search() {
@@ -82,7 +82,7 @@ impl Tuning<'_, '_> {
             }
             // Proposals run ahead only while that gives the builders work, and a guided search's no
             // further than it has results to go by.
-            let reach = match self.settings.strategy {
+            let reach = match self.effort.strategy {
                 Strategy::Auto => {
                     (improvement.trials as usize / 2).clamp(NEAREST_AHEAD, FARTHEST_AHEAD)
                 }
@@ -101,7 +101,7 @@ impl Tuning<'_, '_> {
                 }
             }
             let Some(config) = queue.pop_front() else { break };
-            self.try_config(&mut screen, config.clone())?;
+            self.try_config(&mut control, config.clone())?;
             self.trials
                 .get(&config)
                 .cloned()
@@ -120,7 +120,7 @@ impl Tuning<'_, '_> {
     }
 
     fn has_time_to_search(&self) -> bool {
-        self.settings.budget.is_none_or(|budget| {
+        self.effort.budget.is_none_or(|budget| {
             if self.space.shard().is_some() {
                 return !self.time_left().is_zero();
             }
@@ -133,8 +133,8 @@ impl Tuning<'_, '_> {
 
     /// `tried` configs have taken the time since `began`.
     fn is_unlikely_to_pay(&self, improvement: &Improvement, tried: usize, began: Duration) -> bool {
-        let may_stop = self.settings.strategy == Strategy::Auto
-            && self.settings.evals.is_none()
+        let may_stop = self.effort.strategy == Strategy::Auto
+            && self.effort.evals.is_none()
             && tried as u64 >= TRIALS_WITHOUT_GAIN;
         let untried = self.space.size().configs.saturating_sub(improvement.trials);
         let needed =

@@ -1,26 +1,26 @@
 //! Picks the finalists, and checks them far harder than a trial does.
 
-use super::other_sizes::UNCHECKED;
-use super::{Halt, Stage, TUNING_SEED, Tuning};
+use super::{Stage, StageError, TUNING_SEED, Tuning};
+use crate::error::Result;
 use crate::race::Lap;
 use crate::race::stats::median;
 use crate::spec::config::Config;
-use crate::store::{Finalist, Lineup};
-use crate::trial::Trial;
-use crate::trial::bench::Stop;
+use crate::trial::race::{Finalist, Lineup, OtherSizes};
+use crate::trial::{Outcome, Trial};
 use rand::seq::SliceRandom;
 use std::time::Duration;
 
-/// The fastest configs of the search, if within this factor of the first, go into a heat. The
-/// factor leaves room for an estimate that a 2x streak has spoilt.
+/// The fastest configs of the search, if within this factor of the first, are timed again to
+/// choose the finalists. The factor leaves room for an estimate that a 2x streak has spoilt.
 const CONTENDERS: usize = 16;
 const CONTENDING_RATIO: f64 = 2.5;
 /// So do the fastest few of each node and shard, with room for that node being slower.
 pub(crate) const LEADING_PLACES: u32 = 3;
 const MOST_LEADERS: usize = 48;
 const LEADING_RATIO: f64 = 5.0;
+/// The shuffled rounds in which these contenders are timed together.
 const PRELIMINARY_ROUNDS: usize = 5;
-/// The most and the fewest that go on from the heat. A slow kernel affords fewer.
+/// The most and the fewest that become finalists. A slow kernel affords fewer.
 const CHALLENGERS: [usize; 2] = [6, 2];
 /// What a finalist's checks and race cost, in laps.
 const LAPS_PER_FINALIST: u32 = 80;
@@ -28,7 +28,7 @@ const LAPS_PER_FINALIST: u32 = 80;
 const RECHECKS: [u32; 2] = [24, 3];
 /// Rechecks beyond the fewest stop after this long.
 const LONGEST_RECHECK: Duration = Duration::from_secs(1);
-/// The share of the time left that the heat may take, and then the rechecks.
+/// The share of the time left that choosing the finalists may take, and then the rechecks.
 const PRELIMINARY_SHARE: f64 = 0.2;
 
 impl Tuning<'_, '_> {
@@ -68,10 +68,10 @@ impl Tuning<'_, '_> {
 
     /// Finalists that have passed every check, with the baseline and the stored winner among them.
     /// `None` if no config works.
-    pub(super) fn checked_field(
+    pub(super) fn checked_lineup(
         &mut self,
         holder: Option<&Config>,
-    ) -> Result<Option<Lineup>, Halt> {
+    ) -> Result<Option<Lineup>, StageError> {
         let mut passed: Vec<Config> = Vec::new();
         let (mut contenders, mut chosen);
         loop {
@@ -82,7 +82,7 @@ impl Tuning<'_, '_> {
             }
             self.ensure_loaded()?;
             self.report(Stage::Checks);
-            chosen = self.heat(&contenders)?;
+            chosen = self.choose_finalists(&contenders)?;
             chosen.extend(
                 holder
                     .filter(|holder| self.trials.works(holder) && !chosen.contains(holder))
@@ -104,7 +104,7 @@ impl Tuning<'_, '_> {
         let unchecked = |config| Finalist {
             config,
             samples_ns: Vec::new(),
-            own_size_only: Some(UNCHECKED.into()),
+            other_sizes: OtherSizes::Unchecked,
         };
         let mut finalists: Vec<Finalist> =
             chosen.into_iter().chain(slow_baseline).map(unchecked).collect();
@@ -119,7 +119,7 @@ impl Tuning<'_, '_> {
     }
 
     /// A few shuffled rounds, to choose among contenders that the search timed at different moments.
-    fn heat(&mut self, contenders: &[Config]) -> Result<Vec<Config>, Stop> {
+    fn choose_finalists(&mut self, contenders: &[Config]) -> Result<Vec<Config>> {
         if self.lap_cost.is_zero() {
             self.lap_cost = Duration::from_nanos(
                 self.trials.ranking().first().map_or(0, |(fastest, _)| *fastest),
@@ -165,13 +165,13 @@ impl Tuning<'_, '_> {
     }
 
     /// Verifies each config several times on other data. One failure disqualifies.
-    fn recheck(&mut self, configs: &[Config]) -> Result<(), Halt> {
+    fn recheck(&mut self, configs: &[Config]) -> Result<(), StageError> {
         if configs.is_empty() {
             return Ok(());
         }
         // The reference may fail on other data by chance, as when a random divisor comes out as 0.
         match self.load(TUNING_SEED + 1) {
-            Err(Halt::NoAnswer(_)) => self.load(TUNING_SEED)?,
+            Err(StageError::BadReference(_)) => self.load(TUNING_SEED)?,
             other => other?,
         }
         let deadline =
@@ -183,7 +183,7 @@ impl Tuning<'_, '_> {
             self.report(Stage::Checks);
             for config in configs {
                 if self.trials.works(config)
-                    && let Err(mut failure) = self.bench.verify(config)?
+                    && let Outcome::Failed(mut failure) = self.bench.verify(config)?
                 {
                     failure.detail =
                         format!("passed its trial, but not as a finalist: {}", failure.detail);

@@ -4,15 +4,17 @@ mod awkward;
 mod explore;
 mod finalists;
 mod measure;
+mod no_winner;
 mod other_sizes;
 #[cfg(test)]
 mod tests;
 mod trials;
 
 pub(crate) use finalists::LEADING_PLACES;
+pub(crate) use no_winner::NoWinner;
 pub(crate) use trials::Trials;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::profile::winner::Verdict;
 use crate::race::{self, Finish, Lap, Rules, Track};
 use crate::search::space::Space;
@@ -20,21 +22,20 @@ use crate::search::{Prior, Strategy};
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
-use crate::store::{Lineup, Race};
-use crate::trial::bench::{Bench, NoAnswer, Stop};
+use crate::trial::bench::{Bench, Reference};
+use crate::trial::race::{Lineup, OtherSizes, Race};
 use crate::trial::{Rng, Trial};
 use rand::SeedableRng;
 use std::time::Duration;
 
-/// For each kernel, device and problem.
-pub(crate) const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
 /// What the race may take when the sweep as a whole has no budget.
 const OPEN_RACE_BUDGET: Duration = Duration::from_secs(10);
 /// Every trial runs on this data, so that a resumed sweep checks the same thing.
 pub(crate) const TUNING_SEED: u32 = 0;
 
+/// How much one problem gets, and how sure its verdict must be.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct Effort {
     pub budget: Option<Duration>,
     pub evals: Option<u64>,
     pub strategy: Strategy,
@@ -74,11 +75,10 @@ pub(crate) trait Recorder {
 pub(crate) enum Ending {
     Raced(Finish, Lineup),
     /// The stored result is confident, and has no new rival.
-    Standing,
+    Standing(Race),
     /// A shard has searched its part. The race is left to the sweep that has them all.
     Searched,
-    /// With the reason.
-    NoWinner(String),
+    NoWinner(NoWinner),
 }
 
 pub(crate) struct Tuning<'a, 's> {
@@ -90,7 +90,7 @@ pub(crate) struct Tuning<'a, 's> {
     device: &'a Device,
     problem: &'s Problem,
     baseline: Config,
-    settings: Settings,
+    effort: Effort,
     rng: Rng,
     started: Duration,
     /// What loading the problem cost, once that has been needed.
@@ -105,14 +105,16 @@ pub(crate) struct Tuning<'a, 's> {
 }
 
 /// Ends a tuning before its race.
-enum Halt {
-    Stop(Stop),
-    NoAnswer(String),
+enum StageError {
+    /// It ends the whole sweep too.
+    Fatal(Error),
+    /// The sweep goes on with its other problems.
+    BadReference(Reference),
 }
 
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Halt {
-        Halt::Stop(stop)
+impl From<Error> for StageError {
+    fn from(error: Error) -> StageError {
+        StageError::Fatal(error)
     }
 }
 
@@ -122,19 +124,19 @@ impl<'a, 's> Tuning<'a, 's> {
         recorder: &'a mut dyn Recorder,
         space: &'a mut Space<'s>,
         device: &'a Device,
-        settings: Settings,
+        effort: Effort,
         started: Duration,
     ) -> Result<Self> {
         let mut scope = space.scope();
         Ok(Tuning {
             baseline: scope.baseline().map_err(|fault| scope.spec.show(&fault))?,
             problem: scope.problem,
-            rng: Rng::seed_from_u64(settings.seed),
+            rng: Rng::seed_from_u64(effort.seed),
             trials: Trials::new(recorder),
             bench,
             space,
             device,
-            settings,
+            effort,
             started,
             load_cost: None,
             lap_cost: Duration::ZERO,
@@ -145,17 +147,17 @@ impl<'a, 's> Tuning<'a, 's> {
         })
     }
 
-    pub fn run(&mut self, history: &History) -> Result<Ending, Stop> {
+    pub fn run(&mut self, history: &History) -> Result<Ending> {
         history.trials.iter().for_each(|trial| self.trials.remember(trial.clone()));
         self.leaders.clone_from(&history.leaders);
         match self.search_and_race(history) {
             Ok(ending) => Ok(ending),
-            Err(Halt::NoAnswer(why)) => Ok(Ending::NoWinner(why)),
-            Err(Halt::Stop(stop)) => Err(stop),
+            Err(StageError::BadReference(why)) => Ok(Ending::NoWinner(NoWinner::BadReference(why))),
+            Err(StageError::Fatal(error)) => Err(error),
         }
     }
 
-    fn search_and_race(&mut self, history: &History) -> Result<Ending, Halt> {
+    fn search_and_race(&mut self, history: &History) -> Result<Ending, StageError> {
         if self.space.shard().is_some() {
             return self.search(None, history).map(|()| Ending::Searched);
         }
@@ -164,32 +166,31 @@ impl<'a, 's> Tuning<'a, 's> {
             .as_ref()
             .map(|race| race.winner.config.clone())
             .filter(|config| self.is_allowed(config));
-        // Under `--fresh` the stored winner has no trial that stands.
+        // In a fresh sweep the stored winner has no trial that stands.
         let is_fresh = holder.as_ref().is_some_and(|holder| self.trials.get(holder).is_none());
         self.search(holder.as_ref(), history)?;
         if !is_fresh
-            && history.race.as_ref().is_some_and(|race| self.still_stands(race, holder.as_ref()))
+            && let Some(race) = &history.race
+            && self.still_stands(race, holder.as_ref())
         {
-            return Ok(Ending::Standing);
+            return Ok(Ending::Standing(race.clone()));
         }
         loop {
-            let Some(mut field) = self.checked_field(holder.as_ref())? else {
+            let Some(mut lineup) = self.checked_lineup(holder.as_ref())? else {
                 return Ok(Ending::NoWinner(self.trials.why_nothing_works()));
             };
             let failures = self.trials.failures();
-            match self.race(&mut field, holder.as_ref())? {
+            match self.race(&mut lineup, holder.as_ref())? {
                 Some(finish) => {
-                    let winner = &mut field.finalists[finish.winner];
-                    if winner.own_size_only.as_deref() == Some(other_sizes::UNCHECKED) {
+                    let winner = &mut lineup.finalists[finish.winner];
+                    if winner.other_sizes == OtherSizes::Unchecked {
                         self.check_sizes(std::slice::from_mut(winner))?;
                     }
-                    return Ok(Ending::Raced(finish, field));
+                    return Ok(Ending::Raced(finish, lineup));
                 }
                 None if self.trials.failures() > failures => {}
                 None => {
-                    return Ok(Ending::NoWinner(
-                        "the device's timer gave no usable time in the race".into(),
-                    ));
+                    return Ok(Ending::NoWinner(NoWinner::NoUsableTime));
                 }
             }
         }
@@ -197,25 +198,25 @@ impl<'a, 's> Tuning<'a, 's> {
 
     fn still_stands(&mut self, race: &Race, holder: Option<&Config>) -> bool {
         let evidence = &race.winner.evidence;
-        let is_strict_enough = evidence.confidence >= self.settings.confidence
-            && evidence.tolerance <= self.settings.tolerance;
+        let is_strict_enough = evidence.confidence >= self.effort.confidence
+            && evidence.tolerance <= self.effort.tolerance;
         let mut rivals = self.contenders();
         rivals.extend(Some(self.baseline.clone()).filter(|baseline| self.trials.works(baseline)));
         evidence.verdict == Verdict::Confident
             && is_strict_enough
-            && race.field.baseline.as_ref() == Some(&self.baseline)
+            && race.lineup.baseline.as_ref() == Some(&self.baseline)
             && holder.is_some_and(|holder| self.trials.works(holder))
-            && rivals.iter().all(|config| race.field.contenders.contains(config))
+            && rivals.iter().all(|config| race.lineup.contenders.contains(config))
     }
 
     fn race(
         &mut self,
-        field: &mut Lineup,
+        lineup: &mut Lineup,
         holder: Option<&Config>,
-    ) -> Result<Option<Finish>, Halt> {
+    ) -> Result<Option<Finish>, StageError> {
         self.load(TUNING_SEED)?;
         let configs: Vec<Config> =
-            field.finalists.iter().map(|finalist| finalist.config.clone()).collect();
+            lineup.finalists.iter().map(|finalist| finalist.config.clone()).collect();
         let place = |wanted: &Config| configs.iter().position(|config| config == wanted);
         let entry = race::Entrants {
             entrants: configs.len(),
@@ -223,8 +224,8 @@ impl<'a, 's> Tuning<'a, 's> {
             holder: holder.and_then(place),
         };
         let rules = Rules {
-            confidence: self.settings.confidence,
-            tolerance: self.settings.tolerance,
+            confidence: self.effort.confidence,
+            tolerance: self.effort.tolerance,
             budget: self.time_left().saturating_sub(self.set_aside),
         };
         let mut rng = self.rng.clone();
@@ -235,7 +236,7 @@ impl<'a, 's> Tuning<'a, 's> {
             &mut rng,
         )?;
         for (finalist, samples) in
-            field.finalists.iter_mut().zip(finish.iter().flat_map(|finish| &finish.samples))
+            lineup.finalists.iter_mut().zip(finish.iter().flat_map(|finish| &finish.samples))
         {
             finalist.samples_ns.clone_from(samples);
         }
@@ -243,26 +244,18 @@ impl<'a, 's> Tuning<'a, 's> {
     }
 
     /// Loads the problem that is being tuned.
-    fn load(&mut self, seed: u32) -> Result<(), Halt> {
+    fn load(&mut self, seed: u32) -> Result<(), StageError> {
         let before = self.bench.elapsed();
         match self.bench.load(self.problem, seed)? {
-            Ok(true) => {}
-            Ok(false) => {
-                return Err(Halt::NoAnswer(
-                    "the reference writes nothing, so there is nothing to check configs against"
-                        .into(),
-                ));
-            }
-            Err(NoAnswer { why, is_bad_input: true }) => {
-                return Err(Stop::from(ErrorKind::Spec.error(why)).into());
-            }
-            Err(NoAnswer { why, .. }) => return Err(Halt::NoAnswer(why)),
+            Reference::Ready => {}
+            Reference::BadInput(why) => return Err(ErrorKind::Spec.error(why).into()),
+            other => return Err(StageError::BadReference(other)),
         }
         self.load_cost = Some(self.bench.elapsed() - before);
         Ok(())
     }
 
-    fn ensure_loaded(&mut self) -> Result<(), Halt> {
+    fn ensure_loaded(&mut self) -> Result<(), StageError> {
         if self.load_cost.is_none() {
             self.report(Stage::Reference);
             self.load(TUNING_SEED)?;
@@ -276,7 +269,7 @@ impl<'a, 's> Tuning<'a, 's> {
     }
 
     fn time_left(&self) -> Duration {
-        self.settings.budget.map_or(OPEN_RACE_BUDGET, |budget| {
+        self.effort.budget.map_or(OPEN_RACE_BUDGET, |budget| {
             budget.saturating_sub(self.bench.elapsed() - self.started)
         })
     }
@@ -292,9 +285,7 @@ struct BenchTrack<'t, 'a, 's> {
 }
 
 impl Track for BenchTrack<'_, '_, '_> {
-    type Stop = Stop;
-
-    fn lap(&mut self, entrant: usize) -> Result<Lap, Stop> {
+    fn lap(&mut self, entrant: usize) -> Result<Lap> {
         self.tuning.report(Stage::Race);
         self.tuning.lap(&self.configs[entrant])
     }
@@ -302,11 +293,4 @@ impl Track for BenchTrack<'_, '_, '_> {
     fn elapsed(&self) -> Duration {
         self.tuning.bench.elapsed()
     }
-}
-
-pub(crate) fn device_lost(why: &str) -> Stop {
-    let message = format!(
-        "the device has stopped working ({why}); every finished trial is saved, and the same command resumes"
-    );
-    ErrorKind::Device.error(message).into()
 }

@@ -1,15 +1,11 @@
 //! Verifies finalists at awkward sizes. A failure there does not disqualify: it only confines a
 //! winner to the size that it won at.
 
-use super::{Halt, Stage, TUNING_SEED, Tuning, awkward};
+use super::{Stage, StageError, TUNING_SEED, Tuning, awkward};
 use crate::spec::problem::Problem;
-use crate::store::Finalist;
-use crate::trial::FailureKind;
-use crate::trial::bench::NoAnswer;
+use crate::trial::race::{Finalist, OtherSizes};
 use std::collections::BTreeMap;
 use std::time::Duration;
-
-pub(super) const UNCHECKED: &str = "it was not checked at other sizes";
 
 /// The share of the time left that the finalists after the first may take.
 const AFFORDABLE_SHARE: f64 = 0.4;
@@ -20,7 +16,7 @@ impl Tuning<'_, '_> {
     pub(super) fn check_sizes_while_affordable(
         &mut self,
         finalists: &mut [Finalist],
-    ) -> Result<(), Halt> {
+    ) -> Result<(), StageError> {
         let (favourite, others) = finalists.split_at_mut(finalists.len().min(1));
         let before = self.bench.elapsed();
         self.check_sizes(favourite)?;
@@ -32,12 +28,13 @@ impl Tuning<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn check_sizes(&mut self, finalists: &mut [Finalist]) -> Result<(), Halt> {
+    pub(super) fn check_sizes(&mut self, finalists: &mut [Finalist]) -> Result<(), StageError> {
         let spec = self.space.scope().spec;
         let mut by_problem: BTreeMap<Problem, Vec<usize>> = BTreeMap::new();
         for (index, finalist) in finalists.iter_mut().enumerate() {
             let problems = awkward::problems(spec, self.problem, self.device, &finalist.config);
-            finalist.own_size_only = problems.as_ref().err().cloned();
+            finalist.other_sizes =
+                problems.as_ref().err().cloned().map_or(OtherSizes::Passed, OtherSizes::Failed);
             for problem in problems.into_iter().flatten() {
                 by_problem.entry(problem).or_default().push(index);
             }
@@ -49,20 +46,25 @@ impl Tuning<'_, '_> {
         }
         let mut suspect = None;
         for (problem, mut entrants) in by_problem {
-            entrants.retain(|&index| finalists[index].own_size_only.is_none());
+            entrants.retain(|&index| finalists[index].other_sizes == OtherSizes::Passed);
             if entrants.is_empty() {
                 continue;
             }
             self.report(Stage::Checks);
-            let loaded = self.bench.load(&problem, TUNING_SEED)?;
+            let reference = self.bench.load(&problem, TUNING_SEED)?;
             for finalist in entrants {
                 let finalist = &mut finalists[finalist];
-                let checked = match &loaded {
-                    Ok(_) => self.bench.verify(&finalist.config)?,
-                    Err(NoAnswer { why, .. }) => Err(FailureKind::LaunchFailed.because(why)),
+                let why = match reference.is_loaded() {
+                    true => self
+                        .bench
+                        .verify(&finalist.config)?
+                        .into_result()
+                        .err()
+                        .map(|failure| failure.detail),
+                    false => Some(reference.describe(spec)),
                 };
-                if let Err(failure) = checked {
-                    finalist.own_size_only = Some(format!("at {problem}, {}", failure.detail));
+                if let Some(why) = why {
+                    finalist.other_sizes = OtherSizes::Failed(format!("at {problem}, {why}"));
                     suspect = Some(finalist.config.clone());
                 }
             }

@@ -1,6 +1,6 @@
 //! The trials of one problem, old and new.
 
-use super::Recorder;
+use super::{NoWinner, Recorder};
 use crate::error::Result;
 use crate::spec::config::Config;
 use crate::trial::{Failure, FailureKind, Trial};
@@ -38,51 +38,40 @@ impl<'a> Trials<'a> {
         self.get(config).is_some_and(|trial| trial.result.is_ok())
     }
 
-    pub fn trials(&self) -> impl Iterator<Item = &Trial> {
+    pub fn iter(&self) -> impl Iterator<Item = &Trial> {
         self.trials.values()
     }
 
     pub(super) fn failures(&self) -> usize {
-        self.trials().filter(|trial| trial.result.is_err()).count()
+        self.iter().filter(|trial| trial.result.is_err()).count()
     }
 
     /// The configs that work, with their estimates, fastest first.
     pub(super) fn ranking(&self) -> Vec<(u64, Config)> {
         let mut ranking: Vec<_> = self
-            .trials()
+            .iter()
             .filter_map(|trial| Some((trial.estimate_ns()?, trial.config.clone())))
             .collect();
         ranking.sort();
         ranking
     }
 
-    /// The one complaint that every wrong config shares, if several are wrong and they all do.
-    pub fn shared_complaint(&self) -> Option<&str> {
+    /// The one failure that every wrong config shares, if several are wrong and they all do.
+    pub fn shared_failure(&self) -> Option<&Failure> {
         let mut wrong = self
-            .trials()
+            .iter()
             .filter_map(|trial| trial.result.as_ref().err())
             .filter(|failure| failure.kind == FailureKind::Wrong);
         let (first, second) = (wrong.next()?, wrong.next()?);
-        (first == second && wrong.all(|other| other == first)).then_some(&first.detail)
+        (first == second && wrong.all(|other| other == first)).then_some(first)
     }
 
-    pub(super) fn why_nothing_works(&self) -> String {
-        if let Some(complaint) = self.shared_complaint() {
-            return format!(
-                "the configs agree with each other and not with the reference, so suspect the reference: {complaint}"
-            );
+    pub(super) fn why_nothing_works(&self) -> NoWinner {
+        if let Some(failure) = self.shared_failure() {
+            return NoWinner::AllWrongAlike(failure.clone());
         }
-        let failures: Vec<&Failure> =
-            self.trials().filter_map(|trial| trial.result.as_ref().err()).collect();
-        match failures.iter().min_by_key(|failure| failure.kind) {
-            Some(failure) if failure.kind == FailureKind::Wrong => {
-                format!(
-                    "no config gave the right answer, so suspect the reference or the tolerances; for example, {}",
-                    failure.detail
-                )
-            }
-            Some(failure) => format!("no config works; for example, {failure}"),
-            None => "no config that works meets the constraints".into(),
-        }
+        let failures = self.iter().filter_map(|trial| trial.result.as_ref().err());
+        let furthest = failures.min_by_key(|failure| failure.kind);
+        furthest.cloned().map_or(NoWinner::NoneAllowed, NoWinner::AllFailed)
     }
 }

@@ -3,18 +3,16 @@
 //! They are processes because NVIDIA's compiler does not scale over threads. They only ever save
 //! time: the timing worker builds for itself whatever they have not.
 
+use crate::error::{ErrorKind, Result};
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
-use crate::trial::bench::Stop;
-use crate::trial::{Failure, FailureKind};
-use crate::worker::{Notice, Request, Setback, Worker, WorkerSetup, cancel};
+use crate::trial::bench::Reference;
+use crate::trial::{Failure, FailureKind, Outcome};
+use crate::worker::process::{POLL_INTERVAL, Worker, Workers};
+use crate::worker::protocol::{Notice, Request, WorkerSetup};
 use serde::de::IgnoredAny;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
-
-/// How often a wait looks for Ctrl-C.
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub(super) struct Builders {
     shared: Arc<Shared>,
@@ -25,7 +23,7 @@ pub(super) struct Builders {
     works_in_batches: bool,
 }
 
-pub(super) struct Job {
+pub(super) struct BuildJob {
     /// Names the program.
     pub prelude: String,
     pub problem: Problem,
@@ -35,20 +33,20 @@ pub(super) struct Job {
     pub runs_once: bool,
 }
 
-#[derive(Default)]
 struct Shared {
+    workers: Workers,
     state: Mutex<State>,
     changed: Condvar,
 }
 
 #[derive(Default)]
 struct State {
-    queue: VecDeque<Job>,
+    queue: VecDeque<BuildJob>,
     running: Vec<String>,
     /// Builders that have a worker, or are starting one.
     alive: usize,
     /// By prelude. The timing worker would only meet them again, or miss one that is rare.
-    failures: HashMap<String, (Job, Failure)>,
+    failures: HashMap<String, (BuildJob, Failure)>,
     built: Vec<String>,
     is_held: bool,
     is_closed: bool,
@@ -64,10 +62,10 @@ impl Shared {
         self.changed.notify_all();
     }
 
-    fn wait_until(&self, is_done: impl Fn(&State) -> bool) -> Result<(), Stop> {
+    fn wait_until(&self, is_done: impl Fn(&State) -> bool) -> Result<()> {
         let mut state = self.lock();
         while !is_done(&state) {
-            cancel::check()?;
+            self.workers.cancel.check()?;
             state = self
                 .changed
                 .wait_timeout(state, POLL_INTERVAL)
@@ -80,13 +78,18 @@ impl Shared {
 
 impl Builders {
     /// Starts no process until there is work for one.
-    pub fn new(setup: WorkerSetup, most: usize, works_in_batches: bool) -> Builders {
-        let shared = Arc::new(Shared::default());
+    pub fn new(
+        workers: Workers,
+        setup: WorkerSetup,
+        most: usize,
+        works_in_batches: bool,
+    ) -> Builders {
+        let shared = Arc::new(Shared { workers, state: Mutex::default(), changed: Condvar::new() });
         shared.lock().is_held = works_in_batches;
         Builders { shared, setup, most, started: 0, works_in_batches }
     }
 
-    pub fn add(&mut self, job: Job) {
+    pub fn add(&mut self, job: BuildJob) {
         self.shared.update(|state| state.queue.push_back(job));
         if !self.works_in_batches {
             self.start_enough();
@@ -116,7 +119,7 @@ impl Builders {
         prelude: &str,
         problem: &Problem,
         config: &Config,
-    ) -> Result<Option<Failure>, Stop> {
+    ) -> Result<Option<Failure>> {
         let is_queued = |state: &State| state.queue.iter().any(|job| job.prelude == prelude);
         if self.works_in_batches && self.backlog() > 1 && is_queued(&self.shared.lock()) {
             self.start_enough();
@@ -174,16 +177,17 @@ fn build_until_closed(shared: &Shared, setup: &WorkerSetup) {
         drop(state);
 
         // A worker starts as part of a job, so that on a CPU it never does while a kernel is timed.
-        let opened = worker.take().map_or_else(|| Worker::open(setup), Ok);
+        let opened = worker.take().map_or_else(|| shared.workers.open(setup), Ok);
         let cannot_open = opened.is_err();
         let outcome =
             opened.and_then(|opened| build(shared, worker.insert(opened), &mut loaded, &job));
-        let needs_restart =
-            !matches!(outcome, Ok(Ok(()) | Err(Setback::Failed { needs_restart: false, .. })));
+        if outcome.is_err() || worker.as_ref().is_some_and(|worker| worker.needs_restart) {
+            (worker, loaded) = (None, None);
+        }
         shared.update(|state| {
             state.running.retain(|running| *running != job.prelude);
             // A crash or a refusal may come of the builders' crowding, so the timing worker judges it.
-            if let Ok(Err(Setback::Failed { failure, .. })) = outcome
+            if let Ok(Outcome::Failed(failure)) = outcome
                 && matches!(
                     failure.kind,
                     FailureKind::BuildFailed | FailureKind::TimedOut | FailureKind::Wrong
@@ -195,9 +199,6 @@ fn build_until_closed(shared: &Shared, setup: &WorkerSetup) {
         if cannot_open {
             return;
         }
-        if needs_restart {
-            (worker, loaded) = (None, None);
-        }
     }
 }
 
@@ -205,23 +206,24 @@ fn build(
     shared: &Shared,
     worker: &mut Worker,
     loaded: &mut Option<Problem>,
-    job: &Job,
-) -> Result<Result<(), Setback>, Stop> {
-    let mut ask = |request: Request| {
-        let reply = worker.ask::<IgnoredAny>(&request, &mut |notice| {
-            if let Notice::Building(prelude) = notice {
-                shared.lock().built.push(prelude);
-            }
-        });
-        reply.map(|reply| reply.map(drop))
+    BuildJob { problem, config, runs_once, .. }: &BuildJob,
+) -> Result<Outcome<IgnoredAny>> {
+    let on_notice = &mut |notice| {
+        if let Notice::Building(prelude) = notice {
+            shared.lock().built.push(prelude);
+        }
     };
-    if !job.runs_once {
-        return ask(Request::Build { problem: job.problem.clone(), config: job.config.clone() });
+    if !runs_once {
+        let request = Request::Build { problem: problem.clone(), config: config.clone() };
+        return worker.ask(&request, on_notice);
     }
-    if loaded.as_ref() != Some(&job.problem) {
-        ask(Request::Load { problem: job.problem.clone(), seed: 0 })?
-            .map_err(Setback::into_error)?;
-        *loaded = Some(job.problem.clone());
+    if loaded.as_ref() != Some(problem) {
+        let request = Request::Load { problem: problem.clone(), seed: 0 };
+        let reference = worker.ask::<Reference>(&request, on_notice)?.done();
+        if !reference.is_some_and(|reference| reference.is_loaded()) {
+            return Err(ErrorKind::Device.error("a builder cannot load the problem"));
+        }
+        *loaded = Some(problem.clone());
     }
-    ask(Request::Verify(job.config.clone()))
+    worker.ask(&Request::Verify(config.clone()), on_notice)
 }

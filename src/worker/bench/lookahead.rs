@@ -1,6 +1,7 @@
 //! Decides which programs are built ahead, and how.
 
-use super::builders::{Builders, Job};
+use super::builders::{BuildJob, Builders};
+use crate::error::Result;
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
@@ -8,9 +9,9 @@ use crate::spec::plan::Plan;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::trial::Failure;
-use crate::trial::bench::Stop;
-use crate::worker::WorkerSetup;
 use crate::worker::memory::data_bytes;
+use crate::worker::protocol::WorkerSetup;
+use crate::worker::{Workers, os};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ const MOST_BUILDERS: usize = 14;
 const SPARED_CORES: usize = 2;
 /// Jobs for each builder that may be outstanding. More would keep them busier, and the search blinder.
 const JOBS_PER_BUILDER: usize = 2;
-/// A rehearsal needs the problem's data in each builder. This bounds all of it together.
+/// To run a config once, each builder needs the problem's data. This bounds all of it together.
 const RUN_ONCE_BYTES: u64 = 512 << 20;
 /// The device memory that each builder's context is taken to need, with a wide margin.
 const MEMORY_PER_BUILDER: u64 = 2 << 30;
@@ -40,9 +41,9 @@ pub(super) struct Lookahead {
 
 impl Lookahead {
     /// Adds to `setup` the folder in which the timing worker finds what was built.
-    pub fn new(spec: Arc<Spec>, setup: &mut WorkerSetup) -> Lookahead {
+    pub fn new(workers: Workers, spec: Arc<Spec>, setup: &mut WorkerSetup) -> Lookahead {
         let device = setup.device.device.clone();
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = os::cores();
         let free = match device.is_cpu() {
             true => cores,
             false => cores
@@ -61,8 +62,12 @@ impl Lookahead {
                 && std::env::var_os("POCL_KERNEL_CACHE").is_none_or(|on| on != "0"));
         let most = if can_hand_over && cores > 1 { free.min(MOST_BUILDERS) } else { 0 };
         setup.binaries = binaries.as_ref().map(|folder| folder.path().as_os_str().into());
-        let builders =
-            Builders::new(WorkerSetup { is_timing: false, ..setup.clone() }, most, device.is_cpu());
+        let builders = Builders::new(
+            workers,
+            WorkerSetup { is_timing: false, ..setup.clone() },
+            most,
+            device.is_cpu(),
+        );
         Lookahead { spec, device, builders, known: HashSet::new(), binaries }
     }
 
@@ -80,7 +85,7 @@ impl Lookahead {
         if data_bytes(&plan) > room || !self.known.insert(prelude.clone()) {
             return false;
         }
-        self.builders.add(Job {
+        self.builders.add(BuildJob {
             prelude,
             problem: problem.clone(),
             config: config.clone(),
@@ -100,7 +105,7 @@ impl Lookahead {
     }
 
     /// Waits for the config's program, and gives the failure that a builder has met with it.
-    pub fn finish(&mut self, problem: &Problem, config: &Config) -> Result<Option<Failure>, Stop> {
+    pub fn finish(&mut self, problem: &Problem, config: &Config) -> Result<Option<Failure>> {
         let Some(prelude) = self.plan(problem, config).map(|plan| plan.prelude()) else {
             return Ok(None);
         };

@@ -4,16 +4,16 @@ mod builders;
 mod lookahead;
 
 pub(crate) use super::lock::DeviceLock;
-
-use super::{Attached, Notice, Request, RoundTrip, Setback, Timeouts, Worker, WorkerSetup};
-use crate::error::ErrorKind;
+use super::process::{Worker, Workers};
+use super::protocol::{Attached, Notice, Request, RoundTrip, Timeouts, WorkerSetup};
+use crate::error::{ErrorKind, Result};
 use crate::profile::winner::Clock;
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
-use crate::trial::bench::{Bench, NoAnswer, Reading, Stop};
+use crate::trial::bench::{Bench, Reading, Reference, device_lost};
 use crate::trial::ceilings::{Ceilings, Streams};
-use crate::trial::{Failure, FailureKind};
+use crate::trial::{Failure, FailureKind, Outcome};
 use lookahead::Lookahead;
 use serde::de::DeserializeOwned;
 use std::cell::Cell;
@@ -25,6 +25,7 @@ use std::time::{Duration, Instant};
 pub(crate) struct DeviceBench<'a> {
     pub spec: Arc<Spec>,
     pub attached: &'a Attached,
+    workers: Workers,
     setup: WorkerSetup,
     lookahead: Lookahead,
     /// The time spent on builds that nothing else overlapped.
@@ -36,10 +37,10 @@ pub(crate) struct DeviceBench<'a> {
     worker: Option<Worker>,
     /// What the caller last loaded, and what the present worker made of it, if it has it.
     data: Option<(Problem, u32)>,
-    has_written: Option<bool>,
+    reference: Option<Reference>,
     /// Whether a timed run, which nothing checks, has come since the last check.
     has_unchecked_runs: bool,
-    turn: Option<DeviceLock>,
+    lock: Option<DeviceLock>,
     /// Called the first time that another sweep holds the device.
     on_wait: Option<Box<dyn FnOnce() + 'a>>,
     opened: Instant,
@@ -49,9 +50,10 @@ pub(crate) struct DeviceBench<'a> {
 impl<'a> DeviceBench<'a> {
     /// Starts no worker until one is needed.
     pub fn new(
+        workers: &Workers,
         spec: Arc<Spec>,
         attached: &'a Attached,
-        limits: Timeouts,
+        timeouts: Timeouts,
         on_wait: impl FnOnce() + 'a,
     ) -> Self {
         let mut setup = WorkerSetup {
@@ -59,12 +61,13 @@ impl<'a> DeviceBench<'a> {
             bundle: spec.bundle.clone(),
             folder: spec.folder.clone().map(Into::into),
             binaries: None,
-            limits,
+            timeouts,
             clock: None,
             is_timing: true,
         };
         DeviceBench {
-            lookahead: Lookahead::new(spec.clone(), &mut setup),
+            lookahead: Lookahead::new(workers.clone(), spec.clone(), &mut setup),
+            workers: workers.clone(),
             setup,
             building: Rc::default(),
             spec,
@@ -73,9 +76,9 @@ impl<'a> DeviceBench<'a> {
             built: HashSet::new(),
             worker: None,
             data: None,
-            has_written: None,
+            reference: None,
             has_unchecked_runs: false,
-            turn: DeviceLock::open(&attached.hardware),
+            lock: DeviceLock::open(&attached.hardware),
             on_wait: Some(Box::new(on_wait)),
             opened: Instant::now(),
             waited: Duration::ZERO,
@@ -83,53 +86,48 @@ impl<'a> DeviceBench<'a> {
     }
 
     /// Checks the launches of these configs, and the reference's, against the kernels' signatures.
-    pub fn inspect(
-        &mut self,
-        problem: &Problem,
-        configs: Vec<Config>,
-    ) -> Result<Result<(), Failure>, Stop> {
-        let reply = self.ask(&Request::Inspect { problem: problem.clone(), configs })?;
-        blame_config(reply)
+    pub fn inspect(&mut self, problem: &Problem, configs: Vec<Config>) -> Result<Outcome<()>> {
+        self.ask(&Request::Inspect { problem: problem.clone(), configs })
     }
 
     /// On the loaded data.
-    pub fn round_trip(&mut self, config: &Config) -> Result<Result<RoundTrip, Failure>, Stop> {
+    pub fn round_trip(&mut self, config: &Config) -> Result<Outcome<RoundTrip>> {
         let timed = self.run(&Request::RoundTrip(config.clone()));
         self.has_unchecked_runs = true;
         timed
     }
 
-    pub fn ceilings(&mut self) -> Result<Ceilings, Stop> {
-        self.meter(&Request::Ceilings)
+    pub fn ceilings(&mut self) -> Result<Ceilings> {
+        self.measure_device(&Request::Ceilings)
     }
 
     /// The memory's rates on about so much data.
-    pub fn streams(&mut self, bytes: u64) -> Result<Streams, Stop> {
-        self.meter(&Request::Streams { bytes })
+    pub fn streams(&mut self, bytes: u64) -> Result<Streams> {
+        self.measure_device(&Request::Streams { bytes })
     }
 
-    fn meter<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Stop> {
-        self.has_written = None;
+    fn measure_device<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
+        self.reference = None;
         let name = &self.attached.device.name;
-        Ok(self.ask(request)?.map_err(|setback| {
-            ErrorKind::Device
-                .error(format!("cannot measure the ceilings of {name}: {}", setback.into_error()))
-        })?)
+        self.ask(request)?.into_result().map_err(|Failure { detail, .. }| {
+            ErrorKind::Device.error(format!("cannot measure the ceilings of {name}: {detail}"))
+        })
     }
 
-    pub fn limits(&self) -> Timeouts {
-        self.setup.limits
+    pub fn timeouts(&self) -> Timeouts {
+        self.setup.timeouts
     }
 
-    fn take_turn(&mut self) -> Result<(), Stop> {
-        if let Some(turn) = &mut self.turn {
-            self.waited += turn.take(|| self.on_wait.take().into_iter().for_each(|say| say()))?;
+    fn take_turn(&mut self) -> Result<()> {
+        if let Some(lock) = &mut self.lock {
+            let on_wait = || self.on_wait.take().into_iter().for_each(|say| say());
+            self.waited += lock.take(&self.workers.cancel, on_wait)?;
         }
         Ok(())
     }
 
     /// Waits until the config's program is ready, or is the timing worker's own to build.
-    fn await_build(&mut self, config: &Config) -> Result<Option<Failure>, Stop> {
+    fn await_build(&mut self, config: &Config) -> Result<Option<Failure>> {
         self.take_turn()?;
         let Some((problem, _)) = &self.data else { return Ok(None) };
         let start = Instant::now();
@@ -139,12 +137,12 @@ impl<'a> DeviceBench<'a> {
         Ok(failure)
     }
 
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Result<T, Setback>, Stop> {
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Outcome<T>> {
         self.take_turn()?;
         self.setup.clock = self.clock.get();
-        let mut worker = self.worker.take().map_or_else(|| Worker::open(&self.setup), Ok)?;
+        let mut worker = self.worker.take().map_or_else(|| self.workers.open(&self.setup), Ok)?;
         let mut build_start = Instant::now();
-        let reply = worker.ask(request, &mut |notice| match notice {
+        let outcome = worker.ask(request, &mut |notice| match notice {
             Notice::Building(prelude) => {
                 self.built.insert(prelude);
                 build_start = Instant::now();
@@ -153,77 +151,60 @@ impl<'a> DeviceBench<'a> {
             Notice::Clock(clock) => self.clock.set(Some(clock)),
             Notice::Alive => {}
         })?;
-        match reply {
-            Err(Setback::Failed { needs_restart: true, .. }) => self.has_written = None,
-            _ => self.worker = Some(worker),
+        match worker.needs_restart {
+            true => self.reference = None,
+            false => self.worker = Some(worker),
         }
-        Ok(reply)
+        Ok(outcome)
     }
 
     /// Gives a new worker the data that the last one had.
-    fn reload(&mut self) -> Result<Result<(), String>, Stop> {
-        let Some((problem, seed)) = self.data.clone().filter(|_| self.has_written.is_none()) else {
-            return Ok(Ok(()));
+    fn reload(&mut self) -> Result<()> {
+        let Some((problem, seed)) = self.data.clone().filter(|_| self.reference.is_none()) else {
+            return Ok(());
         };
-        Ok(self.load(&problem, seed)?.map(drop).map_err(|no_answer| no_answer.why))
+        match self.load(&problem, seed)? {
+            reference if reference.is_loaded() => Ok(()),
+            reference => Err(device_lost(&reference.describe(&self.spec))),
+        }
     }
 
-    fn run<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Result<T, Failure>, Stop> {
-        self.reload()?.map_err(|why| crate::sweep::tuning::device_lost(&why))?;
-        blame_config(self.ask(request)?)
+    fn run<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Outcome<T>> {
+        self.reload()?;
+        self.ask(request)
     }
 }
 
-fn blame_config<T>(reply: Result<T, Setback>) -> Result<Result<T, Failure>, Stop> {
-    match reply {
-        Ok(value) => Ok(Ok(value)),
-        Err(Setback::Failed { failure, .. }) => Ok(Err(failure)),
-        Err(refusal) => Err(refusal.into_error().into()),
-    }
+fn failed_as<T>(outcome: &Outcome<T>, kind: FailureKind) -> bool {
+    matches!(outcome, Outcome::Failed(failure) if failure.kind == kind)
 }
 
 impl Bench for DeviceBench<'_> {
-    fn load(&mut self, problem: &Problem, seed: u32) -> Result<Result<bool, NoAnswer>, Stop> {
+    fn load(&mut self, problem: &Problem, seed: u32) -> Result<Reference> {
         let data = Some((problem.clone(), seed));
-        if let Some(has_written) = self.has_written.filter(|_| self.data == data) {
-            return Ok(Ok(has_written));
+        if let Some(reference) = self.reference.clone().filter(|_| self.data == data) {
+            return Ok(reference);
         }
-        (self.data, self.has_written, self.has_unchecked_runs) = (data, None, false);
-        let reference = if self.spec.reference.is_empty() {
-            "the reference, which is the baseline,"
-        } else {
-            "the reference"
-        };
+        (self.data, self.reference, self.has_unchecked_runs) = (data, None, false);
         let (request, is_used) =
             (Request::Load { problem: problem.clone(), seed }, self.worker.is_some());
-        let mut reply = self.ask(&request)?;
+        let mut outcome = self.ask(&request)?;
         // What an earlier config did to the worker must not cost the whole problem.
-        if is_used
-            && matches!(&reply, Err(Setback::Failed { failure, .. }) if failure.kind == FailureKind::Crashed)
-        {
-            reply = self.ask(&request)?;
+        if is_used && failed_as(&outcome, FailureKind::Crashed) {
+            outcome = self.ask(&request)?;
         }
-        Ok(match reply {
-            Ok(has_written) => Ok(*self.has_written.insert(has_written)),
-            Err(Setback::Failed { failure, .. }) => Err(NoAnswer {
-                why: format!("{reference} failed ({}): {}", failure.kind.name(), failure.detail),
-                is_bad_input: false,
-            }),
-            Err(Setback::Refused(ErrorKind::NotFound, why)) => {
-                Err(NoAnswer { why: format!("{reference} is suspect: {why}"), is_bad_input: false })
-            }
-            Err(Setback::Refused(_, why)) => Err(NoAnswer { why, is_bad_input: true }),
-        })
+        let reference = outcome.into_result().unwrap_or_else(Reference::Failed);
+        self.reference = reference.is_loaded().then(|| reference.clone());
+        Ok(reference)
     }
 
-    fn verify(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
+    fn verify(&mut self, config: &Config) -> Result<Outcome<Reading>> {
         if let Some(failure) = self.await_build(config)? {
-            return Ok(Err(failure));
+            return Ok(Outcome::Failed(failure));
         }
         let request = Request::Verify(config.clone());
         let checked = self.run(&request)?;
-        let wrote_out_of_bounds = self.worker.is_none()
-            && checked.as_ref().is_err_and(|failure| failure.kind == FailureKind::Wrong);
+        let wrote_out_of_bounds = self.worker.is_none() && failed_as(&checked, FailureKind::Wrong);
         // A damaged guard may be another config's doing. On a new worker it can only be this one's.
         if std::mem::take(&mut self.has_unchecked_runs) && wrote_out_of_bounds {
             return self.run(&request);
@@ -231,7 +212,7 @@ impl Bench for DeviceBench<'_> {
         Ok(checked)
     }
 
-    fn time(&mut self, config: &Config) -> Result<Result<Reading, Failure>, Stop> {
+    fn time(&mut self, config: &Config) -> Result<Outcome<Reading>> {
         let timed = self.run(&Request::Time(config.clone()));
         self.has_unchecked_runs = true;
         timed
@@ -249,11 +230,8 @@ impl Bench for DeviceBench<'_> {
         self.lookahead.cancel();
     }
 
-    fn probe(&mut self) -> Result<Result<(), String>, Stop> {
-        if let Err(why) = self.reload()? {
-            return Ok(Err(why));
-        }
-        Ok(self.ask(&Request::Probe)?.map_err(|setback| setback.into_error().to_string()))
+    fn probe(&mut self) -> Result<()> {
+        self.run(&Request::Probe)?.into_result().map_err(|failure| device_lost(&failure.detail))
     }
 
     fn elapsed(&self) -> Duration {

@@ -8,30 +8,12 @@ use crate::opencl::runner::Runner;
 use crate::race::stats::median_run;
 use crate::spec::plan::Step;
 use crate::trial::Deadline;
+use crate::worker::protocol::{LaunchFacts, RoundTrip};
 use crate::worker::verify::Harness;
-use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
 
 /// A run this long is not changed by what the transfers left in the caches, and is not run again.
 const LONG_RUN: Duration = Duration::from_millis(200);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct RoundTrip {
-    /// From the first enqueue until the host knows that the plan has ended.
-    pub resident_ns: u64,
-    /// The same, after writing every input and before reading every output.
-    pub with_transfers_ns: u64,
-    /// One for each launch of the plan.
-    pub launches: Vec<LaunchFacts>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct LaunchFacts {
-    /// Its share of the plan's time on the device.
-    pub share: f64,
-    /// Of its work-groups' size.
-    pub preferred_multiple: u64,
-}
 
 /// The runner must have run before. `restore` puts back the data that a run changes.
 pub(super) fn measure(

@@ -1,14 +1,12 @@
 //! What a worker does for one spec on one device: build, run, verify and time.
 
 use super::ceilings::CeilingMeter;
-use super::round_trip::{self, RoundTrip};
 use super::watchdog::Watchdog;
-use super::watched;
+use super::{round_trip, watched};
 use crate::error::{Error, ErrorKind};
 use crate::opencl::cache::Slot;
 use crate::opencl::handle::Program;
 use crate::opencl::runner::{BindError, Runner};
-use crate::opencl::status::Status;
 use crate::profile::winner::Clock;
 use crate::spec::config::Config;
 use crate::spec::element::ElementType;
@@ -17,11 +15,11 @@ use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::spec::{Action, LaunchSpec, Spec};
 use crate::text::diagnostic::Diagnostic;
-use crate::trial::bench::Reading;
+use crate::trial::bench::{Reading, Reference};
 use crate::trial::{Deadline, FailureKind};
+use crate::worker::protocol::{Notice, RequestError, RoundTrip};
 use crate::worker::timer::{Timed, Timer, choose_clock};
 use crate::worker::verify::{Dataset, Harness, WrongResult};
-use crate::worker::{Notice, Setback};
 use lru::LruCache;
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -31,10 +29,8 @@ use std::time::Instant;
 
 /// Built programs and bound runners that are kept. More than a heat's contenders.
 const KEPT: NonZero<usize> = NonZero::new(48).unwrap();
-/// A compiler's log is cut here.
-const LONGEST_LOG: usize = 16 << 10;
 
-type Done<T> = Result<T, Setback>;
+type Done<T> = Result<T, RequestError>;
 
 pub(super) struct Session {
     spec: Arc<Spec>,
@@ -115,7 +111,7 @@ impl Session {
         Some(Diagnostic { span, message, hint })
     }
 
-    pub fn load(&mut self, problem: Problem, seed: u32) -> Done<bool> {
+    pub fn load(&mut self, problem: Problem, seed: u32) -> Done<Reference> {
         // The old buffers go first: a large problem does not fit twice.
         self.harness.queue.finish()?;
         self.loaded = None;
@@ -132,11 +128,14 @@ impl Session {
                 return Err(wrong(wrong_result));
             }
         }
-        let has_written = data.keep_answer(&mut self.harness, &mut scope)?;
+        let reference = data.keep_answer(&mut self.harness, &mut scope)?;
+        if !reference.is_loaded() {
+            return Ok(reference);
+        }
         self.choose_timer(plan.buffers()[0].element())?;
         self.loaded =
             Some(Loaded { problem, data, runners: LruCache::new(KEPT), has_unchecked_runs: false });
-        Ok(has_written)
+        Ok(reference)
     }
 
     /// `element` is as for `Harness::spin`.
@@ -262,7 +261,9 @@ impl Session {
         let plan =
             Scope::new(&self.spec, &loaded.problem, Some(&self.harness.device))?.plan(config);
         let mut runner =
-            self.runner(plan.map_err(|fault| failed(FailureKind::LaunchFailed, fault.message))?)?;
+            self.runner(plan.map_err(|fault| {
+                RequestError::failed(FailureKind::LaunchFailed, fault.message)
+            })?)?;
         let loaded = self.loaded.as_mut().ok_or_else(nothing_loaded)?;
         if !loaded.data.has_room_for(runner.plan()) {
             self.harness.queue.finish()?;
@@ -275,12 +276,12 @@ impl Session {
 
     fn runner(&mut self, plan: Plan) -> Done<Runner> {
         plan.check_limits(&self.harness.device)
-            .map_err(|why| failed(FailureKind::ExceedsDevice, why))?;
+            .map_err(|why| RequestError::failed(FailureKind::ExceedsDevice, why))?;
         let program = self.program(&plan)?;
         Runner::new(&program, plan, self.harness.handle, &self.harness.device).map_err(|why| {
             match why {
-                BindError::OverLimit(why) => failed(FailureKind::ExceedsDevice, why),
-                other => failed(FailureKind::LaunchFailed, other.to_string()),
+                BindError::OverLimit(why) => RequestError::failed(FailureKind::ExceedsDevice, why),
+                other => RequestError::failed(FailureKind::LaunchFailed, other.to_string()),
             }
         })
     }
@@ -344,44 +345,14 @@ fn run(
     Ok(watched::run(&harness.queue, watchdog, runner, (deadline, what), "checking the result")?.0)
 }
 
-fn failed(kind: FailureKind, detail: String) -> Setback {
-    Setback::Failed { failure: kind.because(detail), needs_restart: false }
-}
-
-fn wrong(wrong_result: WrongResult) -> Setback {
+fn wrong(wrong_result: WrongResult) -> RequestError {
     let needs_restart = matches!(wrong_result, WrongResult::OutOfBounds(_));
-    Setback::Failed {
+    RequestError::Failed {
         failure: FailureKind::Wrong.because(wrong_result.into_detail()),
         needs_restart,
     }
 }
 
-fn nothing_loaded() -> Setback {
-    Setback::Refused(ErrorKind::Device, "no problem is loaded".into())
-}
-
-impl From<Status> for Setback {
-    fn from(status: Status) -> Setback {
-        match status.is_over_limit() {
-            true => failed(FailureKind::ExceedsDevice, status.to_string()),
-            false => Error::from(status).into(),
-        }
-    }
-}
-
-impl From<Error> for Setback {
-    fn from(error: Error) -> Setback {
-        let text = error.to_string();
-        match error.kind() {
-            ErrorKind::Build => {
-                failed(FailureKind::BuildFailed, text.chars().take(LONGEST_LOG).collect())
-            }
-            // After a failed command the context may be unusable.
-            ErrorKind::Device => Setback::Failed {
-                failure: FailureKind::LaunchFailed.because(text),
-                needs_restart: true,
-            },
-            kind => Setback::Refused(kind, text),
-        }
-    }
+fn nothing_loaded() -> RequestError {
+    RequestError::Other(ErrorKind::Device, "no problem is loaded".into())
 }

@@ -1,7 +1,8 @@
 //! A worker's line to its sweep, and the thread that ends the worker when a deadline passes.
 
 use crate::trial::{Deadline, Failure, FailureKind};
-use crate::worker::{Message, Notice, Setback, Timeouts};
+use crate::worker::os::exit_group;
+use crate::worker::protocol::{Message, Notice, RequestError, Timeouts};
 use serde::Serialize;
 use std::fs::File;
 use std::io::Write;
@@ -16,7 +17,7 @@ pub(super) struct Watchdog(Arc<Mutex<State>>);
 
 struct State {
     line: File,
-    limits: Timeouts,
+    timeouts: Timeouts,
     watched: Option<Watched>,
 }
 
@@ -30,7 +31,7 @@ impl Watchdog {
     pub fn start(line: File) -> Watchdog {
         let watchdog = Watchdog(Arc::new(Mutex::new(State {
             line,
-            limits: Timeouts::default(),
+            timeouts: Timeouts::default(),
             watched: None,
         })));
         let check_deadline = watchdog.clone();
@@ -43,8 +44,8 @@ impl Watchdog {
         watchdog
     }
 
-    pub fn set_limits(&self, limits: Timeouts) {
-        self.state().limits = limits;
+    pub fn set_timeouts(&self, timeouts: Timeouts) {
+        self.state().timeouts = timeouts;
     }
 
     /// Starts the clock on `what`, in place of whatever it was running on.
@@ -58,7 +59,7 @@ impl Watchdog {
         self.state().send(&Message::<()>::Notice(notice));
     }
 
-    pub fn reply(&self, reply: Result<impl Serialize, Setback>) {
+    pub fn reply(&self, reply: Result<impl Serialize, RequestError>) {
         let mut state = self.state();
         state.watched = None;
         state.send(&Message::Reply(reply));
@@ -72,17 +73,16 @@ impl Watchdog {
 impl State {
     fn check_deadline(&mut self, sends_heartbeat: bool) {
         let Some(Watched { since, deadline, what }) = self.watched else { return };
-        let limit = self.limits.of(deadline);
+        let limit = self.timeouts.of(deadline);
         if since.elapsed() > limit {
-            let detail = format!(
-                "{what} took longer than {}; --{} sets the limit",
-                humantime::format_duration(limit),
-                deadline.option()
-            );
+            let detail = format!("{what} took longer than {}", humantime::format_duration(limit));
             let failure =
                 Failure { kind: FailureKind::TimedOut, detail, limit: Some((deadline, limit)) };
-            self.send(&Message::<()>::Reply(Err(Setback::Failed { failure, needs_restart: true })));
-            die();
+            self.send(&Message::<()>::Reply(Err(RequestError::Failed {
+                failure,
+                needs_restart: true,
+            })));
+            exit_group();
         }
         if sends_heartbeat {
             self.send(&Message::<()>::Notice(Notice::Alive));
@@ -93,18 +93,7 @@ impl State {
         if !serde_json::to_string(message)
             .is_ok_and(|line| self.line.write_all((line + "\n").as_bytes()).is_ok())
         {
-            die();
+            exit_group();
         }
-    }
-}
-
-/// Ends this process and any compiler that it has started. No destructor runs: a driver's may
-/// wait for the very kernel that hangs.
-pub(super) fn die() -> ! {
-    // SAFETY: neither call touches memory. A worker leads its own group; run by hand it does not,
-    // and the first call then finds nothing to signal.
-    unsafe {
-        libc::kill(-libc::getpid(), libc::SIGKILL);
-        libc::_exit(1)
     }
 }

@@ -8,7 +8,7 @@ mod start;
 pub(crate) use guarded::GUARD_BYTES;
 pub(crate) use harness::Harness;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::opencl::handle::Memory;
 use crate::opencl::runner::Runner;
 use crate::opencl::status::Called;
@@ -16,6 +16,7 @@ use crate::spec::element::ElementType;
 use crate::spec::plan::{Buffer, Plan, Role};
 use crate::spec::scalar::Scalar;
 use crate::spec::scope::Scope;
+use crate::trial::bench::Reference;
 use guarded::Guarded;
 use harness::Array;
 use start::Start;
@@ -91,9 +92,12 @@ impl Dataset {
         Ok(Dataset(all))
     }
 
-    /// Takes what the reference has just left, or each `expect`, as the right answer. Says
-    /// whether that differs from the starting state at all.
-    pub fn keep_answer(&mut self, harness: &mut Harness, scope: &mut Scope<'_>) -> Result<bool> {
+    /// Takes what the reference has just left, or each `expect`, as the right answer.
+    pub fn keep_answer(
+        &mut self,
+        harness: &mut Harness,
+        scope: &mut Scope<'_>,
+    ) -> Result<Reference> {
         let mut has_written = false;
         for (held, spec) in
             self.0.iter_mut().zip(&scope.spec.buffers).filter(|(_, spec)| spec.role.is_output())
@@ -113,16 +117,13 @@ impl Dataset {
             if answer.element.is_float() {
                 let survey = harness.survey(answer, held.guarded.poison)?;
                 if let Some(index) = survey.first_nan {
-                    return Err(ErrorKind::NotFound.error(format!(
-                        "it gives NaN for `{}`[{index}]; check its inputs' `init`, and that it reads no \"out\" or \"scratch\" element before writing it",
-                        spec.name
-                    )));
+                    return Ok(Reference::NotANumber { buffer: spec.name.to_string(), index });
                 }
                 default_atol = DEFAULT_ATOL_SHARE * rtol * survey.typical;
             }
             held.answer = Some(Answer { memory, rtol, atol: spec.atol.unwrap_or(default_atol) });
         }
-        Ok(has_written)
+        Ok(if has_written { Reference::Ready } else { Reference::WritesNothing })
     }
 
     /// Whether every scratch buffer has room for this plan.

@@ -1,11 +1,10 @@
 use super::*;
-use crate::spec::builtin;
 
 #[test]
 fn every_built_in_kernel_has_a_loop() {
-    for name in builtin::names() {
+    for kernel in BuiltIn::ALL {
         let problem = Problem::new().size("m", 3).size("n", 3).size("k", 5);
-        let job = job::<f32>(name, &problem).expect(name);
+        let job = job::<f32>(kernel, &problem).expect(kernel.name());
         assert_eq!(job.rows, 3);
         (job.part)(2)();
     }

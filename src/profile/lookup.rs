@@ -1,20 +1,12 @@
 //! Picks the config for a device and a problem.
 
-mod choice;
-mod index;
-#[cfg(test)]
-mod tests;
-
-pub use choice::{Accept, Choice, Match};
-pub(crate) use index::Index;
-
-use super::Profile;
+use super::choice::{Accept, BaselineReason, Choice, TunedBy};
+use super::index::{Candidate, Entry};
+use super::{Contents, Profile};
 use crate::error::Result;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
-use choice::BaselineReason;
-use index::{Candidate, Entry};
 use std::sync::Arc;
 
 impl Profile {
@@ -40,20 +32,17 @@ impl Profile {
         accept: Accept,
     ) -> Result<Choice> {
         self.own.spec.check_problem(problem)?;
-        let scope = || Scope::new(&self.own.spec, problem, Some(device));
         let mut reason = None;
         // The user's own winners come first, but a winner for this device beats any for another.
         for same_device in
             [true, false].into_iter().filter(|&same| same || accept == Accept::SimilarDevice)
         {
-            for (contents, is_shipped) in [(&self.own, false)]
-                .into_iter()
-                .chain(self.shipped.as_ref().map(|shipped| (shipped, true)))
-            {
+            for (contents, tuned_by) in self.parts() {
+                let scope = || Scope::new(&contents.spec, problem, Some(device));
                 for mut candidate in
                     contents.index.candidates(contents, device, problem, same_device)
                 {
-                    candidate.fit.is_shipped = is_shipped;
+                    candidate.fit.tuned_by = tuned_by;
                     match serve(scope, device, &candidate, accept) {
                         Ok(choice) => return Ok(choice),
                         Err(found) => reason = reason.or(Some(found)),
@@ -61,25 +50,19 @@ impl Profile {
                 }
             }
         }
-        let nearest =
-            self.shipped.as_ref().filter(|_| self.own.winners.is_empty()).unwrap_or(&self.own);
+        let mut parts = self.parts().map(|(contents, _)| contents);
+        let nearest = parts.find(|contents| !contents.winners.is_empty()).unwrap_or(&self.own);
         Choice::baseline(
-            &mut scope()?,
+            &mut Scope::new(&self.own.spec, problem, Some(device))?,
             reason.unwrap_or_else(|| nearest.index.absence(nearest, device, problem)),
         )
     }
 
-    /// The baseline, in place of a choice that the driver refused.
-    pub(crate) fn fall_back(
-        &self,
-        device: &Device,
-        problem: &Problem,
-        refusal: String,
-    ) -> Result<Choice> {
-        Choice::baseline(
-            &mut Scope::new(&self.own.spec, problem, Some(device))?,
-            BaselineReason::Refused(refusal),
-        )
+    /// In the order in which they are asked.
+    fn parts(&self) -> impl Iterator<Item = (&Arc<Contents>, TunedBy)> {
+        let earlier = self.earlier.iter().map(|earlier| (earlier, TunedBy::UserForEarlierVersion));
+        let shipped = self.shipped.iter().map(|shipped| (shipped, TunedBy::Cltune));
+        [(&self.own, TunedBy::User)].into_iter().chain(earlier).chain(shipped)
     }
 }
 
@@ -117,3 +100,6 @@ fn serve<'a>(
     }
     Ok(Choice::tuned(plan, winner.clone(), candidate.fit))
 }
+
+#[cfg(test)]
+mod tests;

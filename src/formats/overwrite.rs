@@ -1,10 +1,9 @@
-//! Which existing files `export` and `report` refuse to replace.
+//! Which existing files must not be replaced by an export or a report.
 
-use super::export::Format;
+use super::Format;
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
 use crate::profile::winner::Winner;
-use crate::report;
 use crate::spec::Spec;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -15,7 +14,7 @@ const SNIFFED: u64 = 1 << 20;
 const SOURCE_ENDINGS: [&str; 8] = ["cl", "c", "cc", "cpp", "cxx", "cu", "rs", "py"];
 
 /// Refuses to overwrite a command's own inputs, or results that exist nowhere else.
-pub(super) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) -> Result<()> {
+pub(crate) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) -> Result<()> {
     let Some(existing) = target.canonicalize().ok().filter(|existing| existing.is_file()) else {
         return Ok(());
     };
@@ -41,19 +40,30 @@ pub(super) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) ->
     }
 }
 
+/// Refuses to replace a profile by a part of the stored winners that lacks one which it has.
+pub(crate) fn refuse_narrowing(target: &Path, part: &Profile, stored: &Profile) -> Result<()> {
+    match lost_winner(target, part).filter(|lost| has_winner(stored, lost)) {
+        Some(lost) => refuse(
+            target,
+            &format!("the filters leave out its winner for {} on {}", lost.problem, lost.device),
+        ),
+        None => Ok(()),
+    }
+}
+
 /// A winner that `target` holds for the same version of the kernel, and `profile` lacks.
-pub(super) fn lost_winner(target: &Path, profile: &Profile) -> Option<Arc<Winner>> {
+fn lost_winner(target: &Path, profile: &Profile) -> Option<Arc<Winner>> {
     let old = target.is_file().then(|| Profile::from_file(target).ok())??;
     let mut winners = old.own.winners.iter().filter(|_| old.own.spec.hash == profile.own.spec.hash);
     winners.find(|winner| !has_winner(profile, winner)).cloned()
 }
 
-pub(super) fn has_winner(profile: &Profile, winner: &Winner) -> bool {
+fn has_winner(profile: &Profile, winner: &Winner) -> bool {
     profile.own.winners.binary_search_by(|kept| kept.key().cmp(&winner.key())).is_ok()
 }
 
 /// Refuses any store, spec or profile, also where this command does not know of it.
-pub(super) fn refuse_for_export(target: &Path, format: Format, spec: &Spec) -> Result<()> {
+pub(crate) fn refuse_for_export(target: &Path, format: Format, spec: &Spec) -> Result<()> {
     if !target.is_file() {
         return Ok(());
     }
@@ -84,23 +94,6 @@ pub(super) fn refuse_for_export(target: &Path, format: Format, spec: &Spec) -> R
     refuse(target, &format!("it is {kind}"))
 }
 
-pub(super) fn refuse(target: &Path, why: &str) -> Result<()> {
+pub(crate) fn refuse(target: &Path, why: &str) -> Result<()> {
     Err(ErrorKind::Argument.error(format!("{} is not overwritten: {why}", target.display())))
-}
-
-/// The store does not know where its specs and their sources lie, so any file may be one of them.
-pub(super) fn refuse_for_report(target: &Path) -> Result<()> {
-    let is_named_so = target.extension().is_some_and(|extension| {
-        extension.eq_ignore_ascii_case("html") || extension.eq_ignore_ascii_case("htm")
-    });
-    if is_named_so || !target.is_file() {
-        return Ok(());
-    }
-    let mut start = Vec::new();
-    let read = std::fs::File::open(target)
-        .and_then(|file| file.take(report::DOCTYPE.len() as u64).read_to_end(&mut start));
-    if read.is_ok() && report::DOCTYPE.as_bytes().starts_with(&start) {
-        return Ok(());
-    }
-    refuse(target, "it is not a web page; name a file that ends in .html")
 }

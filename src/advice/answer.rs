@@ -1,21 +1,23 @@
 //! The first paragraph of the advice: whether the device beats the host, and what to change.
 
-use super::Findings;
-use super::text::{sizes, times};
-use crate::advice::{LEAD, Limiter, SizeTimes, Warning};
-use crate::cli::output::units::{count, time};
+use super::limit::Limiter;
+use super::payoff::LEAD;
+use super::warnings::Warning;
+use super::{Advice, SizeTimes};
 use crate::trial::ceilings::Link;
+use crate::wording::sizes;
+use crate::wording::units::{count, time, times};
 
 /// Below this share, the limit does not explain the time.
 const FAR_FROM_LIMIT: f64 = 0.3;
 
-impl Findings<'_> {
-    pub(super) fn answer(&self) -> String {
-        let stand_in = (self.asked != self.shown.problem).then(|| {
+impl Advice<'_> {
+    pub(crate) fn answer(&self) -> String {
+        let stand_in = (*self.asked != self.result.problem).then(|| {
             format!(
                 "{} is too large to measure here, so all times are for {}.",
                 sizes(self.asked),
-                sizes(self.shown.problem)
+                sizes(&self.result.problem)
             )
         });
         let sentences = [
@@ -32,7 +34,7 @@ impl Findings<'_> {
         if !self.has_rival() {
             return "The kernel does far less than its buffers or its [work] suggest, so the host cannot be compared with it: state its `bytes` under [work].".into();
         }
-        let SizeTimes { resident_ns, with_transfers_ns, host, .. } = self.advice.own();
+        let SizeTimes { resident_ns, with_transfers_ns, host, .. } = self.own();
         let cores = if host.serial_ns < host.threaded_ns {
             "one core".into()
         } else {
@@ -62,7 +64,7 @@ impl Findings<'_> {
     /// Only where transfers are most of the time.
     fn about_transfers(&self) -> Option<String> {
         let (SizeTimes { resident_ns, with_transfers_ns, .. }, ceilings) =
-            (self.advice.own(), &self.advice.ceilings);
+            (self.own(), &self.ceilings);
         if !self.has_rival() || *with_transfers_ns < 2 * resident_ns {
             return None;
         }
@@ -72,12 +74,9 @@ impl Findings<'_> {
                     .into(),
             );
         }
-        let is_too_large = self
-            .advice
-            .warnings
-            .iter()
-            .any(|warning| matches!(warning, Warning::BeyondMemory { .. }));
-        let keep = match self.advice.against_threaded.launches_per_transfer? {
+        let is_too_large =
+            self.warnings.iter().any(|warning| matches!(warning, Warning::BeyondMemory { .. }));
+        let keep = match self.against_threaded.launches_per_transfer? {
             _ if is_too_large => {
                 "The data cannot all stay on the device, so the transfers count.".into()
             }
@@ -96,14 +95,14 @@ impl Findings<'_> {
     }
 
     fn about_tuning(&self) -> String {
-        let (winner, limit) = (&self.advice.winner, &self.advice.limit);
-        let change = match &self.advice.baseline {
+        let (winner, limit) = (&self.winner, &self.limit);
+        let change = match &self.baseline {
             None => "The baseline does not work, so use the winner.".into(),
             Some(baseline) if baseline.config == winner.config => {
                 "No config was shown to beat the baseline.".into()
             }
             Some(baseline) => {
-                let changed = self.shown.spec.parameters.iter().filter_map(|parameter| {
+                let changed = self.result.spec.parameters.iter().filter_map(|parameter| {
                     let value = winner.config.get(&parameter.name)?;
                     (baseline.config.get(&parameter.name) != Some(value))
                         .then(|| format!("{}={value}", parameter.name))
@@ -116,7 +115,7 @@ impl Findings<'_> {
             }
         };
         let rest = match (limit.share(winner), limit.limiter) {
-            _ if self.advice.is_work_overstated() => "",
+            _ if self.is_work_overstated() => "",
             (share, _) if share < FAR_FROM_LIMIT && limit.work.flops.is_none() => {
                 " It is far from the limits of memory and launches, so the time goes to arithmetic or to waiting."
             }
@@ -142,10 +141,10 @@ impl Findings<'_> {
 
     /// Where a CPU device gains more than its cores could give.
     fn about_cores(&self) -> Option<String> {
-        let (own, cores) = (self.advice.own(), self.shown.device.compute_units);
+        let (own, cores) = (self.own(), self.result.device.compute_units);
         let gain = own.host.serial_ns as f64 / own.resident_ns as f64;
         let rest = gain / cores as f64;
-        (self.host.runs_the_kernel && self.shown.device.is_cpu() && rest > 1.5).then(|| {
+        (self.host.runs_the_kernel && self.result.device.is_cpu() && rest > 1.5).then(|| {
             format!("It is {} as fast as native code on one core. With {}, at least {} of that comes from how it uses each one.", times(gain), count(cores, "core"), times(rest))
         })
     }

@@ -1,8 +1,7 @@
 //! The answer to a lookup, and the reason for it.
 
-use super::index::SIZE_RATIO;
+use super::winner::{Evidence, SIZE_RATIO, Winner};
 use crate::error::Result;
-use crate::profile::winner::{Evidence, Winner};
 use crate::spec::config::Config;
 use crate::spec::plan::Plan;
 use crate::spec::scope::Scope;
@@ -44,11 +43,11 @@ pub enum Accept {
 #[derive(Clone, Debug)]
 pub struct Choice {
     plan: Arc<Plan>,
-    origin: Origin,
+    basis: Basis,
 }
 
 #[derive(Clone, Debug)]
-enum Origin {
+enum Basis {
     Tuned(Arc<Winner>, Likeness),
     Baseline(Config, BaselineReason),
 }
@@ -58,7 +57,15 @@ pub(crate) struct Likeness {
     pub same_device: bool,
     pub same_driver: bool,
     pub same_size: bool,
-    pub is_shipped: bool,
+    pub tuned_by: TunedBy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum TunedBy {
+    User,
+    /// Of a built-in kernel that has changed since.
+    UserForEarlierVersion,
+    Cltune,
 }
 
 /// Why no winner is served.
@@ -71,6 +78,7 @@ pub(super) enum BaselineReason {
     TooWeak(Match),
     OwnSizeOnly(Arc<Winner>),
     Unfit(Arc<Winner>, String),
+    #[cfg(feature = "opencl")]
     Refused(String),
 }
 
@@ -94,20 +102,32 @@ impl Accept {
 
 impl Choice {
     pub(super) fn tuned(plan: Arc<Plan>, winner: Arc<Winner>, fit: Likeness) -> Choice {
-        Choice { plan, origin: Origin::Tuned(winner, fit) }
+        Choice { plan, basis: Basis::Tuned(winner, fit) }
     }
 
     pub(super) fn baseline(scope: &mut Scope<'_>, reason: BaselineReason) -> Result<Choice> {
         let resolved = scope.baseline().and_then(|config| Ok((scope.plan(&config)?, config)));
         let (plan, config) = resolved.map_err(|fault| scope.spec.show(&fault))?;
-        Ok(Choice { plan: Arc::new(plan), origin: Origin::Baseline(config, reason) })
+        Ok(Choice { plan: Arc::new(plan), basis: Basis::Baseline(config, reason) })
+    }
+
+    /// The baseline, in place of this choice, which the driver refused.
+    #[cfg(feature = "opencl")]
+    pub(crate) fn fall_back(
+        &self,
+        device: &crate::Device,
+        problem: &crate::Problem,
+        refusal: String,
+    ) -> Result<Choice> {
+        let mut scope = Scope::new(&self.plan.spec, problem, Some(device))?;
+        Choice::baseline(&mut scope, BaselineReason::Refused(refusal))
     }
 
     /// The value of each parameter.
     pub fn config(&self) -> &Config {
-        match &self.origin {
-            Origin::Tuned(winner, _) => &winner.config,
-            Origin::Baseline(config, _) => config,
+        match &self.basis {
+            Basis::Tuned(winner, _) => &winner.config,
+            Basis::Baseline(config, _) => config,
         }
     }
 
@@ -138,7 +158,7 @@ impl Choice {
 
     /// Whether this is a winner that came with cltune, and not one of your own sweeps.
     pub fn is_shipped(&self) -> bool {
-        self.winner().is_some_and(|(_, fit)| fit.is_shipped)
+        self.winner().is_some_and(|(_, fit)| fit.tuned_by == TunedBy::Cltune)
     }
 
     /// What was measured where the winner was tuned. `None` for [`Match::Baseline`].
@@ -148,29 +168,33 @@ impl Choice {
 
     /// Why this config was chosen, in words for a log.
     pub fn reason(&self) -> String {
-        match &self.origin {
-            Origin::Baseline(_, reason) => reason.to_string(),
-            Origin::Tuned(winner, fit) => {
+        match &self.basis {
+            Basis::Baseline(_, reason) => reason.to_string(),
+            Basis::Tuned(winner, fit) => {
                 let or =
                     |same: bool, this: &str, other: String| if same { this.into() } else { other };
                 let device = or(
                     fit.same_device,
-                    if fit.is_shipped { "this model" } else { "this device" },
+                    if self.is_shipped() { "this model" } else { "this device" },
                     format!("the similar device {}", winner.device),
                 );
                 let driver =
                     or(fit.same_driver, "this driver", format!("driver {}", winner.driver));
                 let size = or(fit.same_size, "this size", winner.problem.to_string());
-                let origin = if fit.is_shipped { "shipped with cltune, and " } else { "" };
+                let origin = match fit.tuned_by {
+                    TunedBy::User => "",
+                    TunedBy::UserForEarlierVersion => "for an earlier version of the kernel, and ",
+                    TunedBy::Cltune => "shipped with cltune, and ",
+                };
                 format!("{origin}tuned on {device}, with {driver}, at {size}")
             }
         }
     }
 
     pub(crate) fn winner(&self) -> Option<(&Winner, Likeness)> {
-        match &self.origin {
-            Origin::Tuned(winner, fit) => Some((winner, *fit)),
-            Origin::Baseline(..) => None,
+        match &self.basis {
+            Basis::Tuned(winner, fit) => Some((winner, *fit)),
+            Basis::Baseline(..) => None,
         }
     }
 }
@@ -215,6 +239,7 @@ impl fmt::Display for BaselineReason {
             BaselineReason::Unfit(winner, why) => {
                 write!(f, "the winner for {} cannot be used here: {why}", winner.problem)
             }
+            #[cfg(feature = "opencl")]
             BaselineReason::Refused(why) => write!(f, "the driver refused the tuned config: {why}"),
         }
     }

@@ -1,8 +1,8 @@
 //! Finds the winners that might serve a problem, best first.
 
-use super::choice::{BaselineReason, Likeness};
-use crate::profile::Contents;
-use crate::profile::winner::Winner;
+use super::Contents;
+use super::choice::{BaselineReason, Likeness, TunedBy};
+use super::winner::{SIZE_RATIO, Winner};
 use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::spec::element::ElementType;
@@ -10,9 +10,6 @@ use crate::spec::plan::Plan;
 use crate::spec::problem::Problem;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
-
-/// How far a problem may be from a tuned one, on each size.
-pub(super) const SIZE_RATIO: u64 = 4;
 
 /// Sorted by device.
 pub(crate) struct Index(Vec<Group>);
@@ -84,7 +81,7 @@ impl Index {
                                 same_device,
                                 same_driver,
                                 same_size: *sizes == wanted,
-                                is_shipped: false,
+                                tuned_by: TunedBy::User,
                             };
                             Candidate { entry, fit, distance: distance(sizes, &wanted) }
                         });

@@ -1,10 +1,11 @@
-//! All that cltune knows of Slurm: its variables, its two commands, and the scripts that it runs.
+//! All that cltune knows of Slurm: its variables and its two commands.
 
 use crate::error::{ErrorKind, Result};
 use crate::trial::shard::Shard;
+use crate::worker::os;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 /// This task's place in its job array, whatever number that starts from.
 pub(crate) fn own_shard() -> Result<Shard, String> {
@@ -33,12 +34,8 @@ fn shard_from(variable: impl Fn(&str) -> Option<String>) -> Result<Shard, String
 
 /// Gives the job's ID. What `sbatch` says on standard error goes straight to the user.
 pub(crate) fn sbatch(options: &[OsString], script: &Path) -> Result<String> {
-    let ran = Command::new("sbatch")
-        .arg("--parsable")
-        .args(options)
-        .arg(script)
-        .stderr(Stdio::inherit())
-        .output();
+    let arguments = [&["--parsable".into()], options, &[script.into()]].concat();
+    let ran = os::run("sbatch", arguments, Stdio::inherit());
     let ran = ran.map_err(|error| {
         ErrorKind::Argument.error(format!(
             "cannot run sbatch: {error}; submit from a login node of a Slurm cluster"
@@ -62,7 +59,7 @@ pub(crate) fn is_queued(job: &str) -> Result<bool> {
         ErrorKind::Argument
             .error(format!("cannot tell whether job {job} has ended: squeue: {}", why.trim()))
     };
-    let listed = Command::new("squeue").args(["--noheader", "--format=%i", "--jobs", job]).output();
+    let listed = os::run("squeue", ["--noheader", "--format=%i", "--jobs", job], Stdio::piped());
     let listed = listed.map_err(|error| unknown(&error.to_string()))?;
     let complaint = String::from_utf8_lossy(&listed.stderr);
     // That is its answer for a job that ended minutes ago.

@@ -1,21 +1,21 @@
 //! Each warning in words, with its remedy.
 
-use super::Findings;
-use super::text::{sizes, times};
-use crate::advice::{Flaw, Warning, Whose};
-use crate::cli::output::units::{bytes, count, time};
+use super::Advice;
+use super::warnings::{Flaw, Warning, Whose};
+use crate::wording::sizes;
+use crate::wording::units::{bytes, count, time, times};
 use crate::worker::memory::Demand;
 
-pub(super) struct Words {
+pub(crate) struct Explanation {
     /// For programs.
     pub kind: &'static str,
     pub message: String,
     pub remedy: String,
 }
 
-impl Findings<'_> {
-    pub(super) fn words(&self, warning: &Warning) -> Words {
-        let units = self.shown.device.compute_units;
+impl Advice<'_> {
+    pub(crate) fn explain(&self, warning: &Warning) -> Explanation {
+        let units = self.result.device.compute_units;
         let (kind, message, remedy) = match warning {
             Warning::Launch(
                 whose,
@@ -91,11 +91,11 @@ impl Findings<'_> {
                 )
             }
         };
-        Words { kind, message, remedy }
+        Explanation { kind, message, remedy }
     }
 
     fn demand(&self, demand: &Demand) -> String {
-        let device = self.shown.device;
+        let device = &self.result.device;
         format!(
             "it needs {} of {}, and its largest buffer {} of the {} that one may have",
             bytes(demand.total),

@@ -1,0 +1,108 @@
+//! Shows what a `Tuner` does: its notes and warnings, and a progress bar.
+
+use super::output::progress::Progress;
+use super::output::{self, units};
+use crate::error::Result;
+use crate::sweep::{Event, Observer, SweepResult};
+use crate::wording;
+use std::cell::{Cell, RefCell};
+
+pub(super) struct Console<'a> {
+    is_verbose: bool,
+    on_result: &'a dyn Fn(&SweepResult) -> Result<()>,
+    progress: RefCell<Option<Progress>>,
+    lacks_a_winner: Cell<bool>,
+}
+
+impl<'a> Console<'a> {
+    /// `on_result` is called once the bar is down and the result's warnings are out.
+    pub fn new(is_verbose: bool, on_result: &'a dyn Fn(&SweepResult) -> Result<()>) -> Self {
+        Console {
+            is_verbose,
+            on_result,
+            progress: RefCell::default(),
+            lacks_a_winner: false.into(),
+        }
+    }
+
+    /// Takes down a bar that is still up, and says whether every problem had a winner.
+    pub fn close(self) -> super::Found {
+        if self.lacks_a_winner.get() {
+            super::Found::NotEverything
+        } else {
+            super::Found::Everything
+        }
+    }
+
+    fn update(&self, change: impl FnOnce(&mut Progress)) {
+        self.progress.borrow_mut().as_mut().map(change);
+    }
+}
+
+impl Observer for Console<'_> {
+    fn event(&self, event: Event<'_>) {
+        match event {
+            Event::SpecWarning(warning) => output::say("warning", warning),
+            Event::LeftOut(spec) => output::say(
+                "note",
+                format_args!(
+                    "`{}` is left out, since it lacks the sizes or types that were given",
+                    spec.name
+                ),
+            ),
+            Event::NoDevice(why) => {
+                output::say("warning", format_args!("the source is not checked: {why}"))
+            }
+            Event::Waiting(device) => output::say(
+                "note",
+                format_args!(
+                    "another sweep is using {}; the two take turns, and waiting does not count against the budget",
+                    device.name
+                ),
+            ),
+            Event::Started { spec, device, problem, budget } => {
+                let title = wording::title(&spec.name, problem, device);
+                self.progress.replace(Some(Progress::new(title, budget)));
+            }
+            Event::Planned { earlier, new_trials } => {
+                self.update(|progress| progress.plan(earlier, new_trials))
+            }
+            Event::Trial { spec, trial, is_new } => {
+                self.update(|progress| progress.add(trial, is_new));
+                if self.is_verbose {
+                    let result = match &trial.result {
+                        Ok(timing) => units::time(timing.estimate_ns),
+                        Err(failure) => output::gist(&output::detail(failure)).into(),
+                    };
+                    let config = output::config(spec, &trial.config);
+                    output::say("trial", format_args!("{config}: {}, {result}", trial.outcome()));
+                }
+            }
+            Event::Progress { stage, elapsed } => {
+                self.update(|progress| progress.draw(stage, elapsed))
+            }
+        }
+    }
+
+    fn finished(&self, result: &SweepResult) -> Result<()> {
+        self.progress.take();
+        if let Some(why) = why_no_winner(result) {
+            let title = wording::title(&result.spec.name, &result.problem, &result.device);
+            output::say("error", format_args!("{title} has no winner: {why}"));
+            self.lacks_a_winner.set(true);
+        }
+        if let Some(failure) = result.doubt_about_baseline() {
+            let doubt = "the other configs agree with each other and not with the baseline, which is the reference, so suspect it";
+            output::say("warning", format_args!("{doubt}: {}", failure.detail));
+        }
+        if let Some(failure) = result.baseline_failure().filter(|_| result.no_winner().is_none()) {
+            let warning = format!("the baseline does not work: {failure}");
+            output::say("warning", output::with_option(&warning, Some(failure)));
+        }
+        (self.on_result)(result)
+    }
+}
+
+pub(super) fn why_no_winner(result: &SweepResult) -> Option<String> {
+    result.no_winner().map(|why| output::with_option(&why.describe(&result.spec), why.failure()))
+}

@@ -1,0 +1,113 @@
+//! What an application would be given, for each of several kernels, devices and problems.
+
+use crate::error::Result;
+use crate::profile::Profile;
+use crate::profile::choice::{Accept, Choice};
+use crate::spec::Spec;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use crate::sweep::{ProblemSet, devices};
+use crate::worker::Workers;
+use crate::worker::protocol::Attached;
+use std::sync::Arc;
+
+pub(crate) struct Lookup<'a> {
+    /// They may name a device of another machine, if a profile knows it.
+    pub selectors: &'a [String],
+    /// Where it names no sizes, every matching problem that was tuned is looked up.
+    pub problems: ProblemSet,
+    pub accept: Accept,
+    /// But if the default problem is among the tuned ones, it is taken alone.
+    pub prefers_default: bool,
+    pub workers: Workers,
+}
+
+pub(crate) struct Answer {
+    pub device: Device,
+    pub problem: Problem,
+    pub choice: Choice,
+}
+
+impl Lookup<'_> {
+    /// The devices are listed while `read` runs, since loading a driver takes longer than the rest.
+    pub fn answers(&self, read: impl FnOnce() -> Result<Vec<Profile>>) -> Result<Vec<Answer>> {
+        let (profiles, attached) = std::thread::scope(|scope| {
+            let listing = scope.spawn(|| self.workers.devices());
+            (read(), listing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let profiles = profiles?;
+        let devices = self.devices(&profiles, attached)?;
+        let specs: Vec<_> = profiles.iter().map(|profile| profile.own.spec.clone()).collect();
+        let mut answers = Vec::new();
+        for (profile, asked) in profiles.iter().zip(self.problems.for_each_of(&specs)?) {
+            for device in &devices {
+                for problem in self.problems(profile, device, &asked) {
+                    let choice = profile.lookup_accepting(device, &problem, self.accept)?;
+                    answers.push(Answer { device: device.clone(), problem, choice });
+                }
+            }
+        }
+        Ok(answers)
+    }
+
+    /// This machine's devices. Those that only the results know are used when asked for, or when
+    /// this machine has none.
+    fn devices(
+        &self,
+        profiles: &[Profile],
+        attached: Result<Vec<Attached>>,
+    ) -> Result<Vec<Device>> {
+        let mut tuned: Vec<(&str, &Device)> = Vec::new();
+        for contents in profiles.iter().flat_map(Profile::tuned) {
+            tuned.extend(contents.winners.iter().filter_map(|winner| {
+                Some((winner.evidence.measured_at.as_str(), contents.device_of(winner)?))
+            }));
+        }
+        if !self.selectors.is_empty() {
+            let shipped = profiles.iter().filter_map(|profile| profile.shipped.as_ref());
+            tuned.extend(shipped.flat_map(|shipped| &shipped.devices).map(|device| ("", device)));
+        }
+        // Latest first, so that a device stands for the driver that it had last.
+        tuned.sort_by(|a, b| b.0.cmp(a.0));
+        let attached = if tuned.is_empty() { attached? } else { attached.unwrap_or_default() };
+        let here: Vec<&Device> = attached.iter().map(|attached| &attached.device).collect();
+        let everywhere: Vec<&Device> =
+            here.iter().copied().chain(tuned.iter().map(|(_, device)| *device)).collect();
+        let select = |known| devices::select(self.selectors, known, here.len());
+        let chosen = select(&here).ok().filter(|chosen| !chosen.is_empty());
+        let chosen = chosen.map_or_else(|| select(&everywhere), Ok)?;
+        Ok(chosen.into_iter().map(|index| everywhere[index].clone()).collect())
+    }
+
+    fn problems(&self, profile: &Profile, device: &Device, asked: &[Problem]) -> Vec<Problem> {
+        let winners = profile.tuned().flat_map(|contents| &contents.winners);
+        let own = winners
+            .filter(|winner| winner.device == device.id && self.problems.matches(&winner.problem));
+        let mut tuned: Vec<Problem> =
+            own.filter_map(|winner| profile.own.spec.complete(&winner.problem).ok()).collect();
+        tuned.sort_by_cached_key(|problem| (!asked.contains(problem), problem.clone()));
+        tuned.dedup();
+        let takes_default =
+            self.prefers_default && tuned.first().is_some_and(|first| asked.contains(first));
+        if self.problems.names_sizes() || tuned.is_empty() || takes_default {
+            asked.to_vec()
+        } else {
+            tuned
+        }
+    }
+}
+
+/// Keeps the user's own winners. Only if there is none does it keep the shipped ones.
+pub(crate) fn keep_winners(answers: &mut Vec<Answer>) {
+    answers.retain(|answer| answer.choice.evidence().is_some());
+    if answers.iter().any(|answer| !answer.choice.is_shipped()) {
+        answers.retain(|answer| !answer.choice.is_shipped());
+    }
+}
+
+/// A profile's winners for this spec, which are none unless it is of the same version.
+pub(crate) fn profile_for(spec: Arc<Spec>, profile: &Profile) -> Profile {
+    let is_same = spec.hash == profile.own.spec.hash;
+    let winners = if is_same { profile.own.winners.clone() } else { Vec::new() };
+    Profile::new(spec, profile.own.devices.clone(), winners)
+}

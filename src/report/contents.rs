@@ -1,0 +1,49 @@
+//! Chooses what goes into a report.
+
+use super::subject::Kernel;
+use crate::error::{ErrorKind, Result};
+use crate::query::Filter;
+use crate::spec::Spec;
+use crate::store::Store;
+use std::sync::Arc;
+
+pub(crate) struct Contents {
+    /// Never empty.
+    pub kernels: Vec<Kernel>,
+    /// The versions that have no such results.
+    pub absent: Vec<Kernel>,
+}
+
+impl Contents {
+    /// A built-in kernel comes with its earlier versions.
+    pub fn read(store: &Store, named: Vec<Arc<Spec>>, filter: &Filter) -> Result<Contents> {
+        let mut specs: Vec<Arc<Spec>> = Vec::new();
+        for spec in named {
+            for spec in store.versions(spec)? {
+                if !specs.iter().any(|known| (&known.name, &known.hash) == (&spec.name, &spec.hash))
+                {
+                    specs.push(spec);
+                }
+            }
+        }
+        filter.problems.for_each_of(&specs)?;
+        let mut sweeps = specs.iter().map(|spec| store.sweeps(spec)).collect::<Result<Vec<_>>>()?;
+        let is_any_swept = sweeps.iter().any(|sweeps| !sweeps.is_empty());
+        filter.narrow(&mut sweeps)?;
+        let kernels =
+            specs.into_iter().zip(sweeps).map(|(spec, sweeps)| Kernel::read(store, spec, sweeps));
+        let kernels = kernels.collect::<Result<Vec<_>>>()?;
+        let (kernels, absent): (Vec<_>, Vec<_>) =
+            kernels.into_iter().partition(|kernel| !kernel.is_empty());
+        if kernels.is_empty() {
+            let what = match &absent[..] {
+                _ if is_any_swept => "no results for these devices and problems".into(),
+                [only] => format!("no results for this version of `{}`", only.profile.name()),
+                _ => "no results to report".into(),
+            };
+            let message = format!("{} has {what}; run `cltune sweep`", store.path().display());
+            return Err(ErrorKind::NotFound.error(message));
+        }
+        Ok(Contents { kernels, absent })
+    }
+}

@@ -1,0 +1,88 @@
+//! What only the tuner asks of a spec, a device or a plan. An application's build leaves it out.
+
+use super::Spec;
+use super::config::Config;
+use super::device::Device;
+use super::formula::Formula;
+use super::plan::{Launch, Plan};
+use super::problem::Problem;
+use super::scope::{Evaluated, Scope};
+use crate::error::{ErrorKind, Result};
+use crate::text::file;
+use std::path::Path;
+
+const LARGEST_SPEC: u64 = 1 << 20;
+
+impl Spec {
+    pub fn from_path(path: &Path) -> Result<Spec> {
+        let file = path.display().to_string();
+        let text = file::read(path, LARGEST_SPEC)
+            .map_err(|error| ErrorKind::Spec.error(format!("cannot read {file}: {error}")))?;
+        let folder = path.parent().unwrap_or(Path::new(""));
+        Spec::in_folder(&file, &text, folder).map_err(|fault| fault.show(&file, &text))
+    }
+
+    /// The problem with this spec's defaults filled in.
+    pub fn complete(&self, problem: &Problem) -> Result<Problem> {
+        self.check_problem(problem)?;
+        let mut complete = problem.clone();
+        for size in &self.sizes {
+            complete.sizes.entry(size.name.clone()).or_insert(size.default);
+        }
+        for choice in &self.types {
+            complete.types.entry(choice.name.clone()).or_insert(choice.allowed[0].0);
+        }
+        Ok(complete)
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// The launches that give the right answer: `[[reference]]`, or else the baseline's own.
+    pub fn reference_plan(&mut self) -> Evaluated<Plan> {
+        let (spec, baseline) = (self.spec, self.baseline()?);
+        self.resolve(
+            &baseline,
+            if spec.reference.is_empty() { &spec.launches } else { &spec.reference },
+        )
+    }
+
+    /// The first constraint on the sizes that the present config breaks. A baseline is held to these
+    /// alone, since its values may lie outside the lists that the others speak of.
+    pub fn broken_size_constraint(&mut self) -> Option<&'a Formula> {
+        self.spec.constraints.iter().find(|constraint| {
+            constraint.reads_sizes && matches!(self.holds(constraint), Ok(false))
+        })
+    }
+
+    /// Whether the config is one of this spec, and meets every constraint.
+    pub fn allows(&mut self, config: &Config) -> bool {
+        self.set_config(config).is_ok() && self.broken_constraint().is_none()
+    }
+
+    /// A config's bytes and floating-point operations, where `[work]` gives an amount above 0.
+    pub fn work(&mut self, config: &Config) -> [Option<f64>; 2] {
+        let is_set = self.set_config(config).is_ok();
+        [&self.spec.bytes, &self.spec.flops].map(|formula| {
+            let amount = self.eval(formula.as_ref().filter(|_| is_set)?).ok()?.as_float();
+            amount.filter(|amount| amount.is_normal() && *amount > 0.0)
+        })
+    }
+}
+
+impl Device {
+    pub(crate) fn is_cpu(&self) -> bool {
+        self.kind == "cpu"
+    }
+
+    /// So many bytes that the caches hold no useful part of them. Drivers understate the last cache:
+    /// NVIDIA reports 4 MB for an L2 of 60 MB.
+    pub(crate) fn beyond_caches(&self) -> u64 {
+        self.cache_size.saturating_mul(8).max(if self.is_cpu() { 256 << 20 } else { 2 << 30 })
+    }
+}
+
+impl Launch {
+    pub(crate) fn work_items(&self) -> u64 {
+        super::plan::product(self.global())
+    }
+}

@@ -1,0 +1,33 @@
+//! Records which version of a kernel was swept, and when.
+
+use super::stamp::stamp_after;
+use super::to_json;
+use crate::spec::{Bundle, Spec};
+use rusqlite::{Connection, params};
+
+/// Makes this the latest version of its name.
+pub(super) fn put_latest(connection: &Connection, spec: &Spec) -> rusqlite::Result<()> {
+    let latest = connection.query_row(
+        "SELECT max(swept_at) FROM specs WHERE name = ?1",
+        [&spec.name],
+        |row| row.get(0),
+    )?;
+    put(connection, spec, &stamp_after(latest))
+}
+
+pub(super) fn put(connection: &Connection, spec: &Spec, swept_at: &str) -> rusqlite::Result<()> {
+    put_bundle(connection, &spec.name, &spec.hash, &spec.bundle, swept_at)
+}
+
+/// Of two texts with one hash, the later is kept.
+pub(super) fn put_bundle(
+    connection: &Connection,
+    name: &str,
+    hash: &str,
+    bundle: &Bundle,
+    swept_at: &str,
+) -> rusqlite::Result<()> {
+    let sql = "INSERT INTO specs VALUES (?1, ?2, ?3, ?4)
+               ON CONFLICT DO UPDATE SET bundle = ?3, swept_at = ?4 WHERE (swept_at, bundle) < (?4, ?3)";
+    connection.execute(sql, params![name, hash, to_json(bundle)?, swept_at]).map(drop)
+}

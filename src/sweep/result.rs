@@ -1,0 +1,112 @@
+//! What a sweep has found for one kernel, device and problem.
+
+use super::spending::Spending;
+use super::tuning::NoWinner;
+use crate::profile::winner::Winner;
+use crate::search::domain::SpaceSize;
+use crate::spec::Spec;
+use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
+use crate::trial::race::Race;
+use crate::trial::shard::Shard;
+use crate::trial::{Failure, FailureKind, Trial};
+use crate::worker::memory::data_bytes;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// GPU drivers understate the last cache: NVIDIA reports 4 MB for an L2 of 60 MB.
+const LARGE_GPU_CACHE: u64 = 64 << 20;
+
+pub(crate) struct SweepResult {
+    pub spec: Arc<Spec>,
+    pub device: Device,
+    pub problem: Problem,
+    pub conclusion: Conclusion,
+    pub baseline: Config,
+    /// Of the whole space.
+    pub size: SpaceSize,
+    /// With the size of its part.
+    pub shard: Option<(Shard, SpaceSize)>,
+    /// Of the baseline and the valid configs, from this run and earlier ones.
+    pub trials: Vec<Trial>,
+    /// How many of the valid configs have been tried.
+    pub tried: u64,
+    pub new_trials: u64,
+    pub builds: usize,
+    pub elapsed: Duration,
+    pub spending: Spending,
+    pub seed: u64,
+    pub has_stopped_early: bool,
+    /// Set if several configs are wrong, all in this one way.
+    pub(super) shared_failure: Option<Failure>,
+}
+
+pub(crate) enum Conclusion {
+    Raced(Race),
+    /// The stored race is confident, and has no new rival.
+    Standing(Race),
+    /// A shard has searched its part. The race is left to the sweep that has them all.
+    Searched,
+    NoWinner(NoWinner),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum CacheFit {
+    Fits,
+    MayFit,
+    Exceeds,
+}
+
+impl SweepResult {
+    pub fn race(&self) -> Option<&Race> {
+        match &self.conclusion {
+            Conclusion::Raced(race) | Conclusion::Standing(race) => Some(race),
+            Conclusion::Searched | Conclusion::NoWinner(_) => None,
+        }
+    }
+
+    pub fn winner(&self) -> Option<&Winner> {
+        self.race().map(|race| &race.winner)
+    }
+
+    pub fn no_winner(&self) -> Option<&NoWinner> {
+        match &self.conclusion {
+            Conclusion::NoWinner(why) => Some(why),
+            _ => None,
+        }
+    }
+
+    pub fn failures(&self) -> BTreeMap<FailureKind, Vec<&Failure>> {
+        let mut by_kind: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for failure in self.trials.iter().filter_map(|trial| trial.result.as_ref().err()) {
+            by_kind.entry(failure.kind).or_default().push(failure);
+        }
+        by_kind
+    }
+
+    pub fn baseline_failure(&self) -> Option<&Failure> {
+        self.trials.iter().find(|trial| trial.config == self.baseline)?.result.as_ref().err()
+    }
+
+    /// How all other configs differ from a baseline that is the reference, if they agree on it.
+    pub fn doubt_about_baseline(&self) -> Option<&Failure> {
+        let working = self.trials.iter().filter(|trial| trial.result.is_ok());
+        let is_alone = working.map(|trial| &trial.config).eq([&self.baseline]);
+        self.shared_failure.as_ref().filter(|_| is_alone && self.spec.reference.is_empty())
+    }
+
+    /// The bytes of the winner's data, and whether the device's cache holds them.
+    pub fn cache_fit(&self) -> Option<(u64, CacheFit)> {
+        let mut scope = Scope::new(&self.spec, &self.problem, Some(&self.device)).ok()?;
+        let bytes = data_bytes(&scope.plan(&self.winner()?.config).ok()?);
+        let fit = match bytes {
+            _ if bytes <= self.device.cache_size => CacheFit::Fits,
+            _ if bytes <= LARGE_GPU_CACHE && !self.device.is_cpu() => CacheFit::MayFit,
+            _ => CacheFit::Exceeds,
+        };
+        Some((bytes, fit))
+    }
+}

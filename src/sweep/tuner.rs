@@ -1,0 +1,170 @@
+//! The one entry to the engine.
+
+use super::devices;
+use super::inspect::inspect;
+use super::job::Job;
+use super::observer::{Event, Observer};
+use super::problems::ProblemSet;
+use super::result::SweepResult;
+use super::run::Run;
+use super::settings::Settings;
+use crate::error::{ErrorKind, Result};
+use crate::search::space::Space;
+use crate::spec::Spec;
+use crate::spec::config::Config;
+use crate::spec::device::Device;
+use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
+use crate::store::{self, Store};
+use crate::trial::Outcome;
+use crate::worker::bench::DeviceBench;
+use crate::worker::protocol::Attached;
+use crate::worker::{Cancel, Workers};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub(crate) struct Tuner<'a> {
+    settings: Settings,
+    observer: &'a dyn Observer,
+    workers: Workers,
+}
+
+/// A spec in which nothing wrong was found without running it.
+pub(crate) struct Checked<'a> {
+    pub space: Space<'a>,
+    pub baseline: Config,
+    /// Where its source was built and its launches compared with the kernels' signatures.
+    pub device: Option<Device>,
+}
+
+impl<'a> Tuner<'a> {
+    pub fn new(settings: Settings, observer: &'a dyn Observer, cancel: Cancel) -> Tuner<'a> {
+        let workers = Workers { executable: settings.worker.clone(), cancel };
+        Tuner { settings, observer, workers }
+    }
+
+    /// Tunes each spec on each device, for each of the problems that it knows, and stores the
+    /// trials and the winners. With no selector, it takes each distinct device.
+    ///
+    /// Bad input is refused before any work is done on the good.
+    pub fn sweep(
+        &self,
+        specs: &[Arc<Spec>],
+        selectors: &[String],
+        problems: &ProblemSet,
+    ) -> Result<Vec<SweepResult>> {
+        let problems = problems.for_each_of(specs)?;
+        let devices = self.devices(selectors)?;
+        let mut cases = Vec::new();
+        for (spec, problems) in specs.iter().zip(&problems) {
+            if problems.is_empty() {
+                self.observer.event(Event::LeftOut(spec));
+            }
+            for attached in &devices {
+                cases.extend(problems.iter().map(|problem| (spec, attached, problem)));
+            }
+        }
+        let mut jobs = self.prepare(cases)?;
+        let (store, mut results) = (self.open_store()?, Vec::new());
+        for jobs in jobs.chunk_by_mut(Job::shares_a_bench_with) {
+            let mut bench = self.bench(jobs[0].spec, jobs[0].attached);
+            for job in jobs {
+                results.push(self.run(&store, &mut bench, job)?);
+            }
+        }
+        Ok(results)
+    }
+
+    /// Counts a spec's configs, and builds its baseline on the selected device or the first. A spec
+    /// that asks nothing of a device is counted even where there is none.
+    pub fn check<'s>(
+        &self,
+        spec: &'s Arc<Spec>,
+        selector: Option<String>,
+        problem: &'s Problem,
+    ) -> Result<Checked<'s>> {
+        let attached = match self.devices(selector.as_slice()) {
+            Err(why)
+                if why.kind() == ErrorKind::Device
+                    && selector.is_none()
+                    && spec.names.facts.is_empty() =>
+            {
+                self.observer.event(Event::NoDevice(&why));
+                None
+            }
+            found => found?.into_iter().next(),
+        };
+        let device = attached.as_ref().map(|attached| attached.device.clone());
+        let mut space = Space::new(Scope::new(spec, problem, device.as_ref())?)?;
+        let inspection = inspect(&mut space)?;
+        for warning in &inspection.warnings {
+            self.observer.event(Event::SpecWarning(warning));
+        }
+        if let Some(attached) = &attached
+            && let Outcome::Failed(failure) =
+                self.bench(spec, attached).inspect(problem, inspection.exemplars)?
+        {
+            let (name, log) = (&attached.device.name, failure.detail);
+            return Err(
+                ErrorKind::Build.error(format!("the baseline does not build on {name}:\n{log}"))
+            );
+        }
+        Ok(Checked { space, baseline: inspection.baseline, device })
+    }
+
+    pub fn cancel(&self) -> &Cancel {
+        &self.workers.cancel
+    }
+
+    // The steps of `sweep`, for a caller that measures more on the same bench.
+
+    pub fn devices(&self, selectors: &[String]) -> Result<Vec<Attached>> {
+        devices::attached(&self.workers, selectors)
+    }
+
+    /// Fails if any case cannot be swept, or a prior would guide none of them.
+    pub fn prepare<'j>(
+        &self,
+        cases: impl IntoIterator<Item = (&'j Arc<Spec>, &'j Attached, &'j Problem)>,
+    ) -> Result<Vec<Job<'j>>> {
+        let (mut jobs, mut warned) = (Vec::new(), HashSet::new());
+        for (spec, attached, problem) in cases {
+            let job = Job::new(spec, attached, problem)?;
+            for warning in &job.inspection.warnings {
+                if warned.insert(warning.clone()) {
+                    self.observer.event(Event::SpecWarning(warning));
+                }
+            }
+            jobs.push(job);
+        }
+        for prior in &self.settings.priors {
+            prior.require_use_in(jobs.iter_mut().map(|job| &mut job.space))?;
+        }
+        jobs.iter_mut().for_each(|job| job.space.keep_to(self.settings.shard));
+        Ok(jobs)
+    }
+
+    pub fn open_store(&self) -> Result<Store> {
+        Store::open_to_write(&store::path_or_default(self.settings.store.as_deref())?)
+    }
+
+    pub fn bench<'b>(&'b self, spec: &Arc<Spec>, attached: &'b Attached) -> DeviceBench<'b> {
+        let on_wait = || self.observer.event(Event::Waiting(&attached.device));
+        DeviceBench::new(&self.workers, spec.clone(), attached, self.settings.timeouts, on_wait)
+    }
+
+    pub fn run(
+        &self,
+        store: &Store,
+        bench: &mut DeviceBench<'_>,
+        job: &mut Job<'_>,
+    ) -> Result<SweepResult> {
+        let (settings, observer) = (&self.settings, self.observer);
+        let result =
+            Run { store, bench, settings, effort: settings.effort(job.spec), observer }.run(job)?;
+        observer.finished(&result).map(|()| result)
+    }
+}
+
+#[cfg(test)]
+mod tests;

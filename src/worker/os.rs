@@ -1,0 +1,142 @@
+//! Every call to the operating system, beyond reading and writing files.
+
+use std::ffi::OsStr;
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+
+/// A write beyond `ulimit -f` then fails with a message, where the signal would end the process.
+pub(crate) fn ignore_file_size_signal() {
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// Calls `handler`, on a thread of its own, for each Ctrl-C, SIGTERM or SIGHUP.
+pub(crate) fn on_termination(handler: impl FnMut() + Send + 'static) {
+    // Without a handler the signal ends the process, which loses no finished trial either.
+    let _ = ctrlc::set_handler(handler);
+}
+
+pub(crate) fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into()
+}
+
+pub(crate) fn own_executable() -> PathBuf {
+    // On Linux the second name still works after the binary has been replaced on disk.
+    let path = std::env::current_exe().ok().filter(|path| path.exists());
+    path.unwrap_or_else(|| "/proc/self/exe".into())
+}
+
+/// The cores that this process may use.
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Whether no `taskset` or scheduler keeps this process off some core.
+pub(super) fn may_use_every_core() -> bool {
+    // SAFETY: this only reads a number.
+    cores() as libc::c_long == unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }
+}
+
+/// Gives this thread a core of its own, unless a quota leaves more cores than threads. Unpinned, two
+/// threads often share one for a whole measurement.
+#[cfg(target_os = "linux")]
+pub(crate) fn pin_thread(thread: usize, threads: usize) {
+    // SAFETY: all zeros is an empty set, every index is within a set, and each call is told its size.
+    unsafe {
+        let (mut allowed, mut chosen) = std::mem::zeroed::<(libc::cpu_set_t, libc::cpu_set_t)>();
+        libc::sched_getaffinity(0, size_of_val(&allowed), &mut allowed);
+        let cores: Vec<usize> = (0..libc::CPU_SETSIZE as usize)
+            .filter(|&core| libc::CPU_ISSET(core, &allowed))
+            .collect();
+        if let Some(&core) = cores.get(thread).filter(|_| cores.len() == threads) {
+            libc::CPU_SET(core, &mut chosen);
+            libc::sched_setaffinity(0, size_of_val(&chosen), &chosen);
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn pin_thread(_: usize, _: usize) {}
+
+/// The machine's memory in bytes, or the container's if that is less.
+pub(crate) fn memory() -> u64 {
+    // SAFETY: both only read a number.
+    let (pages, page) =
+        unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
+    let limit = std::fs::read_to_string("/sys/fs/cgroup/memory.max")
+        .ok()
+        .and_then(|text| text.trim().parse().ok());
+    (pages.max(0) as u64).saturating_mul(page.max(0) as u64).min(limit.unwrap_or(u64::MAX))
+}
+
+/// Opens a file that every user's sweeps lock, which a lock only needs to read.
+pub(super) fn open_lock_file(path: &Path) -> io::Result<File> {
+    if let Ok(created) = File::create_new(path) {
+        let _ = created.set_permissions(Permissions::from_mode(0o644));
+    }
+    File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
+}
+
+/// Runs a program to its end, and gives what it printed.
+pub(crate) fn run(
+    program: &str,
+    arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    stderr: Stdio,
+) -> io::Result<Output> {
+    Command::new(program).args(arguments).stderr(stderr).output()
+}
+
+/// Starts a program with pipes for its three streams. In a process group of its own, it is spared
+/// the terminal's Ctrl-C, and can be killed together with its compilers.
+pub(super) fn spawn_group<'a>(
+    program: &Path,
+    argument: &str,
+    variables: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> io::Result<Child> {
+    let mut command = Command::new(program);
+    command.arg(argument).envs(variables).process_group(0);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
+}
+
+/// Ends a child of `spawn_group`, if it still runs, and gives its status.
+pub(super) fn kill_group(child: &mut Child) -> Option<ExitStatus> {
+    if let Ok(None) = child.try_wait() {
+        // SAFETY: the child has not been reaped, so its ID still names its own group.
+        unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGKILL) };
+    }
+    child.wait().ok()
+}
+
+/// A config's crash is no cause for a core file.
+pub(super) fn forbid_core_files() {
+    // SAFETY: the limit is read during the call alone.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+}
+
+/// Keeps standard output for the replies, and points descriptor 1 at nothing, because that is
+/// where a kernel's `printf` goes.
+pub(super) fn take_standard_output() -> io::Result<File> {
+    let line = File::from(std::io::stdout().as_fd().try_clone_to_owned()?);
+    let nowhere = File::options().write(true).open("/dev/null")?;
+    // SAFETY: both descriptors are open, and nothing else in this process has used the second yet.
+    match unsafe { libc::dup2(nowhere.as_raw_fd(), libc::STDOUT_FILENO) } {
+        -1 => Err(std::io::Error::last_os_error()),
+        _ => Ok(line),
+    }
+}
+
+/// Ends this process and any compiler that it has started. No destructor runs: a driver's may
+/// wait for the very kernel that hangs.
+pub(super) fn exit_group() -> ! {
+    // SAFETY: neither call touches memory. A worker leads its own group; run by hand it does not,
+    // and the first call then finds nothing to signal.
+    unsafe {
+        libc::kill(-libc::getpid(), libc::SIGKILL);
+        libc::_exit(1)
+    }
+}
