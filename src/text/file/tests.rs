@@ -2,16 +2,14 @@ use super::*;
 
 fn unicode_forms(text: &str) -> Vec<Vec<u8>> {
     let marked = format!("\u{FEFF}{text}");
-    let mut forms = vec![
+    vec![
+        text.into(),
+        marked.as_bytes().into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
         marked.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
-    ];
-    for text in [text, &marked] {
-        forms.push(text.as_bytes().to_vec());
-        forms.push(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
-        forms.push(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
-    }
-    forms
+    ]
 }
 
 #[test]
@@ -25,6 +23,21 @@ fn every_encoding_and_line_end_gives_the_same_text() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn a_ctrl_z_of_one_byte_may_follow_any_encoding() {
+    for bytes in unicode_forms("int x;\n") {
+        assert_eq!(decode(&[&bytes[..], &[CTRL_Z]].concat()).unwrap(), "int x;\n", "{bytes:?}");
+    }
+}
+
+#[test]
+fn utf16_without_a_mark_is_refused_with_the_likely_cause() {
+    for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<u8> = "int x;\n".encode_utf16().flat_map(unit).collect();
+        assert!(decode(&bytes).unwrap_err().contains("UTF-16 without a byte-order mark"));
     }
 }
 
