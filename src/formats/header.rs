@@ -9,6 +9,7 @@ use crate::spec::device::Device;
 use crate::spec::plan::{Arg, Step};
 use crate::spec::problem::Problem;
 use crate::spec::scalar::Scalar;
+use crate::text::c;
 use minijinja::syntax::SyntaxConfig;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -167,13 +168,8 @@ fn pieces(source: &str) -> Vec<Vec<&str>> {
     pieces
 }
 
-/// A C string literal in plain ASCII. `?` is escaped, since two of them may start a trigraph.
+/// A C string literal, with each line end as `\n`, which reads better than its octal escape.
 fn literal(bytes: &[u8]) -> String {
-    let escaped = bytes.iter().map(|&byte| match byte {
-        b'\n' => "\\n".into(),
-        b'"' | b'\\' | b'?' => format!("\\{}", byte as char),
-        b' '..=b'~' => (byte as char).to_string(),
-        _ => format!("\\{byte:03o}"),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
+    let lines: Vec<String> = bytes.split(|&byte| byte == b'\n').map(c::escaped).collect();
+    format!("\"{}\"", lines.join("\\n"))
 }

@@ -2,9 +2,10 @@
 
 use super::Translator;
 use super::json::{At, Read};
-use super::toml::{Lines, formula, is_identifier, operand};
+use super::toml::{Lines, formula, operand};
 use crate::compiler::draft::write::quoted;
 use crate::spec::element::ElementType;
+use crate::text::c::is_identifier;
 use crate::text::suggest;
 
 const FILLS: [&str; 6] = ["Constant", "Random", "Generator", "BinaryRaw", "Script", "BinaryHDF"];

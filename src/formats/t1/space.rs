@@ -7,6 +7,7 @@ use crate::compiler::draft::write::{list, quoted};
 use crate::spec::Spec;
 use crate::spec::expr::{Expr, ExprError, Value};
 use crate::spec::source::Files;
+use crate::text::c::is_identifier;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -138,7 +139,7 @@ impl Translator<'_> {
     fn parameter<'j>(&mut self, parameter: &At<'j>, lines: &mut Lines) -> Read<&'j str> {
         let (named, at) = (parameter.get("Name"), parameter.get("Values"));
         let name = named.string()?.trim();
-        if !toml::is_identifier(name) || ["i", "step", "ProblemSize"].contains(&name) {
+        if !is_identifier(name) || ["i", "step", "ProblemSize"].contains(&name) {
             return Err(named.says(format!("{name:?} cannot be the name of a parameter")));
         }
         if self.names.has(name) {

@@ -3,6 +3,7 @@
 use super::json::At;
 use crate::compiler::draft::write::{comment, list, quoted};
 use crate::spec::expr::Value;
+use crate::text::c::is_identifier;
 use crate::text::diagnostic::Diagnostic;
 
 /// Keys are lined up after this column, where the line leaves room.
@@ -108,11 +109,6 @@ pub(super) fn formula(text: &str) -> String {
     let is_float =
         text.parse().is_ok_and(|x: f64| x.is_finite() && Value::Float(x).to_string() == text);
     if is_integer || is_float { text.into() } else { quoted(text) }
-}
-
-pub(super) fn is_identifier(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        && text.starts_with(|first: char| !first.is_ascii_digit())
 }
 
 /// An expression that can be a factor or a divisor.

@@ -2,7 +2,7 @@
 
 use crate::spec::expr::Value;
 use crate::text::diagnostic::Diagnostic;
-use crate::text::suggest;
+use crate::text::{c, suggest};
 use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -125,8 +125,7 @@ impl Entry<'_> {
 
     /// The key, if it can be a name in an expression and in C.
     pub fn identifier(&self) -> Read<String> {
-        let is_word = self.key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if is_word && self.key.starts_with(|first: char| !first.is_ascii_digit()) {
+        if c::is_identifier(self.key) {
             return Ok(self.key.into());
         }
         Err(self

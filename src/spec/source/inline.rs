@@ -4,6 +4,7 @@ use super::directives::{Action, Directive, Outline};
 use super::known::{Known, Mark};
 use super::search::{File, Search};
 use super::{Files, MAX_BYTES, MAX_MIB, Place, SourceError};
+use crate::text::c;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -226,14 +227,14 @@ impl Inliner<'_> {
             return Err(self.error(file, span, obstacle));
         }
         self.state_line(file, span.start);
-        self.out += &format!("#error {}\n", quoted(&obstacle.message));
+        self.out += &format!("#error \"{}\"\n", c::escaped(obstacle.message.as_bytes()));
         Ok(())
     }
 
     /// Tells the compiler that the next line is the one at `offset` in `file`.
     fn state_line(&mut self, file: &File, offset: usize) {
         let line = file.line_at(offset);
-        self.out += &format!("#line {line} {}\n", quoted(&file.name));
+        self.out += &format!("#line {line} \"{}\"\n", c::escaped(file.name.as_bytes()));
     }
 
     fn check_size(&self, file: &File, span: &Range<usize>) -> Result<(), SourceError> {
@@ -259,17 +260,4 @@ impl Inliner<'_> {
             Some(Place { file: file.name.clone(), text: file.text.clone(), span: span.clone() });
         SourceError { root: self.root, at, message, hint }
     }
-}
-
-/// A C string literal in plain ASCII. `?` is escaped because it can start a trigraph.
-fn quoted(text: &str) -> String {
-    let mut literal = String::from('"');
-    for byte in text.bytes() {
-        match byte {
-            b'"' | b'\\' | b'?' => literal.extend(['\\', char::from(byte)]),
-            b' '..=b'~' => literal.push(char::from(byte)),
-            _ => literal += &format!("\\{byte:03o}"),
-        }
-    }
-    literal + "\""
 }

@@ -1,5 +1,6 @@
 //! As much of C's lexical grammar as tells code from comments and literals.
 
+use crate::text::c::is_word;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -44,10 +45,6 @@ pub(super) fn ends_in_splice(text: &str) -> bool {
 /// Compilers accept these between a backslash and its newline.
 fn is_blank(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\x0B' | '\x0C' | '\r')
-}
-
-pub(super) fn is_word(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_'
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

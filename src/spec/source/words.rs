@@ -1,6 +1,7 @@
 //! Which macros a source can depend on.
 
-use super::lexer::{Kind, Lexer, Spliced, is_word};
+use super::lexer::{Kind, Lexer, Spliced};
+use crate::text::c::is_word;
 use std::collections::HashSet;
 
 /// `##`, its digraph and its trigraph.

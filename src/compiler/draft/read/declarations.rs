@@ -1,9 +1,10 @@
 //! Declarations: types, variables and functions.
 
 use super::parser::Parser;
-use super::tree::{Function, Kind, Node, Program, is_name};
+use super::tree::{Function, Kind, Node, Program};
 use super::types::{AddressSpace, Type};
 use crate::spec::element::ElementType;
+use crate::text::c::is_identifier;
 
 /// Those that may also be spelt with two leading underscores.
 const QUALIFIERS: &str = "global constant local private generic const kernel volatile restrict \
@@ -127,7 +128,7 @@ impl Parser<'_> {
     }
 
     pub fn starts_declaration(&self) -> bool {
-        self.starts_cast() || (is_name(self.peek(0)) && is_name(self.peek(1)))
+        self.starts_cast() || (is_identifier(self.peek(0)) && is_identifier(self.peek(1)))
     }
 
     pub fn type_name(&mut self) -> Option<Type> {
@@ -179,7 +180,10 @@ impl Parser<'_> {
                 }
                 _ if base.is_some() => break,
                 _ if self.named(word).is_some() => base = self.named(word),
-                _ if sign.is_none() && is_name(word) && (is_name(next) || next == "*") => {
+                _ if sign.is_none()
+                    && is_identifier(word)
+                    && (is_identifier(next) || next == "*") =>
+                {
                     let chosen_by = Some(word.to_owned());
                     base = Some(Type { chosen_by, ..Type::scalar(ElementType::F32) });
                     self.types.extend(base.clone().map(|base| (word.into(), base)));
@@ -205,7 +209,8 @@ impl Parser<'_> {
     fn tagged(&mut self) -> Option<Type> {
         let keyword = self.take();
         self.qualifiers(&mut Qualifiers::default());
-        let tag = format!("{keyword} {}", if is_name(self.peek(0)) { self.take() } else { "" });
+        let tag =
+            format!("{keyword} {}", if is_identifier(self.peek(0)) { self.take() } else { "" });
         if !self.eat("{") {
             return Some(self.named(&tag).unwrap_or_else(|| Type::opaque(&tag)));
         }
@@ -242,7 +247,7 @@ impl Parser<'_> {
             declared.is_pointer = true;
             self.qualifiers(&mut ignored);
         }
-        let name = if is_name(self.peek(0)) { self.take() } else { "" }.to_owned();
+        let name = if is_identifier(self.peek(0)) { self.take() } else { "" }.to_owned();
         let mut dimensions = Vec::new();
         while self.eat("[") {
             dimensions.push(self.list("]")?.pop().unwrap_or_else(Node::nothing));

@@ -4,9 +4,10 @@
 //! speak of it.
 
 use super::parser::Parser;
-use super::tree::{integer, is_name, spelt};
+use super::tree::{integer, spelt};
 use super::types::{Form, Type};
 use crate::spec::source::lines::{Lexeme, lines};
+use crate::text::c::is_identifier;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 const MOST_TOKENS: usize = 4_000_000;
@@ -155,10 +156,13 @@ impl Preprocessor {
         let owned = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
         let close = rest.iter().position(|&word| word == ")").filter(|_| takes_operands);
         let formals = close.map(|close| owned(&rest[..close]));
-        let formals = formals.map(|all| all.into_iter().filter(|word| is_name(word)).collect());
+        let formals =
+            formals.map(|all| all.into_iter().filter(|word| is_identifier(word)).collect());
         let body = &rest[close.map_or(0, |close| close + 1)..];
         let default = match body {
-            _ if !is_default || takes_operands || !is_name(name) || spelt(name) != name => None,
+            _ if !is_default || takes_operands || !is_identifier(name) || spelt(name) != name => {
+                None
+            }
             [] => None,
             [only] | ["(", only, ")"] => integer(only)
                 .map(Overridable::Integer)
@@ -303,7 +307,7 @@ fn operands(input: &mut Vec<String>) -> Vec<Vec<String>> {
 
 /// Whether a macro is the user's to set, and not the compiler's.
 fn is_users(name: &str) -> bool {
-    is_name(name)
+    is_identifier(name)
         && spelt(name) == name
         && !["_", "cl_", "CL_", "FP_FAST"].iter().any(|prefix| name.starts_with(prefix))
 }

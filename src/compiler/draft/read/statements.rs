@@ -1,7 +1,8 @@
 //! C's statements. One that cannot be read is passed over, and leaves a mark.
 
 use super::parser::Parser;
-use super::tree::{Kind, Node, is_name};
+use super::tree::{Kind, Node};
+use crate::text::c::is_identifier;
 
 impl Parser<'_> {
     pub fn statement(&mut self) -> Node {
@@ -54,7 +55,7 @@ impl Parser<'_> {
             "return" => Kind::Return.of([self.optional(";")?]),
             "break" | "continue" => self.expect(";").map(|()| Kind::Jump.of([]))?,
             "goto" => return None,
-            label if is_name(label) && self.eat(":") => Node::nothing(),
+            label if is_identifier(label) && self.eat(":") => Node::nothing(),
             _ => {
                 self.at = start;
                 match self.starts_declaration() {

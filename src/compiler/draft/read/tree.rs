@@ -86,11 +86,6 @@ pub fn integer(text: &str) -> Option<i64> {
     }
 }
 
-pub fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
 /// A name as a spec's expressions can spell it.
 pub fn spelt(name: &str) -> String {
     const TAKEN: [&str; 12] =
