@@ -103,9 +103,9 @@ impl Poly {
     }
 
     /// How much there is of it, with the operands of its operations.
-    pub fn bulk(&self) -> usize {
+    pub fn complexity(&self) -> usize {
         let of = |atom: &Atom| match atom {
-            Atom::Apply(_, operands) => 1 + operands[0].bulk() + operands[1].bulk(),
+            Atom::Apply(_, operands) => 1 + operands[0].complexity() + operands[1].complexity(),
             _ => 1,
         };
         self.0.keys().flatten().map(of).sum()

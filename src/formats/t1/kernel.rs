@@ -30,13 +30,13 @@ impl Translator<'_> {
         self.options();
 
         let search = root.get("Search").get("Name");
-        let unheeded = [search, self.kernel.get("Device"), self.kernel.get("SimulationInput")];
-        let unheeded: Vec<String> =
-            unheeded.into_iter().filter_map(|at| Some(at.given()?.key)).collect();
-        if !unheeded.is_empty() {
+        let ignored = [search, self.kernel.get("Device"), self.kernel.get("SimulationInput")];
+        let ignored: Vec<String> =
+            ignored.into_iter().filter_map(|at| Some(at.given()?.key)).collect();
+        if !ignored.is_empty() {
             self.notes.push(format!(
                 "{}: not followed; cltune measures as --strategy and --device say",
-                unheeded.join(", ")
+                ignored.join(", ")
             ));
         }
     }

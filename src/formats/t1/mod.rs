@@ -77,7 +77,7 @@ impl Translation {
             let text = document.text();
             match Spec::in_folder(&format!("{file} as TOML"), &text, folder) {
                 Ok(read) => spec = Some(Arc::new(read)),
-                Err(ReadError::InSpec(fault)) => faults.push(document.blame(&fault)),
+                Err(ReadError::InSpec(fault)) => faults.push(document.explain(&fault)),
                 Err(ReadError::InOtherFile(error)) => faults.push(error.to_string()),
             }
         }

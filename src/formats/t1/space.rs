@@ -13,17 +13,17 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// What a spec needs besides its space in order to be read.
-const IDLE_SOURCE: &str = "kernel void idle(global int *y) {}";
-const IDLE_LAUNCH: &str = "[args]\ny = { type = 'i32', len = 1, role = 'out' }\n\
+const PLACEHOLDER_SOURCE: &str = "kernel void idle(global int *y) {}";
+const PLACEHOLDER_LAUNCH: &str = "[args]\ny = { type = 'i32', len = 1, role = 'out' }\n\
     [[launch]]\nkernel = 'idle'\nglobal = 1\nargs = 'y'";
 
 const MOST_VALUES: usize = 100_000;
 
-struct Idle;
+struct PlaceholderFiles;
 
-impl Files for Idle {
+impl Files for PlaceholderFiles {
     fn read(&self, _: &Path) -> io::Result<String> {
-        Ok(IDLE_SOURCE.into())
+        Ok(PLACEHOLDER_SOURCE.into())
     }
 }
 
@@ -114,7 +114,7 @@ impl Translator<'_> {
             }
         }
         self.document.top.list("constraints", constraints);
-        let spec = self.faults.is_empty().then(|| self.idle_spec()).flatten();
+        let spec = self.faults.is_empty().then(|| self.space_only_spec()).flatten();
 
         self.keep(problem_size);
         for (name, at) in defaults {
@@ -128,11 +128,11 @@ impl Translator<'_> {
     }
 
     /// What the reader refuses here, it refuses again in the whole spec, which reports it.
-    fn idle_spec(&self) -> Option<Arc<Spec>> {
+    fn space_only_spec(&self) -> Option<Arc<Spec>> {
         let mut document = self.document.clone();
         document.top.plain("source = 'idle.cl'");
-        document.tables.plain(IDLE_LAUNCH);
-        Spec::from_files("the space", &document.text(), &Idle).ok().map(Arc::new)
+        document.tables.plain(PLACEHOLDER_LAUNCH);
+        Spec::from_files("the space", &document.text(), &PlaceholderFiles).ok().map(Arc::new)
     }
 
     /// Gives its name.

@@ -64,7 +64,7 @@ impl Document {
     }
 
     /// A fault in `text`, in terms of the T1 file.
-    pub fn blame(&self, fault: &Diagnostic) -> String {
+    pub fn explain(&self, fault: &Diagnostic) -> String {
         let mut end = 0;
         let line = self.lines().find(|(line, _)| {
             end += line.len();

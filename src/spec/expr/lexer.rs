@@ -31,7 +31,7 @@ const SYMBOLS: [&str; 25] = [
 ];
 
 /// What people bring from C, or from the rest of Python, and what to write instead.
-const HABITS: [(&str, &str); 6] = [
+const UNSUPPORTED_SYMBOLS: [(&str, &str); 6] = [
     ("&&", "write `and`"),
     ("||", "write `or`"),
     ("!", "write `not x`"),
@@ -183,7 +183,7 @@ impl<'a> Lexer<'a> {
     fn symbol(&mut self) -> Fallible<Token<'a>> {
         let rest = self.rest();
         let symbol = SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol));
-        let habit = HABITS.into_iter().find(|(habit, _)| rest.starts_with(habit));
+        let habit = UNSUPPORTED_SYMBOLS.into_iter().find(|(habit, _)| rest.starts_with(habit));
         match (symbol, habit) {
             (None | Some("&" | "|"), Some((habit, hint))) => {
                 self.position += habit.len();

@@ -39,7 +39,7 @@ pub(crate) fn flatten(
             message,
             hint: None,
         })?;
-        if !inliner.is_shut(&file) {
+        if !inliner.is_skipped(&file) {
             inliner.inline(&file, false)?;
         }
     }
@@ -67,8 +67,8 @@ struct Conditional<'a> {
     replaced: usize,
 }
 
-/// Why an `#include` cannot be followed.
-struct Obstacle {
+/// Why a file cannot be inlined.
+struct InlineError {
     message: String,
     hint: Option<String>,
 }
@@ -79,8 +79,8 @@ impl Inliner<'_> {
         let outline = match &file.outline {
             Ok(outline) => outline,
             Err(fault) => {
-                let obstacle = Obstacle { message: fault.message.to_owned(), hint: None };
-                return self.give_up(file, &fault.span, obstacle, conditional);
+                let why = InlineError { message: fault.message.to_owned(), hint: None };
+                return self.fail_or_defer(file, &fault.span, why, conditional);
             }
         };
         self.stack.push(Rc::clone(file));
@@ -116,14 +116,14 @@ impl Inliner<'_> {
             match action {
                 Action::Include(name) => self.include(file, span, name, conditional)?,
                 Action::IncludeUnknown => {
-                    let obstacle = Obstacle {
+                    let why = InlineError {
                         message: "`#include` needs a file name in quotes or angle brackets".into(),
                         hint: Some(
                             "a macro cannot name the file; choose between includes with `#if`"
                                 .into(),
                         ),
                     };
-                    self.give_up(file, span, obstacle, conditional)?;
+                    self.fail_or_defer(file, span, why, conditional)?;
                 }
                 Action::Once => {
                     if let Some(once) = &file.once {
@@ -172,7 +172,7 @@ impl Inliner<'_> {
             return Err(self.over_limit(from, span, message));
         }
         match self.resolve(from, name) {
-            Err(obstacle) => self.give_up(from, span, obstacle, conditional),
+            Err(why) => self.fail_or_defer(from, span, why, conditional),
             Ok(None) => Ok(()),
             Ok(Some(_)) if self.stack.len() > MAX_DEPTH => {
                 let message = format!("includes nest deeper than the limit of {MAX_DEPTH}");
@@ -183,27 +183,27 @@ impl Inliner<'_> {
     }
 
     /// The file to inline, or `None` when the compiler would skip all of it.
-    fn resolve(&mut self, from: &File, name: &str) -> Result<Option<Rc<File>>, Obstacle> {
+    fn resolve(&mut self, from: &File, name: &str) -> Result<Option<Rc<File>>, InlineError> {
         let paths = self.search.candidates(from, name);
         let found =
-            self.search.first(&paths).map_err(|message| Obstacle { message, hint: None })?;
-        let file = found.ok_or_else(|| Obstacle {
+            self.search.first(&paths).map_err(|message| InlineError { message, hint: None })?;
+        let file = found.ok_or_else(|| InlineError {
             message: format!("cannot find the included file `{name}`"),
             hint: Some(format!(
                 "tried `{}`; a header for the host alone belongs under `#ifndef __OPENCL_VERSION__`",
                 paths.join("`, `")
             )),
         })?;
-        if self.is_shut(&file) {
+        if self.is_skipped(&file) {
             return Ok(None);
         }
         if let Some(start) = self.stack.iter().rposition(|open| open.id == file.id) {
             // One guard anywhere on the cycle ends it the next time round.
             let cycle = &self.stack[start..];
-            if !cycle.iter().any(|open| self.is_shut(open)) {
+            if !cycle.iter().any(|open| self.is_skipped(open)) {
                 let names: Vec<&str> =
                     cycle.iter().chain([&file]).map(|f| f.name.as_str()).collect();
-                return Err(Obstacle {
+                return Err(InlineError {
                     message: format!("include cycle: {}", names.join(" -> ")),
                     hint: Some("start one of these files with `#pragma once`".into()),
                 });
@@ -212,22 +212,24 @@ impl Inliner<'_> {
         Ok(Some(file))
     }
 
-    fn is_shut(&self, file: &File) -> bool {
+    /// Whether one of the file's guards is known to be defined.
+    fn is_skipped(&self, file: &File) -> bool {
         file.guards().any(|guard| self.known.is_defined(guard))
     }
 
-    fn give_up(
+    /// Under a conditional, leaves the error for the compiler to raise if it gets there.
+    fn fail_or_defer(
         &mut self,
         file: &File,
         span: &Range<usize>,
-        obstacle: Obstacle,
+        why: InlineError,
         conditional: bool,
     ) -> Result<(), SourceError> {
         if !conditional {
-            return Err(self.error(file, span, obstacle));
+            return Err(self.error(file, span, why));
         }
         self.state_line(file, span.start);
-        self.out += &format!("#error \"{}\"\n", c::escaped(obstacle.message.as_bytes()));
+        self.out += &format!("#error \"{}\"\n", c::escaped(why.message.as_bytes()));
         Ok(())
     }
 
@@ -247,14 +249,14 @@ impl Inliner<'_> {
 
     fn over_limit(&self, file: &File, span: &Range<usize>, message: String) -> SourceError {
         let hint = Some("a header that is included many times needs `#pragma once`".into());
-        self.error(file, span, Obstacle { message, hint })
+        self.error(file, span, InlineError { message, hint })
     }
 
     fn error(
         &self,
         file: &File,
         span: &Range<usize>,
-        Obstacle { message, hint }: Obstacle,
+        InlineError { message, hint }: InlineError,
     ) -> SourceError {
         let at =
             Some(Place { file: file.name.clone(), text: file.text.clone(), span: span.clone() });

@@ -216,7 +216,7 @@ impl Guess<'_> {
                 (is_row && is_sized).then_some(row)
             })
         });
-        if let Some(row) = rows.min_by_key(|row| (row.bulk(), self.value(row))) {
+        if let Some(row) = rows.min_by_key(|row| (row.complexity(), self.value(row))) {
             return (row, share);
         }
 

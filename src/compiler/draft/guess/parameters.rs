@@ -45,7 +45,7 @@ impl Guess<'_> {
         }
     }
 
-    fn offer(&mut self, name: &str, values: &[i64], baseline: i64, why: &str) {
+    fn add_parameter(&mut self, name: &str, values: &[i64], baseline: i64, why: &str) {
         self.values.insert(name.into(), baseline);
         self.draft.parameters.push(Line::new(format!("{name} = {}", list(values)), why));
         let why = "guess: what your program runs today; speed-ups are measured against it";
@@ -82,7 +82,7 @@ impl Guess<'_> {
                     "guess: the kernel sees its group, but gives one result for any local size"
                 }
             };
-            self.offer(name, &Vec::from_iter(values), usual, why);
+            self.add_parameter(name, &Vec::from_iter(values), usual, why);
         }
         for pair in own.windows(2).filter(|_| may_be_left) {
             let rule = format!("({} == 0) == ({} == 0)", pair[0].1, pair[1].1);
@@ -109,7 +109,7 @@ impl Guess<'_> {
                     .draft
                     .derived
                     .push(Line::new(format!("{name} = {}", TURNS[2]), format!("guess: {why}"))),
-                false => self.offer(&name, &TURNS, 1, why),
+                false => self.add_parameter(&name, &TURNS, 1, why),
             }
         }
     }
@@ -143,7 +143,9 @@ impl Guess<'_> {
                 ));
             }
             match choices {
-                Some((values, why)) => self.offer(name, &Vec::from_iter(values), default, why),
+                Some((values, why)) => {
+                    self.add_parameter(name, &Vec::from_iter(values), default, why)
+                }
                 None if held.contains(name) => {
                     let why =
                         "not swept, since the length or the content of a buffer depends on it";
@@ -151,7 +153,7 @@ impl Guess<'_> {
                 }
                 None => {
                     let why = "guess: not swept, since it may change the result or the launch";
-                    self.offer(name, &[default], default, why);
+                    self.add_parameter(name, &[default], default, why);
                 }
             }
         }
@@ -242,7 +244,7 @@ impl Guess<'_> {
                 let is_known =
                     |name: String| self.values.contains_key(&name) || self.is_macro(&name);
                 let is_plain =
-                    whole.is_one_term() && whole.bulk() <= 1 && whole.names().all(is_known);
+                    whole.is_one_term() && whole.complexity() <= 1 && whole.names().all(is_known);
                 if is_plain && self.has_setting(&part) && part.names().all(is_known) {
                     rules.push((whole, part, false));
                 }

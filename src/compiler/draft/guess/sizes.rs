@@ -11,7 +11,7 @@ const MOST_ITEMS: i64 = 1 << 22;
 const MOST_ELEMENTS: i64 = 1 << 24;
 const MOST_LOOP_TURNS: i64 = 1 << 27;
 /// Counts of turns that are more intricate than this are left out, or their product would be vast.
-const MOST_BULK: usize = 6;
+const MOST_COMPLEXITY: usize = 6;
 /// What every device has.
 const CONSTANT_BYTES: i64 = 64 << 10;
 const LOCAL_BYTES: i64 = 16 << 10;
@@ -97,7 +97,7 @@ impl Guess<'_> {
         self.trace.accesses.iter().any(|access| {
             let steps: Vec<Poly> =
                 (0..3).map(|axis| access.offset.coefficient(&Atom::GlobalId(axis))).collect();
-            steps.iter().any(|step| step.has(&atom) && step.bulk() == 1)
+            steps.iter().any(|step| step.has(&atom) && step.complexity() == 1)
                 && steps.iter().any(|step| step.number().is_some_and(|step| step > 0))
                 && !names::has_part(name, "channel channels")
         })
@@ -150,7 +150,7 @@ impl Guess<'_> {
                         && self.values.contains_key(&name)
                         && !axis.extent.has(&Atom::Name(name))
                 };
-                if pitch.bulk() == 1 && pitch.names().any(is_own) && !pitch.varies() {
+                if pitch.complexity() == 1 && pitch.names().any(is_own) && !pitch.varies() {
                     rules.push(format!("{} <= {pitch}", axis.extent));
                 }
             }
@@ -184,7 +184,7 @@ impl Guess<'_> {
             });
             (
                 turns
-                    .filter(|turns| turns.bulk() <= MOST_BULK)
+                    .filter(|turns| turns.complexity() <= MOST_COMPLEXITY)
                     .fold(items.clone(), |all, turns| &all * &turns),
                 MOST_LOOP_TURNS,
             )

@@ -8,7 +8,7 @@ use crate::compiler::draft::poly::{Atom, Operation, Poly};
 
 /// Ends the search where there are very many ways.
 const MOST_TRIES: usize = 400;
-const MOST_BULK: usize = 120;
+const MOST_COMPLEXITY: usize = 120;
 
 struct Search<'a> {
     trace: &'a Trace,
@@ -29,7 +29,7 @@ impl Search<'_> {
         };
         self.tries += 1;
         let (times, rest) = poly.divide(&atom.clone().into());
-        if self.tries > MOST_TRIES || poly.bulk() > MOST_BULK || times.has(atom) {
+        if self.tries > MOST_TRIES || poly.complexity() > MOST_COMPLEXITY || times.has(atom) {
             return Vec::new();
         }
         let at = |value: &Poly| &rest + &(&times * value);

@@ -138,7 +138,9 @@ impl Tracer<'_> {
                 let product = self.arithmetic("*", a, b);
                 self.arithmetic("+", &product, c)
             }
-            ("min", [a, b]) if !a.varies() && !b.varies() && a.bulk() + b.bulk() < 8 => {
+            ("min", [a, b])
+                if !a.varies() && !b.varies() && a.complexity() + b.complexity() < 8 =>
+            {
                 a.apply(Operation::Min, b)
             }
             ("min", &[a, b]) => self.variable(Meaning::AtMost(vec![a.clone(), b.clone()]), &polys),

@@ -7,7 +7,7 @@ use crate::compiler::draft::read::{AddressSpace, Form, Kind, Node, Type, integer
 const MOST_DEPTH: usize = 300;
 const MOST_STEPS: usize = 50_000;
 /// Indices are far smaller than this. Arithmetic on data is not, and need not be followed.
-const MOST_BULK: usize = 40;
+const MOST_COMPLEXITY: usize = 40;
 /// How the names of OpenCL C's own constants begin.
 const BUILT_IN: &str = "_ CLK_ CL_ M_ FLT_ DBL_ HALF_ FP_ INT_M UINT_M LONG_M ULONG_M SHRT_M \
     USHRT_M CHAR_ SCHAR_M UCHAR_M HUGE_VAL MAXFLOAT INFINITY NAN NULL true false memory_";
@@ -286,7 +286,11 @@ impl Tracer<'_> {
             ("&", _) => self.variable(Meaning::AtMost(vec![b.clone(), a.clone()]), &[a, b]),
             _ => self.unknown(&[a, b]),
         };
-        if result.bulk() > MOST_BULK { self.unknown(&[a, b]) } else { self.folded(result) }
+        if result.complexity() > MOST_COMPLEXITY {
+            self.unknown(&[a, b])
+        } else {
+            self.folded(result)
+        }
     }
 
     fn quotient(&mut self, a: &Poly, b: &Poly) -> Poly {
@@ -317,7 +321,7 @@ impl Tracer<'_> {
         // What is not negative and not 0 is at least 1.
         let mut apart = if b.is(0) && a.is_positive() { vec![&one - a] } else { Vec::new() };
         // An ID other than `n - 1` lies below that. The slack keeps this from passing for a bounds check.
-        let is_id = a.bulk() == 1 && matches!(a.factors().next(), Some(Atom::GlobalId(_)));
+        let is_id = a.complexity() == 1 && matches!(a.factors().next(), Some(Atom::GlobalId(_)));
         if is_id && b.constant() == -1 && !b.varies() {
             apart.push(&(&up + &one) + &self.unknown(&[]));
         }
