@@ -29,7 +29,7 @@ pub(super) fn read(text: &str) -> Result<Recording, String> {
         let first = first.get_or_insert_with(|| record.clone());
         if (0..parameters.start).any(|column| record[column] != first[column]) {
             return Err(format!(
-                "line {line} is of another device or problem; export one, with --device and --size"
+                "line {line} is of another device or problem; export the trials of just one"
             ));
         }
         let is_failure = FailureKind::ALL.iter().any(|kind| kind.name() == &record[outcome]);

@@ -15,7 +15,7 @@ const MOST_ITEMS: usize = 256;
 /// A key that marks another kind of JSON file, and what to say of it.
 const OTHER_KINDS: [(&str, &str); 3] = [
     ("\"tune_params_keys\"", "it is a Kernel Tuner cache, which `cltune replay` reads"),
-    ("\"winners\"", "it is a cltune profile, which `cltune import` and `best --profile` read"),
+    ("\"winners\"", "it is a cltune profile, which `cltune import` and `cltune best` read"),
     ("\"configuration\"", "it holds T4 results, which `cltune replay` reads"),
 ];
 

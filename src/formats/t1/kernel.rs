@@ -35,7 +35,7 @@ impl Translator<'_> {
             ignored.into_iter().filter_map(|at| Some(at.given()?.key)).collect();
         if !ignored.is_empty() {
             self.notes.push(format!(
-                "{}: not followed; cltune measures as --strategy and --device say",
+                "{}: not followed; a sweep chooses its own strategy and device, unless it is given them",
                 ignored.join(", ")
             ));
         }

@@ -56,7 +56,7 @@ pub(crate) fn write(
         let key = values.map(ToString::to_string).collect::<Vec<_>>().join(",");
         if let Some(other) = configs.insert(key.clone(), &trial.config) {
             return Err(ErrorKind::Argument.error(format!(
-                "Kernel Tuner cannot tell {other} from {}, as both have the key `{key}`; use --format t4",
+                "Kernel Tuner cannot tell {other} from {}, as both have the key `{key}`; export them as T4 instead",
                 trial.config
             )));
         }
