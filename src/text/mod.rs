@@ -4,3 +4,5 @@ pub(crate) mod c;
 pub(crate) mod diagnostic;
 pub(crate) mod file;
 pub(crate) mod suggest;
+#[cfg(feature = "tuner")]
+pub(crate) mod toml;

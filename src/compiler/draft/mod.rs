@@ -9,12 +9,13 @@ mod read;
 #[cfg(test)]
 mod tests;
 mod trace;
-pub(crate) mod write;
+mod write;
 
 use crate::error::{ErrorKind, Result};
 use crate::spec::Spec;
 use crate::spec::source::{Files, Words, flatten};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::toml::Line;
 use read::{Program, spelt};
 use std::collections::BTreeSet;
 use std::io;
@@ -50,25 +51,12 @@ pub(crate) struct Draft {
     launch: Vec<Line>,
 }
 
-/// A line of TOML, and the comment above it. Either may be empty.
-#[derive(PartialEq)]
-struct Line {
-    text: String,
-    comment: String,
-}
-
 /// A source that includes nothing.
 struct OneFile<'a>(&'a str);
 
 impl Files for OneFile<'_> {
     fn read(&self, _: &Path) -> io::Result<String> {
         Ok(self.0.into())
-    }
-}
-
-impl Line {
-    fn new(text: impl Into<String>, comment: impl Into<String>) -> Line {
-        Line { text: text.into(), comment: comment.into() }
     }
 }
 

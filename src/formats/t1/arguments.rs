@@ -1,12 +1,12 @@
 //! Translates `Arguments` and `ReferenceArguments`.
 
 use super::Translator;
+use super::document::{formula, operand};
 use super::json::{At, Read};
-use super::toml::{Lines, formula, operand};
-use crate::compiler::draft::write::quoted;
 use crate::spec::element::ElementType;
 use crate::text::c::is_identifier;
 use crate::text::suggest;
+use crate::text::toml::{self, Line, Value, inline_table};
 
 const FILLS: [&str; 6] = ["Constant", "Random", "Generator", "BinaryRaw", "Script", "BinaryHDF"];
 const METHODS: [&str; 3] =
@@ -44,7 +44,7 @@ impl Type {
     }
 }
 
-fn times(count: &str, factor: u64) -> String {
+fn times(count: &str, factor: u64) -> Value {
     formula(&if factor == 1 { count.into() } else { format!("{} * {factor}", operand(count)) })
 }
 
@@ -54,7 +54,7 @@ fn fill_type(at: &At<'_>) -> Read<&'static str> {
 
 impl Translator<'_> {
     /// Writes `[args]`, and gives the launch's arguments.
-    pub(super) fn arguments(&mut self) -> Lines {
+    pub(super) fn arguments(&mut self) -> Vec<Line> {
         let listed = self.kernel.get("Arguments");
         let faults_before = self.faults.len();
         let mut arguments = self.keep(listed.few_items()).unwrap_or_default();
@@ -64,7 +64,7 @@ impl Translator<'_> {
 
         let given: Vec<&str> =
             arguments.iter().map(|at| at.get("Name").string().unwrap_or("")).collect();
-        let (mut args, mut has_output) = (Lines::default(), false);
+        let (mut args, mut has_output) = (Vec::new(), false);
         for (index, argument) in arguments.iter().enumerate() {
             let mut name = given[index].to_owned();
             if !is_identifier(&name) || given[..index].contains(&given[index]) {
@@ -75,14 +75,14 @@ impl Translator<'_> {
             }
             let is_own = |reference: &mut At<'_>| reference.json["TargetName"] == given[index];
             let own: Vec<At<'_>> = references.extract_if(.., is_own).collect();
-            let mut lines = Lines::default();
+            let mut lines = Vec::new();
             let read = self.argument(argument, &name, &own, &mut lines, &mut has_output);
             let arg = self.keep(read).unwrap_or_else(|| {
-                lines.plain("# EDIT: complete this argument");
-                quoted(&name)
+                lines.push(Line::comment("EDIT: complete this argument"));
+                Value::from(&name)
             });
-            args.from(argument, arg);
-            self.document.tables.table(&format!("[args.{name}]"), lines);
+            args.push(argument.item(arg));
+            self.document.table(&format!("[args.{name}]"), lines);
         }
         for target in references.iter().map(|reference| reference.get("TargetName")) {
             let hint =
@@ -123,9 +123,9 @@ impl Translator<'_> {
         argument: &At<'_>,
         name: &str,
         references: &[At<'_>],
-        lines: &mut Lines,
+        lines: &mut Vec<Line>,
         has_output: &mut bool,
-    ) -> Read<String> {
+    ) -> Read<Value> {
         let (memory, typed) = (argument.get("MemoryType"), argument.get("Type"));
         let kind = memory.choice(&["Vector", "Scalar", "Local", "Symbol"], None)?;
         let of = Type::of(argument)?;
@@ -135,9 +135,9 @@ impl Translator<'_> {
         if kind == "Local" {
             let count = self.names.expression(&argument.get("Size"))?;
             let bytes = times(&count, of.lanes.saturating_mul(of.element.size() as u64));
-            return Ok(format!("{{ local = {bytes} }}"));
+            return Ok(inline_table([("local", bytes)]));
         }
-        lines.from(&typed, format!("type = {}", quoted(of.element)));
+        lines.push(typed.pair("type", of.element.name()));
         match kind {
             "Symbol" => {
                 return Err(memory.says("OpenCL has no symbols; pass it as a Vector or a Scalar"));
@@ -145,11 +145,11 @@ impl Translator<'_> {
             "Scalar" if of.lanes > 1 => return Err(typed.says("a Scalar must be a single number")),
             "Scalar" => {
                 let value = argument.get("FillValue");
-                lines.from(&value, format!("value = {}", formula(&self.names.expression(&value)?)));
+                lines.push(value.pair("value", formula(&self.names.expression(&value)?)));
             }
             _ => *has_output |= self.buffer(argument, of, references.first(), lines)?,
         }
-        Ok(quoted(name))
+        Ok(name.into())
     }
 
     /// Says whether it is an output.
@@ -158,7 +158,7 @@ impl Translator<'_> {
         argument: &At<'_>,
         of: Type,
         reference: Option<&At<'_>>,
-        lines: &mut Lines,
+        lines: &mut Vec<Line>,
     ) -> Read<bool> {
         let (size, source) = (argument.get("Size"), argument.get("DataSource"));
         if !size.is_given() && fill_type(argument)? == "BinaryRaw" {
@@ -166,9 +166,9 @@ impl Translator<'_> {
             let file = path
                 .metadata()
                 .map_err(|error| source.says(format!("cannot read {path:?}: {error}")))?;
-            lines.from(&source, format!("len = {}", file.len() / of.element.size() as u64));
+            lines.push(source.pair("len", toml::number(file.len() / of.element.size() as u64)));
         } else {
-            lines.from(&size, format!("len = {}", times(&self.names.size(&size)?, of.lanes)));
+            lines.push(size.pair("len", times(&self.names.size(&size)?, of.lanes)));
         }
 
         let access = argument.get("AccessType");
@@ -181,33 +181,29 @@ impl Translator<'_> {
                 "WriteOnly" if !is_filled => "out",
                 _ => "inout",
             };
-        lines.from(&access, format!("role = \"{role}\""));
+        lines.push(access.pair("role", role));
         if is_filled {
             let (at, content) = self.fill(argument, of)?;
-            let content = if ["{ expr = 0 }", "{ expr = 0.0 }"].contains(&&*content) {
-                "\"zeros\""
-            } else {
-                &content
-            };
-            lines.from(&at, format!("init = {content}"));
+            let is_zeros = ["{ expr = 0 }", "{ expr = 0.0 }"].contains(&&*content.to_string());
+            lines.push(at.pair("init", if is_zeros { "zeros".into() } else { content }));
         }
         if let Some(reference) = reference {
             let (at, content) = self.fill(reference, of)?;
-            lines.from(&at, format!("expect = {content}"));
+            lines.push(at.pair("expect", content));
             self.tolerance(reference, of, lines)?;
         }
         Ok(role != "in")
     }
 
     /// A value for `init` or `expect`, and the key that decides it.
-    fn fill<'j>(&self, filled: &At<'j>, of: Type) -> Read<(At<'j>, String)> {
+    fn fill<'j>(&self, filled: &At<'j>, of: Type) -> Read<(At<'j>, Value)> {
         let [kind, value, source, seed] =
             ["FillType", "FillValue", "DataSource", "RandomSeed"].map(|key| filled.get(key));
         let number = || self.names.expression(&value);
         Ok(match fill_type(filled)? {
-            "BinaryRaw" => (source.clone(), format!("{{ raw = {} }}", quoted(source.string()?))),
+            "BinaryRaw" => (source.clone(), inline_table([("raw", source.string()?.into())])),
             "Constant" if !of.is_opaque || value.number() == Ok(0.0) => {
-                (value.clone(), format!("{{ expr = {} }}", formula(&number()?)))
+                (value.clone(), inline_table([("expr", formula(&number()?))]))
             }
             _ if of.is_opaque => {
                 return Err(kind.says("a custom type can only be filled with 0, or by BinaryRaw"));
@@ -215,22 +211,22 @@ impl Translator<'_> {
             "Random" => {
                 let bound = if value.is_given() { number()? } else { "1".into() };
                 let bounds = match value.number() {
-                    Ok(number) if number < 0.0 => format!("{}, 0", formula(&bound)),
-                    _ => format!("0, {}", formula(&bound)),
+                    Ok(number) if number < 0.0 => [formula(&bound), 0.into()],
+                    _ => [0.into(), formula(&bound)],
                 };
                 let seed = seed.given().map(|at| self.names.expression(&at)).transpose()?;
-                let seed =
-                    seed.map(|seed| format!(", seed = {}", formula(&seed))).unwrap_or_default();
-                (kind, format!("{{ uniform = [{bounds}]{seed} }}"))
+                let mut keys = vec![("uniform", Value::from_iter(bounds))];
+                keys.extend(seed.map(|seed| ("seed", formula(&seed))));
+                (kind, inline_table(keys))
             }
             "Generator" => {
                 // One value fills all the lanes of a vector.
                 let text = source.string()?.trim();
-                let text = match of.lanes {
+                let text: String = match of.lanes {
                     1 => text.into(),
                     lanes => format!("[{} for i in [i // {lanes}]][0]", operand(text)),
                 };
-                (source.clone(), format!("{{ expr = {} }}", quoted(text)))
+                (source.clone(), inline_table([("expr", text.into())]))
             }
             other => {
                 return Err(kind.says(format!(
@@ -240,7 +236,7 @@ impl Translator<'_> {
         })
     }
 
-    fn tolerance(&mut self, reference: &At<'_>, of: Type, lines: &mut Lines) -> Read<()> {
+    fn tolerance(&mut self, reference: &At<'_>, of: Type, lines: &mut Vec<Line>) -> Read<()> {
         let (named, at) = (reference.get("ValidationMethod"), reference.get("ValidationThreshold"));
         let method = named.choice(&METHODS, Some(METHODS[0]))?;
         let threshold = if at.is_given() { at.number()? } else { KTT_THRESHOLD };
@@ -255,8 +251,8 @@ impl Translator<'_> {
         }
         let is_relative = method == "SideBySideRelativeComparison";
         let (rtol, atol) = if is_relative { (threshold, KTT_THRESHOLD) } else { (0.0, threshold) };
-        lines.from(&at, format!("rtol = {rtol:?}"));
-        lines.from(&at, format!("atol = {atol:?}"));
+        lines.push(at.pair("rtol", toml::number(format!("{rtol:?}"))));
+        lines.push(at.pair("atol", toml::number(format!("{atol:?}"))));
         Ok(())
     }
 }

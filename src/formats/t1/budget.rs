@@ -2,12 +2,12 @@
 
 use super::Translator;
 use super::json::{At, Read};
-use super::toml::Lines;
 use crate::search::Domain;
 use crate::search::space::Space;
 use crate::spec::Spec;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
+use crate::text::toml;
 use std::sync::Arc;
 
 const KINDS: [&str; 3] = ["TuningDuration", "ConfigurationCount", "ConfigurationFraction"];
@@ -29,14 +29,14 @@ impl Translator<'_> {
                 None => {}
             }
         }
-        let mut lines = Lines::default();
+        let mut lines = Vec::new();
         if let Some(seconds) = seconds.into_iter().reduce(f64::min) {
-            lines.from(budget, format!("budget = \"{seconds}s\""));
+            lines.push(budget.pair("budget", format!("{seconds}s")));
         }
         if let Some(configs) = configs.into_iter().min() {
-            lines.from(budget, format!("evals = {configs}"));
+            lines.push(budget.pair("evals", toml::number(configs)));
         }
-        self.document.tables.table("[sweep]", lines);
+        self.document.table("[sweep]", lines);
     }
 }
 

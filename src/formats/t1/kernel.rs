@@ -2,8 +2,7 @@
 
 use super::Translator;
 use super::json::At;
-use super::toml::Lines;
-use crate::compiler::draft::write::quoted;
+use crate::text::toml;
 use std::path::Path;
 
 impl Translator<'_> {
@@ -15,7 +14,7 @@ impl Translator<'_> {
         let mut names =
             names.iter().map(|name| name.replace(char::is_control, " ").trim().to_owned());
         let name = names.find(|name| !name.is_empty()).unwrap_or_else(|| "kernel".into());
-        self.document.top.from(&at, format!("name = {}", quoted(&name)));
+        self.document.top.push(at.pair("name", &name));
         name
     }
 
@@ -35,7 +34,7 @@ impl Translator<'_> {
             ignored.into_iter().filter_map(|at| Some(at.given()?.key)).collect();
         if !ignored.is_empty() {
             self.notes.push(format!(
-                "{}: not followed; a sweep chooses its own strategy and device, unless it is given them",
+                "{}: not followed; a sweep has its own options for strategy and device",
                 ignored.join(", ")
             ));
         }
@@ -53,11 +52,11 @@ impl Translator<'_> {
         if found.is_none() {
             self.faults.push(at.says(format!("there is no file {:?}", self.folder.join(&file))));
         }
-        self.document.top.from(&at, format!("source = {}", quoted(found.unwrap_or(file))));
+        self.document.top.push(at.pair("source", found.unwrap_or(file)));
     }
 
     fn options(&mut self) {
-        let mut options = Lines::default();
+        let mut options = Vec::new();
         for at in self.kernel.get("CompilerOptions").items() {
             match self.keep(at.string()).map(str::trim) {
                 None | Some("") => {}
@@ -66,9 +65,9 @@ impl Translator<'_> {
                         at.says(format!("{option:?} is left out, as OpenCL has no such option")),
                     );
                 }
-                Some(option) => options.from(&at, quoted(option)),
+                Some(option) => options.push(at.item(option)),
             }
         }
-        self.document.top.list("options", options);
+        self.document.top.extend(toml::long_list("options", options));
     }
 }

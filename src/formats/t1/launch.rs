@@ -1,23 +1,23 @@
 //! Translates the launch, which is where the two dialects differ.
 
 use super::Translator;
+use super::document::{formula, operand};
 use super::json::Read;
-use super::toml::{Lines, formula, operand};
-use crate::compiler::draft::write::quoted;
+use crate::text::toml::{self, Line, inline_table};
 
 pub(super) const BLOCK_SIZES: [&str; 3] = ["block_size_x", "block_size_y", "block_size_z"];
 /// Kernel Tuner's, on an axis that no parameter sets.
-const DEFAULT_BLOCK: [&str; 3] = ["256", "1", "1"];
+const DEFAULT_BLOCK: [i64; 3] = [256, 1, 1];
 const AXES: [&str; 3] = ["X", "Y", "Z"];
 
 #[derive(Default)]
 struct Shape {
-    global: Lines,
-    local: Lines,
+    global: Vec<Line>,
+    local: Vec<Line>,
 }
 
 impl Translator<'_> {
-    pub(super) fn launch(&mut self, mut args: Lines) {
+    pub(super) fn launch(&mut self, mut args: Vec<Line>) {
         let is_kernel_tuner = self.is_kernel_tuner();
         let shape = if is_kernel_tuner { self.grid() } else { self.sizes() };
         let shape = self.keep(shape).unwrap_or_default();
@@ -29,17 +29,16 @@ impl Translator<'_> {
             Some(_) if is_kernel_tuner => {
                 self.notes.push(shared.says("ignored, as by Kernel Tuner"))
             }
-            Some(bytes) => args.from(&shared, format!("{{ local = {} }}", formula(&bytes))),
+            Some(bytes) => args.push(shared.item(inline_table([("local", formula(&bytes))]))),
         }
 
         let name = self.kernel.get("KernelName");
-        let kernel = quoted(self.keep(name.string()).unwrap_or("").trim());
-        let tables = &mut self.document.tables;
-        tables.plain("\n[[launch]]");
-        tables.from(&name, format!("kernel = {kernel}"));
-        tables.list("global", shape.global);
-        tables.list("local", shape.local);
-        tables.list("args", args);
+        let kernel = self.keep(name.string()).unwrap_or("").trim();
+        let mut lines = vec![name.pair("kernel", kernel)];
+        for (key, items) in [("global", shape.global), ("local", shape.local), ("args", args)] {
+            lines.extend(toml::long_list(key, items));
+        }
+        self.document.table("[[launch]]", lines);
     }
 
     /// KTT's launch: `GlobalSize` and `LocalSize`.
@@ -68,8 +67,8 @@ impl Translator<'_> {
                 true => format!("{} * {}", operand(global), operand(local)),
                 false => global.clone(),
             };
-            shape.global.from(global_at, formula(&items));
-            shape.local.from(local_at, formula(local));
+            shape.global.push(global_at.item(formula(&items)));
+            shape.local.push(local_at.item(formula(local)));
         }
         Ok(shape)
     }
@@ -81,14 +80,14 @@ impl Translator<'_> {
         let given = problem.items().len();
         let last_block = BLOCK_SIZES.iter().rposition(|name| self.names.has(name));
         let dimensions = given.max(last_block.map_or(1, |last| last + 1));
-        let (mut shape, mut defines) = (Shape::default(), Lines::default());
+        let (mut shape, mut defines) = (Shape::default(), Vec::new());
         for (index, (axis, block)) in AXES.into_iter().zip(BLOCK_SIZES).enumerate() {
             let is_tuned = self.names.has(block);
             if !is_tuned {
-                defines.plain(format!("{block} = {}", DEFAULT_BLOCK[index]));
+                defines.push(Line::pair(block, DEFAULT_BLOCK[index]));
             }
             let local = self.kernel.get("LocalSize").get(axis);
-            let used = if is_tuned { block } else { DEFAULT_BLOCK[index] };
+            let used = if is_tuned { block.into() } else { DEFAULT_BLOCK[index].to_string() };
             if self.names.expression(&local).is_ok_and(|text| text != used && text != "1") {
                 self.notes
                     .push(local.says(format!("ignored, as by Kernel Tuner, which uses {used}")));
@@ -117,14 +116,15 @@ impl Translator<'_> {
             if self.names.has(&grid) {
                 return Err(at.says(format!("`{grid}` follows from it, and cannot be a parameter")));
             }
-            defines.from(at, format!("{grid} = {}", formula(&groups)));
+            defines.push(at.pair(&grid, formula(&groups)));
             if index < dimensions {
-                shape.global.from(at, quoted(format!("{grid} * {block}")));
-                shape.local.plain(quoted(block));
+                shape.global.push(at.item(format!("{grid} * {block}")));
+                shape.local.push(Line::item(block));
             }
         }
-        defines.plain("kernel_tuner = 1");
-        self.document.tables.table("# The macros that Kernel Tuner adds.\n[defines]", defines);
+        defines.push(Line::pair("kernel_tuner", 1));
+        let header = Line::verbatim("[defines]").above("The macros that Kernel Tuner adds.");
+        self.document.tables.extend(toml::table(header, defines));
         Ok(shape)
     }
 }

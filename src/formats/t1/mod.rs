@@ -6,21 +6,21 @@
 
 mod arguments;
 mod budget;
+mod document;
 mod json;
 mod kernel;
 mod launch;
 mod space;
 #[cfg(test)]
 mod tests;
-mod toml;
 
 use crate::error::{ErrorKind, Result};
 use crate::spec::{ReadError, Spec};
+use document::Document;
 use json::{At, Read};
 use space::Names;
 use std::path::Path;
 use std::sync::Arc;
-use toml::Document;
 
 pub(crate) struct Translation {
     pub kernel: String,
@@ -89,7 +89,7 @@ impl Translation {
 
     /// `folder` is the T1 file's, as seen from where the text will be.
     pub fn to_toml(&self, folder: &str) -> String {
-        toml::head(&self.faults, &self.notes, folder) + &self.document.text()
+        document::head(&self.faults, &self.notes, folder) + &self.document.text()
     }
 }
 

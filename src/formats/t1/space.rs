@@ -1,13 +1,13 @@
 //! Translates `ConfigurationSpace` and `ProblemSize`, and knows the names that expressions see.
 
 use super::Translator;
+use super::document::{formula, literal};
 use super::json::{At, Read};
-use super::toml::{self, Lines};
-use crate::compiler::draft::write::{list, quoted};
 use crate::spec::Spec;
 use crate::spec::expr::{Expr, ExprError, Value};
 use crate::spec::source::Files;
 use crate::text::c::is_identifier;
+use crate::text::toml::{self, Line};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -91,7 +91,7 @@ fn explain(at: &At<'_>, error: ExprError) -> String {
 impl Translator<'_> {
     /// Gives a spec of the space alone, unless the space is at fault.
     pub(super) fn space(&mut self, space: &At<'_>) -> Option<Arc<Spec>> {
-        let (mut parameters, mut baseline) = (Lines::default(), Lines::default());
+        let (mut parameters, mut baseline) = (Vec::new(), Vec::new());
         let listed = space.get("TuningParameters");
         if !listed.is_given() {
             self.faults.push(listed.mismatch("a list"));
@@ -101,42 +101,42 @@ impl Translator<'_> {
             let read = self.parameter(&parameter, &mut parameters);
             defaults.extend(self.keep(read).zip(parameter.get("Default").given()));
         }
-        self.document.tables.table("[parameters]", parameters);
+        self.document.table("[parameters]", parameters);
         let problem_size = self.problem_size();
 
-        let mut constraints = Lines::default();
+        let mut constraints = Vec::new();
         for condition in space.get("Conditions").items() {
             let at =
                 if condition.json.is_string() { condition } else { condition.get("Expression") };
             if let Some(text) = self.keep(at.string()) {
-                constraints.from(&at, quoted(text));
+                constraints.push(at.item(text));
                 self.keep(self.names.expression(&at));
             }
         }
-        self.document.top.list("constraints", constraints);
+        self.document.top.extend(toml::long_list("constraints", constraints));
         let spec = self.faults.is_empty().then(|| self.space_only_spec()).flatten();
 
         self.keep(problem_size);
         for (name, at) in defaults {
             let default = if let [only] = &at.items()[..] { only.literal() } else { at.literal() };
             if let Some(default) = self.keep(default) {
-                baseline.from(&at, format!("{name} = {}", toml::literal(&default)));
+                baseline.push(at.pair(name, literal(&default)));
             }
         }
-        self.document.tables.table("[baseline]", baseline);
+        self.document.table("[baseline]", baseline);
         spec
     }
 
     /// What the reader refuses here, it refuses again in the whole spec, which reports it.
     fn space_only_spec(&self) -> Option<Arc<Spec>> {
         let mut document = self.document.clone();
-        document.top.plain("source = 'idle.cl'");
-        document.tables.plain(PLACEHOLDER_LAUNCH);
+        document.top.push(Line::pair("source", "idle.cl"));
+        document.tables.push(Line::verbatim(PLACEHOLDER_LAUNCH));
         Spec::from_files("the space", &document.text(), &PlaceholderFiles).ok().map(Arc::new)
     }
 
     /// Gives its name.
-    fn parameter<'j>(&mut self, parameter: &At<'j>, lines: &mut Lines) -> Read<&'j str> {
+    fn parameter<'j>(&mut self, parameter: &At<'j>, lines: &mut Vec<Line>) -> Read<&'j str> {
         let (named, at) = (parameter.get("Name"), parameter.get("Values"));
         let name = named.string()?.trim();
         if !is_identifier(name) || ["i", "step", "ProblemSize"].contains(&name) {
@@ -158,9 +158,9 @@ impl Translator<'_> {
             && !self.kernel.get("ProblemSize").is_given()
         {
             let real = |item: &Value| item.as_float().map_or(item.clone(), Value::Float);
-            written = toml::literal(&Value::List(items.iter().map(real).collect()));
+            written = literal(&Value::List(items.iter().map(real).collect()));
         }
-        lines.from(&at, format!("{name} = {written}"));
+        lines.push(at.pair(name, written));
         Ok(name)
     }
 
@@ -173,24 +173,24 @@ impl Translator<'_> {
         if !(1..=3).contains(&axes.len()) {
             return Err(at.mismatch("1 to 3 sizes"));
         }
-        let text = if at.json.is_array() { list(axes) } else { axes.concat() };
+        let text =
+            if at.json.is_array() { format!("[{}]", axes.join(", ")) } else { axes.concat() };
         let expr = Expr::parse(&text, &self.names.all).map_err(|error| explain(&at, error))?;
         // One that varies by config is an empty list to a buffer's size, which so cannot use it.
         let constant = expr.slots().is_empty().then(|| expr.eval(&[])).transpose();
         let constant = constant.map_err(|error| explain(&at, error))?;
         self.names.values.push(constant.unwrap_or_else(|| Value::List([].into())));
         self.names.all.push("ProblemSize".into());
-        self.document.tables.plain("\n[derived]");
-        self.document.tables.from(&at, format!("ProblemSize = {}", toml::formula(&text)));
+        self.document.table("[derived]", vec![at.pair("ProblemSize", formula(&text))]);
         Ok(())
     }
 }
 
 /// A parameter's values, and how the spec writes them.
-fn values(at: &At<'_>) -> Read<(Value, String)> {
+fn values(at: &At<'_>) -> Read<(Value, toml::Value)> {
     let listed = |at: &At<'_>| {
         let values = Value::List(at.items().iter().map(At::literal).collect::<Read<_>>()?);
-        let written = toml::literal(&values);
+        let written = literal(&values);
         Ok((values, written))
     };
     let Some(text) = at.json.as_str() else {
@@ -201,7 +201,7 @@ fn values(at: &At<'_>) -> Read<(Value, String)> {
         (Ok(Value::List(items)), _) if items.len() > MOST_VALUES => {
             Err(at.says(format!("it is beyond the limit of {MOST_VALUES} values")))
         }
-        (Ok(values), _) => Ok((values, quoted(text))),
+        (Ok(values), _) => Ok((values, text.into())),
         (Err(error), _) => Err(explain(at, error)),
     }
 }

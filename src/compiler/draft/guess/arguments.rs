@@ -1,12 +1,12 @@
 //! `[args]` and the launch.
 
+use super::buffers::Init;
 use super::{Guess, names};
-use crate::compiler::draft::Line;
 use crate::compiler::draft::poly::Poly;
 use crate::compiler::draft::read::{Form, Type, spelt};
-use crate::compiler::draft::write::{list, quoted};
 use crate::spec::expr::Value;
 use crate::spec::scalar::Scalar;
+use crate::text::toml::{self, Line, inline_table};
 
 /// Neither 0 nor 1, which would hide a mistake, and in the domain of most functions.
 const FLOAT: f64 = 0.5;
@@ -16,7 +16,7 @@ impl Guess<'_> {
         let mut passed = Vec::new();
         for (place, (name, formal)) in self.formals.iter().enumerate() {
             passed.push(match self.scratch.get(&place) {
-                Some(bytes) => format!("{{ local = {} }}", quoted(scaled(bytes, formal))),
+                Some(bytes) => inline_table([("local", scaled(bytes, formal).into())]),
                 None if formal.is_pointer => self.write_buffer(place),
                 None => self.write_scalar(name, formal),
             });
@@ -34,8 +34,9 @@ impl Guess<'_> {
                 "guess: one work-item for each element. With no bounds check, there must be no more"
             }
         };
-        let global = list(self.axes.iter().map(|axis| quoted(axis.global())));
-        let local = list(self.axes.iter().map(|axis| quoted(&axis.local)));
+        let global =
+            toml::Value::from_iter(self.axes.iter().map(|axis| toml::string(axis.global())));
+        let local = toml::Value::from_iter(self.axes.iter().map(|axis| toml::string(&axis.local)));
         let needs_local =
             self.trace.dimensions > 0 && self.axes.iter().any(|a| a.parameter.is_none());
         let why_local = match self.trace.required_group.is_empty() {
@@ -46,14 +47,14 @@ impl Guess<'_> {
         let why_args =
             if self.scratch.is_empty() { "" } else { "guess: the bytes of local memory" };
         self.draft.launch = vec![
-            Line::new(format!("kernel = {}", quoted(&self.draft.kernel)), ""),
-            Line::new(format!("global = {global}"), why),
-            Line::new(format!("local = {local}"), why_local),
-            Line::new(format!("args = {}", list(passed)), why_args),
+            Line::pair("kernel", &self.draft.kernel),
+            Line::pair("global", global).above(why),
+            Line::pair("local", local).above(why_local),
+            Line::pair("args", toml::Value::from_iter(passed)).above(why_args),
         ];
     }
 
-    fn write_buffer(&mut self, place: usize) -> String {
+    fn write_buffer(&mut self, place: usize) -> toml::Value {
         let ((name, formal), buffer) = (&self.formals[place], &self.buffers[&place]);
         let mut why =
             vec![
@@ -71,39 +72,40 @@ impl Guess<'_> {
             _ => {}
         }
         why.extend(buffer.init.iter().map(|(_, why)| (*why).into()));
-        let init =
-            buffer.init.as_ref().map_or(String::new(), |(init, _)| format!(", init = {init}"));
-        let (element, len, role) = (element(formal), quoted(&buffer.len), buffer.role);
-        let text =
-            format!("{name} = {{ type = \"{element}\", len = {len}, role = \"{role}\"{init} }}");
-        self.draft.args.push(Line::new(text, why.join("; ")));
+        let mut keys = vec![
+            ("type", element(formal).into()),
+            ("len", toml::string(&buffer.len)),
+            ("role", buffer.role.into()),
+        ];
+        keys.extend(buffer.init.iter().map(|(content, _)| ("init", init(content))));
+        self.draft.args.push(Line::pair(name, inline_table(keys)).above(why.join("; ")));
         if formal.form == Form::Mixed {
             self.edit(format!(
                 "`{name}` holds structs of mixed types, which are given as bytes and compared \
                  exactly: if it is an input, put real data in a .npy file and name that in its `init`"
             ));
         }
-        quoted(name)
+        name.into()
     }
 
-    fn write_scalar(&mut self, name: &str, formal: &Type) -> String {
+    fn write_scalar(&mut self, name: &str, formal: &Type) -> toml::Value {
         let is_size = |name: &str| self.values.contains_key(name);
         let small = names::small_value(name);
         let (element, value, why) = match formal.form {
             Form::Scalar if formal.is_countable() && is_size(&spelt(name)) => {
-                return format!("{{ {} = \"{}\" }}", element(formal), spelt(name));
+                return inline_table([(&*element(formal), spelt(name).into())]);
             }
             Form::Scalar if formal.element.is_float() => {
-                (element(formal), FLOAT.to_string(), "guess: any value")
+                (element(formal), FLOAT.into(), "guess: any value")
             }
-            Form::Scalar => (element(formal), small.min(100).to_string(), "guess: any value"),
+            Form::Scalar => (element(formal), small.min(100).into(), "guess: any value"),
             _ if formal.is_countable() => {
                 let [x, y] = ["x", "y"].map(|part| format!("{name}_{part}"));
                 let [x, y] =
                     [x, y].map(|part| if is_size(&part) { part } else { small.to_string() });
                 (
                     "u64".into(),
-                    quoted(format!("{x} + ({y} << 32)")),
+                    format!("{x} + ({y} << 32)").into(),
                     "guess: two integers, packed in one",
                 )
             }
@@ -114,7 +116,7 @@ impl Guess<'_> {
                 let shifts = (0..8 * formal.bytes).step_by(8 * formal.element.size());
                 let packed = shifts.fold(0, |all, shift| all | bits << shift);
                 let why = "guess: the bits of all its components, packed in one integer";
-                (format!("u{}", 8 * formal.bytes), format!("{packed:#x}"), why)
+                (format!("u{}", 8 * formal.bytes), toml::number(format!("{packed:#x}")), why)
             }
             _ => {
                 self.edit(format!(
@@ -122,14 +124,25 @@ impl Guess<'_> {
                      scalars or a `constant` pointer in the kernel, and draft again",
                     formal.bytes
                 ));
-                (element(formal), "0".into(), "EDIT: a placeholder, which the driver will refuse")
+                (element(formal), 0.into(), "EDIT: a placeholder, which the driver will refuse")
             }
         };
-        self.draft
-            .args
-            .push(Line::new(format!("{name} = {{ type = \"{element}\", value = {value} }}"), why));
-        quoted(name)
+        let keys = [("type", element.into()), ("value", value)];
+        self.draft.args.push(Line::pair(name, inline_table(keys)).above(why));
+        name.into()
     }
+}
+
+fn init(init: &Init) -> toml::Value {
+    let bounds = match init {
+        Init::Zeros => return "zeros".into(),
+        Init::Expr(text) => return inline_table([("expr", text.into())]),
+        Init::Uniform(bounds) => bounds.map(toml::number),
+        Init::Below(limit) => {
+            [0.into(), limit.number().map_or_else(|| toml::string(limit), Into::into)]
+        }
+    };
+    inline_table([("uniform", toml::Value::from_iter(bounds))])
 }
 
 fn element(formal: &Type) -> String {

@@ -16,12 +16,22 @@ pub(super) struct Buffer {
     pub role: &'static str,
     /// In elements.
     pub len: Poly,
-    /// As TOML, with the reason for it.
-    pub init: Option<(String, &'static str)>,
+    /// With the reason for it.
+    pub init: Option<(Init, &'static str)>,
     /// Where its values end, if they are indices.
     pub range: Poly,
     /// `len` follows from the kernel's indices.
     pub is_bounded: bool,
+}
+
+/// What a buffer holds at the start.
+#[derive(Clone, PartialEq)]
+pub(super) enum Init {
+    Zeros,
+    Expr(String),
+    Uniform([f64; 2]),
+    /// Uniform, from 0 up to this limit.
+    Below(Poly),
 }
 
 impl Guess<'_> {
@@ -179,7 +189,7 @@ impl Guess<'_> {
     }
 
     /// The content of a buffer whose values are used as indices.
-    fn indices(&mut self, place: usize) -> Option<(String, &'static str)> {
+    fn indices(&mut self, place: usize) -> Option<(Init, &'static str)> {
         let range = Atom::Range(place);
         let is_data = |atom: &Atom| matches!(self.trace.meaning(atom), Some(&Meaning::Data(of)) if of == place);
         let indexed = |poly: &Poly| self.trace.roots(poly).contains(&range);
@@ -212,12 +222,12 @@ impl Guess<'_> {
         let limit = match (own, array) {
             (Some(len), _) if is_offsets => {
                 self.set_range(place, &(&len * &ROW_LENGTH.into()));
-                let init = format!("{{ expr = \"{ROW_LENGTH} * i\" }}");
+                let init = Init::Expr(format!("{ROW_LENGTH} * i"));
                 return Some((init, "its values are where rows start, so they rise"));
             }
             (Some(len), None) if scatters && !counts => {
                 self.set_range(place, &len);
-                let init = format!("{{ expr = \"i * {SHUFFLE} % {}\" }}", len.bracketed());
+                let init = Init::Expr(format!("i * {SHUFFLE} % {}", len.bracketed()));
                 return Some((init, "its values say where to write, so no two are the same"));
             }
             (_, Some(size)) if self.value(&size) <= capacity => size,
@@ -241,11 +251,7 @@ impl Guess<'_> {
             ));
         }
         self.set_range(place, &limit);
-        let end = limit.number().map_or_else(|| format!("\"{limit}\""), |end| end.to_string());
-        Some((
-            format!("{{ uniform = [0, {end}] }}"),
-            "its values are indices, so they stay in range",
-        ))
+        Some((Init::Below(limit), "its values are indices, so they stay in range"))
     }
 
     fn set_range(&mut self, place: usize, limit: &Poly) {
@@ -257,25 +263,24 @@ impl Guess<'_> {
     }
 
     /// The content of a buffer for which the default would not do.
-    fn domain(&self, place: usize) -> Option<(String, &'static str)> {
+    fn domain(&self, place: usize) -> Option<(Init, &'static str)> {
         let (range, formal) = (Atom::Range(place), &self.formals[place].1);
         let is_tally = self.uses(place).any(|access| access.usage == Usage::Tally);
         let (init, why) = match formal.element.is_float() {
-            _ if formal.form == Form::Mixed => ("\"zeros\"", "its structs are given as bytes"),
-            _ if is_tally => ("\"zeros\"", "the kernel adds to it"),
+            _ if formal.form == Form::Mixed => (Init::Zeros, "its structs are given as bytes"),
+            _ if is_tally => (Init::Zeros, "the kernel adds to it"),
             true if self.trace.above_one.contains(&range) => {
-                ("{ uniform = [1, 2] }", "it reaches `acosh`")
+                (Init::Uniform([1.0, 2.0]), "it reaches `acosh`")
             }
             _ if !self.trace.nonzero.contains(&range) => return None,
-            true => (
-                "{ uniform = [0.25, 0.75] }",
-                "it reaches a divisor or a logarithm, so it avoids 0",
-            ),
+            true => {
+                (Init::Uniform([0.25, 0.75]), "it reaches a divisor or a logarithm, so it avoids 0")
+            }
             false => {
-                ("{ uniform = [1, 100] }", "it reaches a divisor or a logarithm, so it avoids 0")
+                (Init::Uniform([1.0, 100.0]), "it reaches a divisor or a logarithm, so it avoids 0")
             }
         };
-        Some((init.into(), why))
+        Some((init, why))
     }
 }
 

@@ -11,7 +11,8 @@ mod sizes;
 use super::poly::{Atom, Operation, Poly};
 use super::read::{self, AddressSpace, Form, Function, Overridable, Program, Type, spelt};
 use super::trace::{Access, Trace};
-use super::{Draft, Line, Source};
+use super::{Draft, Source};
+use crate::text::toml::Line;
 use buffers::Buffer;
 use launch::Axis;
 use std::collections::{BTreeMap, BTreeSet};
@@ -220,8 +221,9 @@ impl<'a> Guess<'a> {
     }
 
     fn constrain(&mut self, rule: String, why: &str) {
-        if !self.draft.constraints.iter().any(|known| known.text == rule) {
-            self.draft.constraints.push(Line::new(rule, why));
+        let rule = Line::item(rule).above(why);
+        if !self.draft.constraints.iter().any(|known| known.text == rule.text) {
+            self.draft.constraints.push(rule);
         }
     }
 }

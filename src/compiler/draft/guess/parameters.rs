@@ -1,11 +1,10 @@
 //! What is swept, what is held, and the constraints between them.
 
 use super::{Guess, names};
-use crate::compiler::draft::Line;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
 use crate::compiler::draft::read::Overridable;
-use crate::compiler::draft::write::{list, quoted};
 use crate::spec::element::ElementType;
+use crate::text::toml::{self, Line, Value};
 use std::collections::BTreeSet;
 
 /// By the number of axes, and then by axis.
@@ -47,9 +46,11 @@ impl Guess<'_> {
 
     fn add_parameter(&mut self, name: &str, values: &[i64], baseline: i64, why: &str) {
         self.values.insert(name.into(), baseline);
-        self.draft.parameters.push(Line::new(format!("{name} = {}", list(values)), why));
+        self.draft
+            .parameters
+            .push(Line::pair(name, Value::from_iter(values.iter().copied())).above(why));
         let why = "guess: what your program runs today; speed-ups are measured against it";
-        self.draft.baseline.push(Line::new(format!("{name} = {baseline}"), why));
+        self.draft.baseline.push(Line::pair(name, baseline).above(why));
     }
 
     fn write_local_sizes(&mut self, held: &BTreeSet<String>) {
@@ -70,7 +71,7 @@ impl Guess<'_> {
         for (axis, name) in &own {
             if held.contains(name) {
                 let why = "guess: the local size that your program uses";
-                self.draft.derived.push(Line::new(format!("{name} = {usual}"), why));
+                self.draft.derived.push(Line::pair(name, usual).above(why));
                 continue;
             }
             let mut values =
@@ -108,7 +109,7 @@ impl Guess<'_> {
                 true => self
                     .draft
                     .derived
-                    .push(Line::new(format!("{name} = {}", TURNS[2]), format!("guess: {why}"))),
+                    .push(Line::pair(&name, TURNS[2]).above(format!("guess: {why}"))),
                 false => self.add_parameter(&name, &TURNS, 1, why),
             }
         }
@@ -149,7 +150,7 @@ impl Guess<'_> {
                 None if held.contains(name) => {
                     let why =
                         "not swept, since the length or the content of a buffer depends on it";
-                    self.draft.defines.push(Line::new(format!("{name} = {default}"), why));
+                    self.draft.defines.push(Line::pair(name, default).above(why));
                 }
                 None => {
                     let why = "guess: not swept, since it may change the result or the launch";
@@ -159,13 +160,14 @@ impl Guess<'_> {
         }
         for (name, default) in &macros.overridable {
             if let Overridable::Tokens(tokens) = default {
-                let why = format!("also overridable: {name} = [{}]", quoted(tokens));
-                self.draft.parameters.push(Line::new("", why));
+                let line = Line::pair(name, Value::from_iter([tokens]));
+                let why = format!("also overridable: {}", line.text);
+                self.draft.parameters.push(Line::comment(why));
             }
         }
         for name in macros.flags.iter().filter(|name| !self.is_macro(name)).collect::<Vec<_>>() {
             let why = format!("guess: `{name}`, which an `#ifdef` asks for, is not defined");
-            self.draft.defines.push(Line::new("", why));
+            self.draft.defines.push(Line::comment(why));
         }
     }
 
@@ -267,9 +269,10 @@ impl Guess<'_> {
                 ElementType::F64 => Some(ElementType::F32),
                 _ => None,
             };
-            let allowed = list([default.element].into_iter().chain(other).map(quoted));
+            let allowed =
+                Value::from_iter([default.element].into_iter().chain(other).map(toml::string));
             let why = "the source's default comes first; --type picks another";
-            self.draft.types.push(Line::new(format!("{name} = {allowed}"), why));
+            self.draft.types.push(Line::pair(name, allowed).above(why));
         }
         for name in &self.program.undefined_types {
             if !self.source.words.contains(name) {
@@ -280,7 +283,7 @@ impl Guess<'_> {
                 .notes
                 .push(format!("nothing defines the type `{name}`, so it is taken for float"));
             let why = "guess: your program defines this type when it builds the kernel";
-            self.draft.types.push(Line::new(format!("{name} = [\"f32\", \"f64\"]"), why));
+            self.draft.types.push(Line::pair(name, Value::from_iter(["f32", "f64"])).above(why));
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Which integers are sizes, and how large the default problem is.
 
 use super::{Guess, names};
-use crate::compiler::draft::Line;
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::read::{AddressSpace, spelt};
+use crate::text::toml::Line;
 use std::collections::BTreeSet;
 
 /// Enough to fill a GPU, and little enough for a quick sweep on a CPU.
@@ -63,17 +63,17 @@ impl Guess<'_> {
         for name in &sizes {
             if let Some(row) = self.row_length(name, &sizes) {
                 let why = "guess: rows have no padding";
-                self.draft.derived.push(Line::new(format!("{name} = \"{row}\""), why));
+                self.draft.derived.push(Line::pair(name, row.to_string()).above(why));
                 continue;
             }
             let mut key = name.clone();
             if self.is_macro(name) {
                 key = self.fresh(&spelt(&name.to_lowercase()), false);
                 let why = "guess: a size that the source takes as a macro";
-                self.draft.defines.push(Line::new(format!("{name} = \"{key}\""), why));
+                self.draft.defines.push(Line::pair(name, &key).above(why));
             }
             let why = "guess: put your real sizes here, or give them with --size";
-            self.draft.sizes.push(Line::new(format!("{key} = {}", self.values[name]), why));
+            self.draft.sizes.push(Line::pair(&key, self.values[name]).above(why));
         }
         self.constrain_pitches();
         if constant.names().any(|name| sizes.contains(&name)) {
