@@ -1,8 +1,8 @@
 //! What the charts share: a frame, scales, axes and markers.
 
-use super::markup::{Markup, markup};
 use super::words;
 use crate::wording::units;
+use maud::{Markup, html};
 
 /// In the units of every chart's `viewBox`, which are about a pixel.
 pub(super) const WIDTH: f64 = 400.0;
@@ -33,32 +33,41 @@ pub(super) fn card(title: &str, times: Times, body: Markup, caption: &str) -> Ma
         Times::Search => "search times",
         Times::Race => "race times",
     };
-    markup!(
-        r##"<figure><h3>{}<a class="tag" href="#notes">{}</a></h3>{}<figcaption>{}</figcaption></figure>"##,
-        title,
-        times,
-        body,
-        Markup::prose(caption)
-    )
+    html! {
+        figure {
+            h3 { (title) a.tag href="#notes" { (times) } }
+            (body)
+            figcaption { (words::prose(caption)) }
+        }
+    }
 }
 
-pub(super) fn svg(description: &str, content: Markup) -> Markup {
-    markup!(
-        r#"<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>"#,
-        WIDTH,
-        HEIGHT,
-        description,
-        content
-    )
+/// Later shapes are drawn over earlier ones.
+pub(super) fn svg(description: &str, shapes: &[Markup]) -> Markup {
+    html! {
+        svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label=(description) {
+            @for shape in shapes { (shape) }
+        }
+    }
+}
+
+/// A length to a tenth, which is finer than the eye sees and keeps the page small.
+pub(super) fn tenths(length: f64) -> f64 {
+    (length * 10.0).round() / 10.0
+}
+
+/// A point as a path spells it.
+pub(super) fn xy([x, y]: [f64; 2]) -> String {
+    format!("{} {}", tenths(x), tenths(y))
 }
 
 /// `class` is `start`, `middle` or `end`, and any others.
 pub(super) fn label([x, y]: [f64; 2], class: &str, text: &str) -> Markup {
-    markup!(r#"<text x="{}" y="{}" class="{}">{}</text>"#, x, y, class, text)
+    html! { text x=(tenths(x)) y=(tenths(y)) class=(class) { (text) } }
 }
 
 pub(super) fn line(from: [f64; 2], to: [f64; 2], class: &str) -> Markup {
-    markup!(r#"<path class="{}" d="M{} {}L{} {}"/>"#, class, from[0], from[1], to[0], to[1])
+    html! { path class=(class) d={ "M" (xy(from)) "L" (xy(to)) } {} }
 }
 
 /// The two configs that every chart points out. They differ in shape as well as in colour.
@@ -76,20 +85,16 @@ impl Marker {
         }
     }
 
-    pub fn at(self, [x, y]: [f64; 2], tooltip: &str) -> Markup {
+    pub fn at(self, point: [f64; 2], tooltip: &str) -> Markup {
         let shape = match self {
             Marker::Winner => "m0-6.5l6.5 6.5-6.5 6.5-6.5-6.5z",
             Marker::Baseline => "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
         };
-        markup!(
-            r#"<path class="marker {}" d="M{} {}{}"><title>{}: {}</title></path>"#,
-            self.name(),
-            x,
-            y,
-            shape,
-            self.name(),
-            tooltip
-        )
+        html! {
+            path class={ "marker " (self.name()) } d={ "M" (xy(point)) (shape) } {
+                title { (self.name()) ": " (tooltip) }
+            }
+        }
     }
 }
 
@@ -150,22 +155,24 @@ impl Scale {
 
     /// `name` gives a tick's label, or `None` to leave that tick out.
     pub fn x_axis(&self, title: &str, name: impl Fn(f64) -> Option<String>) -> Markup {
-        let mut axis = line([LEFT, BOTTOM], [RIGHT, BOTTOM], "axis");
-        for (x, text) in self.named_ticks(name) {
-            axis += line([x, BOTTOM], [x, BOTTOM + 4.0], "axis");
-            axis += label([x, BOTTOM + 16.0], "middle", &text);
+        html! {
+            (line([LEFT, BOTTOM], [RIGHT, BOTTOM], "axis"))
+            @for (x, text) in self.named_ticks(name) {
+                (line([x, BOTTOM], [x, BOTTOM + 4.0], "axis"))
+                (label([x, BOTTOM + 16.0], "middle", &text))
+            }
+            (label([LEFT.midpoint(RIGHT), HEIGHT - 5.0], "middle name", title))
         }
-        axis += label([LEFT.midpoint(RIGHT), HEIGHT - 5.0], "middle name", title);
-        axis
     }
 
     pub fn y_axis(&self, title: &str, name: impl Fn(f64) -> Option<String>) -> Markup {
-        let mut axis = label([0.0, 11.0], "start name", title);
-        for (y, text) in self.named_ticks(name) {
-            axis += line([LEFT, y], [RIGHT, y], "grid");
-            axis += label([LEFT - 6.0, y + 4.0], "end", &text);
+        html! {
+            (label([0.0, 11.0], "start name", title))
+            @for (y, text) in self.named_ticks(name) {
+                (line([LEFT, y], [RIGHT, y], "grid"))
+                (label([LEFT - 6.0, y + 4.0], "end", &text))
+            }
         }
-        axis
     }
 
     fn named_ticks(&self, name: impl Fn(f64) -> Option<String>) -> Vec<(f64, String)> {
@@ -178,7 +185,7 @@ pub(super) fn number_tick(value: f64) -> Option<String> {
 }
 
 pub(super) fn count_tick(count: f64) -> Option<String> {
-    whole(count).map(words::grouped)
+    whole(count).map(units::grouped)
 }
 
 pub(super) fn time_tick(nanoseconds: f64) -> Option<String> {

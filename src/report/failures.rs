@@ -1,11 +1,11 @@
 //! The configs that failed, grouped by cause, with their logs.
 
-use super::markup::{Markup, markup};
 use super::subject::Subject;
 use super::words;
 use crate::spec::config::Config;
 use crate::trial::{Failure, FailureKind};
-use crate::wording;
+use crate::wording::{self, units};
+use maud::{Markup, html};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,26 +27,27 @@ pub(super) fn list(subject: &Subject) -> Option<Markup> {
         causes.entry(cause(failure)).or_default().push((&trial.config, failure));
         total += 1;
     }
-    let mut list = Markup::default();
+    let mut list = Vec::new();
     for (kind, causes) in by_kind {
         let mut groups: Vec<Vec<Failed<'_>>> = causes.into_values().collect();
         groups.sort_by_key(|group| Reverse(group.len()));
         let rare = groups.split_off(groups.len().min(MOST_GROUPS));
-        list += groups
-            .iter()
-            .map(|members| group(subject, kind, &gist(members[0].1), members))
-            .collect();
+        list.extend(
+            groups.iter().map(|members| group(subject, kind, &gist(members[0].1), members)),
+        );
         if !rare.is_empty() {
-            list += group(subject, kind, &words::count(rare.len(), "other cause"), &rare.concat());
+            let title = units::grouped_count(rare.len(), "other cause");
+            list.push(group(subject, kind, &title, &rare.concat()));
         }
     }
+    let trials = units::grouped_count(subject.trials.len(), "trial");
     (total > 0).then(|| {
-        markup!(
-            r#"<div class="failures"><h3>Failures<span class="tag">{} of {}</span></h3>{}</div>"#,
-            words::grouped(total),
-            words::count(subject.trials.len(), "trial"),
-            list
-        )
+        html! {
+            div.failures {
+                h3 { "Failures" span.tag { (units::grouped(total)) " of " (trials) } }
+                @for group in list { (group) }
+            }
+        }
     })
 }
 
@@ -64,42 +65,45 @@ fn group(subject: &Subject, kind: FailureKind, title: &str, members: &[Failed<'_
     let mut seen = BTreeSet::new();
     let different: Vec<_> =
         members.iter().filter(|(_, failure)| seen.insert(&failure.detail)).collect();
-    let mut body = shared_values(subject, members).unwrap_or_default();
-    for (config, failure) in different.iter().take(MOST_LOGS) {
-        body += markup!(
-            "<p>The log of <code>{}</code>:</p><pre>{}</pre>",
-            subject.describe(config),
-            words::shortened(&failure.detail, LONGEST_LOG)
-        );
-    }
     let is_cut = |failure: &Failure| failure.detail.chars().nth(LONGEST_LOG).is_some();
-    if different.len() > MOST_LOGS || different.iter().any(|(_, failure)| is_cut(failure)) {
-        body += markup!("<p><code>cltune trials --verbose</code> prints every log in full.</p>");
+    html! {
+        details {
+            summary {
+                span.pill.failed { (kind.name()) }
+                b { (units::grouped_count(members.len(), "config")) }
+                code { (title) }
+            }
+            @if let Some(shared) = shared_values(subject, members) {
+                p { "All of them have " code { (shared) } "." }
+            }
+            @for (config, failure) in different.iter().take(MOST_LOGS) {
+                p { "The log of " code { (subject.describe(config)) } ":" }
+                pre { (words::shortened(&failure.detail, LONGEST_LOG)) }
+            }
+            @if different.len() > MOST_LOGS || different.iter().any(|(_, one)| is_cut(one)) {
+                p { code { "cltune trials --verbose" } " prints every log in full." }
+            }
+            @if members.len() > 1 {
+                p { "Each config:" }
+                pre.configs { (config_lines(subject, title, members)) }
+            }
+        }
     }
-    if members.len() > 1 {
-        let mut members = members.to_vec();
-        members.sort_by_key(|(config, _)| *config);
-        // One text node, which a browser lays out and searches quickly however long it is.
-        let lines = members.iter().map(|(config, failure)| match gist(failure) {
-            own if own == title => markup!("{}\n", subject.describe(config)),
-            own => markup!("{}    {}\n", subject.describe(config), own),
-        });
-        body += markup!(
-            r#"<p>Each config:</p><pre class="configs">{}</pre>"#,
-            lines.collect::<Markup>()
-        );
-    }
-    markup!(
-        r#"<details><summary><span class="pill failed">{}</span><b>{}</b><code>{}</code></summary>{}</details>"#,
-        kind.name(),
-        words::count(members.len(), "config"),
-        title,
-        body
-    )
+}
+
+/// One text node, which a browser lays out and searches quickly however long it is.
+fn config_lines(subject: &Subject, title: &str, members: &[Failed<'_>]) -> String {
+    let mut members = members.to_vec();
+    members.sort_by_key(|(config, _)| *config);
+    let lines = members.iter().map(|(config, failure)| match gist(failure) {
+        own if own == title => format!("{}\n", subject.describe(config)),
+        own => format!("{}    {own}\n", subject.describe(config)),
+    });
+    lines.collect()
 }
 
 /// The values that a whole group has and some other trial has not, which often name the cause.
-fn shared_values(subject: &Subject, members: &[Failed<'_>]) -> Option<Markup> {
+fn shared_values(subject: &Subject, members: &[Failed<'_>]) -> Option<String> {
     let ((first, _), _) = members.first().zip(members.get(1))?;
     let shared = first.iter().filter(|&(name, value)| {
         let has_it = |config: &Config| config.get(name) == Some(value);
@@ -107,6 +111,5 @@ fn shared_values(subject: &Subject, members: &[Failed<'_>]) -> Option<Markup> {
             && !subject.trials.iter().all(|trial| has_it(&trial.config))
     });
     let shared: Vec<String> = shared.map(|(name, value)| format!("{name}={value}")).collect();
-    (!shared.is_empty())
-        .then(|| markup!("<p>All of them have <code>{}</code>.</p>", shared.join(" ")))
+    (!shared.is_empty()).then(|| shared.join(" "))
 }

@@ -1,13 +1,13 @@
 //! The best time for each pair of values of the two parameters that matter most.
 
-use super::chart::{self, CHARACTER, HEIGHT, LEFT, Marker, TOP, Times, WIDTH};
-use super::markup::{Markup, markup};
+use super::chart::{self, CHARACTER, HEIGHT, LEFT, Marker, TOP, Times, WIDTH, tenths};
 use super::subject::Subject;
 use super::words;
 use crate::advice::importance::Effect;
 use crate::spec::config::Config;
 use crate::spec::expr::Value;
 use crate::wording::units;
+use maud::{Markup, html};
 use std::collections::BTreeSet;
 
 /// Beyond these, neighbouring values share a column or a row.
@@ -61,8 +61,8 @@ pub(super) fn card(subject: &Subject, effects: &[Effect]) -> Option<Markup> {
         let (row, column) = (place / columns.bands, place % columns.bands);
         [LEFT + column as f64 * width, BOTTOM - (row + 1) as f64 * height]
     };
-    let mut plot = columns.along_bottom(width);
-    plot += rows.iter().map(|rows| rows.along_side(height)).collect();
+    let mut plot = vec![columns.along_bottom(width)];
+    plot.extend(rows.iter().map(|rows| rows.along_side(height)));
     let markers =
         subject.marked().filter_map(|(marker, config)| Some((marker, config, place(config)?)));
     let markers: Vec<_> = markers.collect();
@@ -72,14 +72,14 @@ pub(super) fn card(subject: &Subject, effects: &[Effect]) -> Option<Markup> {
         let tooltip = format!("{values}\n{}", cell.summary(subject));
         let is_marked = markers.iter().any(|&(.., marked)| marked == place);
         let room = if is_marked { width - 4.0 * INSET } else { width };
-        plot += cell.draw(corner(place), [width, height], room, fastest, &tooltip);
+        plot.push(cell.draw(corner(place), [width, height], room, fastest, &tooltip));
     }
     for (marker, config, place) in markers {
         let [x, y] = corner(place);
         let across = if marker == Marker::Winner { INSET } else { width - INSET };
-        plot += marker.at([x + across, y + height / 2.0], &subject.describe(config));
+        plot.push(marker.at([x + across, y + height / 2.0], &subject.describe(config)));
     }
-    plot += legend();
+    plot.push(legend());
 
     let title = match &rows {
         Some(rows) => format!("{} against {}", rows.parameter, columns.parameter),
@@ -95,7 +95,7 @@ pub(super) fn card(subject: &Subject, effects: &[Effect]) -> Option<Markup> {
     {
         caption += " Neighbouring values share a cell, labelled with the first.";
     }
-    Some(chart::card(&title, Times::Search, chart::svg("A heat map of time", plot), &caption))
+    Some(chart::card(&title, Times::Search, chart::svg("A heat map of time", &plot), &caption))
 }
 
 /// The columns, and the rows if a second parameter varied. After those with an effect come those
@@ -154,21 +154,23 @@ impl Axis<'_> {
             (0..self.bands).map(|band| self.name(band, width.max(LEFT))).collect();
         let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         let stride = ((longest as f64 * CHARACTER / width).ceil() as usize).max(1);
-        let labels = names.iter().enumerate().step_by(stride).map(|(band, name)| {
-            chart::label([LEFT + (band as f64 + 0.5) * width, BOTTOM + 13.0], "middle", name)
-        });
-        let title =
-            chart::label([LEFT.midpoint(RIGHT), BOTTOM + 28.0], "middle name", self.parameter);
-        labels.chain([title]).collect()
+        html! {
+            @for (band, name) in names.iter().enumerate().step_by(stride) {
+                (chart::label([LEFT + (band as f64 + 0.5) * width, BOTTOM + 13.0], "middle", name))
+            }
+            (chart::label([LEFT.midpoint(RIGHT), BOTTOM + 28.0], "middle name", self.parameter))
+        }
     }
 
     fn along_side(&self, height: f64) -> Markup {
-        let labels = (0..self.bands).map(|band| {
-            let y = BOTTOM - (band as f64 + 0.5) * height + 4.0;
-            chart::label([LEFT - 6.0, y], "end", &self.name(band, LEFT - 6.0))
-        });
         let top = BOTTOM - self.bands as f64 * height;
-        labels.chain([chart::label([0.0, top - 11.0], "start name", self.parameter)]).collect()
+        html! {
+            @for band in 0..self.bands {
+                @let y = BOTTOM - (band as f64 + 0.5) * height + 4.0;
+                (chart::label([LEFT - 6.0, y], "end", &self.name(band, LEFT - 6.0)))
+            }
+            (chart::label([0.0, top - 11.0], "start name", self.parameter))
+        }
     }
 }
 
@@ -202,49 +204,43 @@ impl Cell<'_> {
             None => ("untried".into(), String::new()),
         };
         let has_room = (1..=(room_for_text / CHARACTER) as usize).contains(&text.chars().count());
-        markup!(
-            r#"<g class="cell {}"><title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="2"/>{}</g>"#,
-            class,
-            tooltip,
-            x + 0.8,
-            y + 0.8,
-            width - 1.6,
-            height - 1.6,
-            has_room.then(|| chart::label(
-                [x + width / 2.0, y + height / 2.0 + 3.5],
-                "middle",
-                &text
-            ))
-        )
+        html! {
+            g class={ "cell " (class) } {
+                title { (tooltip) }
+                rect x=(tenths(x + 0.8)) y=(tenths(y + 0.8))
+                    width=(tenths(width - 1.6)) height=(tenths(height - 1.6)) rx="2" {}
+                @if has_room {
+                    (chart::label([x + width / 2.0, y + height / 2.0 + 3.5], "middle", &text))
+                }
+            }
+        }
     }
 }
 
 fn legend() -> Markup {
     const SWATCH: f64 = 30.0;
+    const UNTIMED: [(f64, &str, &str); 2] =
+        [(RIGHT - 80.0, "failed", "×"), (RIGHT - 35.0, "untried", "")];
     let swatch = |x: f64, class: &str, text: &str| {
-        markup!(
-            r#"<g class="key {}"><rect x="{}" y="{}" width="{}" height="10"/>{}</g>"#,
-            class,
-            x,
-            HEIGHT - 27.0,
-            SWATCH,
-            (!text.is_empty()).then(|| chart::label(
-                [x + SWATCH / 2.0, HEIGHT - 18.5],
-                "middle",
-                text
-            ))
-        )
+        html! {
+            g class={ "key " (class) } {
+                rect x=(x) y=(HEIGHT - 27.0) width=(SWATCH) height="10" {}
+                @if !text.is_empty() {
+                    (chart::label([x + SWATCH / 2.0, HEIGHT - 18.5], "middle", text))
+                }
+            }
+        }
     };
     let name = |x: f64, text: &str| chart::label([x, HEIGHT - 4.0], "middle small", text);
-    let mut legend = Markup::default();
-    for (step, from) in [1.0].into_iter().chain(STEPS).enumerate() {
-        let x = LEFT + step as f64 * SWATCH;
-        legend += swatch(x, &format!("heat{step}"), "");
-        legend += name(x, &format!("{from}{}", if step == STEPS.len() { "×" } else { "" }));
+    html! {
+        @for (step, from) in [1.0].into_iter().chain(STEPS).enumerate() {
+            @let x = LEFT + step as f64 * SWATCH;
+            (swatch(x, &format!("heat{step}"), ""))
+            (name(x, &format!("{from}{}", if step == STEPS.len() { "x" } else { "" })))
+        }
+        @for (x, class, text) in UNTIMED {
+            (swatch(x, class, text))
+            (name(x + SWATCH / 2.0, class))
+        }
     }
-    for (x, class, text) in [(RIGHT - 80.0, "failed", "×"), (RIGHT - 35.0, "untried", "")] {
-        legend += swatch(x, class, text);
-        legend += name(x + SWATCH / 2.0, class);
-    }
-    legend
 }

@@ -3,7 +3,6 @@
 mod chart;
 mod failures;
 mod heat_map;
-mod markup;
 mod progress;
 mod roofline;
 mod section;
@@ -17,76 +16,83 @@ mod words;
 
 pub(crate) use subject::{Kernel, Totals};
 
-use markup::{Markup, markup};
+use crate::wording::units;
+use maud::{Markup, PreEscaped, html};
 
-pub(crate) const DOCTYPE: &str = "<!DOCTYPE html>";
+pub(crate) const DOCTYPE: &str = maud::DOCTYPE.0;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
 pub(crate) fn write(kernels: &[Kernel]) -> String {
-    let (mut links, mut overview, mut sections) = <(Markup, Markup, Markup)>::default();
-    for (index, kernel) in kernels.iter().enumerate() {
-        let name = name(kernel, kernels);
-        links += markup!(r##"<a href="#kernel-{}">{}</a>"##, index + 1, name);
-        overview += markup!(
-            r#"<section class="kernel" id="kernel-{}"><h2>{} <small>{}</small></h2>{}</section>"#,
-            index + 1,
-            name,
-            kernel.profile.own.spec.description,
-            winners::table(&kernel.subjects)
-        );
-        let shown = kernel.subjects.iter().filter(|subject| section::is_shown(subject));
-        sections += shown.map(|subject| markup!("{}\n", section::write(subject, &name))).collect();
-    }
     let names: Vec<&str> = kernels.iter().map(|kernel| kernel.profile.name()).collect();
-    let page = markup!(
-        r#"{}
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>cltune report: {}</title>
-<style>
-{}</style>
-</head>
-<body>
-<header id="top"><h1>cltune report</h1><p>{}</p>{}</header>
-<main>
-{}
-{}</main>
-<footer id="notes">{}<p>Written by cltune {}.</p></footer>
-</body>
-</html>
-"#,
-        Markup::unescaped(DOCTYPE),
-        POLICY,
-        words::shortened(&names.join(", "), 60),
-        Markup::unescaped(include_str!("style.css")),
-        summary(kernels),
-        (kernels.len() > 1).then(|| markup!("<nav>{}</nav>", links)),
-        overview,
-        sections,
-        Markup::unescaped(include_str!("notes.html")),
-        env!("CARGO_PKG_VERSION")
-    );
-    page.to_string()
+    let page = html! {
+        (maud::DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { "cltune report: " (words::shortened(&names.join(", "), 60)) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body { (body(kernels)) }
+        }
+        "\n"
+    };
+    // A driver's log may hold any control character, and HTML allows few of them.
+    let is_forbidden = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    page.into_string().replace('\r', "").replace(is_forbidden, "\u{FFFD}")
+}
+
+fn body(kernels: &[Kernel]) -> Markup {
+    html! {
+        header id="top" {
+            h1 { "cltune report" }
+            p { (summary(kernels)) }
+            @if kernels.len() > 1 {
+                nav {
+                    @for (number, kernel) in (1..).zip(kernels) {
+                        a href={ "#kernel-" (number) } { (name(kernel, kernels)) }
+                    }
+                }
+            }
+        }
+        main {
+            @for (number, kernel) in (1..).zip(kernels) {
+                @let description = &kernel.profile.own.spec.description;
+                section.kernel id={ "kernel-" (number) } {
+                    h2 { (name(kernel, kernels)) " " small { (description) } }
+                    (winners::table(&kernel.subjects))
+                }
+            }
+            @for kernel in kernels {
+                @for subject in kernel.subjects.iter().filter(|subject| section::is_shown(subject)) {
+                    "\n" (section::write(subject, &name(kernel, kernels)))
+                }
+            }
+        }
+        footer id="notes" {
+            (PreEscaped(include_str!("notes.html")))
+            p { "Written by cltune " (env!("CARGO_PKG_VERSION")) "." }
+        }
+    }
 }
 
 /// Versions of one name are told apart by their hashes.
 fn name(kernel: &Kernel, all: &[Kernel]) -> Markup {
     let spec = &kernel.profile.own.spec;
     let is_shared = all.iter().filter(|other| other.profile.name() == spec.name).count() > 1;
-    let version =
-        is_shared.then(|| markup!(" <small>version {}</small>", format!("{:.8}", spec.hash)));
-    markup!("{}{}", spec.name, version)
+    html! {
+        (spec.name)
+        @if is_shared { " " small { "version " (format!("{:.8}", spec.hash)) } }
+    }
 }
 
 fn summary(kernels: &[Kernel]) -> String {
     let Totals { devices, winners, trials, .. } = Totals::of(kernels);
     let counts =
         [(kernels.len(), "kernel"), (devices, "device"), (winners, "winner"), (trials, "trial")];
-    let mut parts = counts.map(|(count, noun)| words::count(count, noun)).to_vec();
+    let mut parts = counts.map(|(count, noun)| units::grouped_count(count, noun)).to_vec();
     let subjects = kernels.iter().flat_map(|kernel| &kernel.subjects);
     let stamps = subjects
         .filter_map(|subject| subject.winner.as_ref()?.evidence.measured_at.split('T').next());

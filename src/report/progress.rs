@@ -1,11 +1,10 @@
 //! The best time so far, against the time spent searching.
 
-use super::chart::{self, BOTTOM, LEFT, RIGHT, Scale, TOP, Times};
-use super::markup::{Markup, markup};
+use super::chart::{self, BOTTOM, LEFT, RIGHT, Scale, TOP, Times, xy};
 use super::subject::Subject;
-use super::words;
 use crate::race::stats;
 use crate::wording::units;
+use maud::{Markup, html};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -56,12 +55,12 @@ pub(super) fn card(subject: &Subject) -> Option<Markup> {
     let total = *ends.last()?;
     let x = Scale::linear(total.max(1) as f64, [LEFT, RIGHT]);
     let y = Scale::log([fastest as f64, slowest as f64], [BOTTOM, TOP]);
-    let mut plot = y.y_axis("time (log scale)", chart::time_tick);
-    plot += x.x_axis("time spent searching", chart::time_tick);
+    let mut plot = vec![y.y_axis("time (log scale)", chart::time_tick)];
+    plot.push(x.x_axis("time spent searching", chart::time_tick));
 
     let snap = |place: f64| ((place / DOT_PITCH).round() * DOT_PITCH) as usize;
     let (mut dots, mut failures) = (BTreeSet::new(), BTreeSet::new());
-    let (mut records, mut markers) = (Vec::<(usize, u64)>::new(), Markup::default());
+    let (mut records, mut markers) = (Vec::<(usize, u64)>::new(), Vec::new());
     for (index, trial) in subject.trials.iter().enumerate() {
         let across = x.place(ends[index] as f64);
         let Some(time) = trial.estimate_ns().map(|time| time.max(1)) else {
@@ -72,7 +71,7 @@ pub(super) fn card(subject: &Subject) -> Option<Markup> {
         dots.insert(point.map(snap));
         records.extend(records.last().is_none_or(|best| time < best.1).then_some((index, time)));
         for (marker, _) in subject.marked().filter(|(_, config)| **config == trial.config) {
-            markers += marker.at(point, &format!("trial {}, {}", index + 1, units::time(time)));
+            markers.push(marker.at(point, &format!("trial {}, {}", index + 1, units::time(time))));
         }
     }
     let mut steps: Vec<[f64; 2]> = records
@@ -80,40 +79,36 @@ pub(super) fn card(subject: &Subject) -> Option<Markup> {
         .map(|&(index, time)| [x.place(ends[index] as f64).round(), y.place(time as f64).round()])
         .collect();
     steps.dedup();
-    plot += markup!(
-        r#"<path class="dots" d="{}"/><path class="failures" d="{}"/><path class="best" d="M{} {}{}H{}"/>"#,
-        dots.iter().map(|[x, y]| markup!("M{} {}h0", x, y)).collect::<Markup>(),
-        failures.iter().map(|x| markup!("M{} {}v5", x, TOP - 5.0)).collect::<Markup>(),
-        steps[0][0],
-        steps[0][1],
-        steps.iter().map(|[x, y]| markup!("H{}V{}", x, y)).collect::<Markup>(),
-        RIGHT
-    );
+    plot.push(html! {
+        path.dots d={ @for [x, y] in &dots { "M" (x) " " (y) "h0" } } {}
+        path.failures d={ @for x in &failures { "M" (x) " " (TOP - 5.0) "v5" } } {}
+        path.best d={ "M" (xy(steps[0])) @for [x, y] in &steps { "H" (x) "V" (y) } "H" (RIGHT) } {}
+    });
     let mut drawn = BTreeSet::new();
     for &(at, length) in pauses.iter().filter(|(at, _)| drawn.insert(snap(x.place(*at as f64)))) {
-        plot += markup!(
-            r#"<path class="pause" d="M{} {}V{}"><title>a pause of {}</title></path>"#,
-            x.place(at as f64),
-            TOP,
-            BOTTOM,
-            humantime::format_duration(Duration::from_secs(length / 1_000_000_000)).to_string()
-        );
+        let length = humantime::format_duration(Duration::from_secs(length / 1_000_000_000));
+        plot.push(html! {
+            path.pause d={ "M" (xy([x.place(at as f64), TOP])) "V" (BOTTOM) } {
+                title { "a pause of " (length) }
+            }
+        });
     }
-    plot += markers;
+    plot.extend(markers);
 
     let &(near, _) = records.iter().find(|(_, time)| *time as f64 <= fastest as f64 * NEAR)?;
     let mut caption = format!(
         "Trial {} of {} came within {} of the best, {} of the way through {}. Dots are configs",
-        words::grouped(near as u64 + 1),
-        words::grouped(ends.len() as u64),
+        units::grouped(near as u64 + 1),
+        units::grouped(ends.len() as u64),
         units::percent(NEAR - 1.0),
-        words::share(ends[near] as f64 / total.max(1) as f64),
+        units::share(ends[near] as f64 / total.max(1) as f64),
         units::time(total)
     );
     caption += if failures.is_empty() { "." } else { ", and ticks at the top failures." };
     if !pauses.is_empty() {
-        caption += &format!(" Dashes mark {}, left out.", words::count(pauses.len(), "pause"));
+        caption +=
+            &format!(" Dashes mark {}, left out.", units::grouped_count(pauses.len(), "pause"));
     }
-    let plot = chart::svg("The best time so far against the time spent searching", plot);
+    let plot = chart::svg("The best time so far against the time spent searching", &plot);
     Some(chart::card("Best so far", Times::Search, plot, &caption))
 }

@@ -1,12 +1,11 @@
 //! The winner and the baseline under the device's measured ceilings.
 
-use super::chart::{self, BOTTOM, LEFT, Marker, RIGHT, Scale, TOP, Times};
-use super::markup::{Markup, markup};
+use super::chart::{self, BOTTOM, LEFT, Marker, RIGHT, Scale, TOP, Times, tenths, xy};
 use super::subject::Subject;
-use super::words;
 use crate::spec::config::Config;
 use crate::spec::plan::Plan;
 use crate::wording::units;
+use maud::{Markup, html};
 
 /// The chart reaches this many times beyond the points and the ridge, so that both slopes show.
 const REACH: f64 = 4.0;
@@ -93,48 +92,46 @@ fn draw(roof: &Roof, points: &[Point]) -> Markup {
     let [start, ridge, end] = [x.value_at(LEFT), roof.ridge(), x.value_at(RIGHT)]
         .map(|intensity| [x.place(intensity), y.place(roof.above(intensity))]);
 
-    let mut plot = y.y_axis("GFLOP/s (log scale)", chart::number_tick);
-    let outline = markup!("M{} {}L{} {}H{}", start[0], start[1], ridge[0], ridge[1], end[0]);
-    plot += markup!(
-        r#"<path class="under" d="{}V{}H{}z"/><path class="roof" d="{}"/>"#,
-        outline,
-        BOTTOM,
-        LEFT,
-        outline
-    );
-    plot += x.x_axis("operations per byte (log scale)", chart::number_tick);
+    let mut plot = vec![y.y_axis("GFLOP/s (log scale)", chart::number_tick)];
+    let outline = format!("M{}L{}H{}", xy(start), xy(ridge), tenths(end[0]));
+    plot.push(html! {
+        path.under d={ (outline) "V" (BOTTOM) "H" (LEFT) "z" } {}
+        path.roof d=(outline) {}
+    });
+    plot.push(x.x_axis("operations per byte (log scale)", chart::number_tick));
     let arithmetic = format!("{} GFLOP/s", units::number(roof.gflop_per_s));
-    plot += chart::label([RIGHT, end[1] - 6.0], "end name", &arithmetic);
+    plot.push(chart::label([RIGHT, end[1] - 6.0], "end name", &arithmetic));
     // Near the ridge, where the points of a kernel that memory limits are not.
-    let along = |axis: usize| start[axis] + 0.8 * (ridge[axis] - start[axis]);
-    plot += markup!(
-        r#"<text class="middle name" transform="translate({} {})rotate({})" y="-6">{} GB/s</text>"#,
-        along(0),
-        along(1),
-        (ridge[1] - start[1]).atan2(ridge[0] - start[0]).to_degrees(),
-        units::number(roof.gb_per_s)
-    );
+    let along = [0, 1].map(|axis| start[axis] + 0.8 * (ridge[axis] - start[axis]));
+    let slope = tenths((ridge[1] - start[1]).atan2(ridge[0] - start[0]).to_degrees());
+    plot.push(html! {
+        text.middle.name transform={ "translate(" (xy(along)) ")rotate(" (slope) ")" } y="-6" {
+            (units::number(roof.gb_per_s)) " GB/s"
+        }
+    });
     for point in points {
         let [across, up] = [x.place(point.flops_per_byte), y.place(point.gflop_per_s)];
         let (name, rate) = (point.marker.name(), units::number(point.gflop_per_s));
         let roof = y.place(roof.above(point.flops_per_byte));
-        plot += chart::line([across, up], [across, roof], &format!("rule {name}"));
+        plot.push(chart::line([across, up], [across, roof], &format!("rule {name}")));
         let intensity = units::number(point.flops_per_byte);
-        plot += point
-            .marker
-            .at([across, up], &format!("{rate} GFLOP/s at {intensity} operations per byte"));
+        plot.push(
+            point
+                .marker
+                .at([across, up], &format!("{rate} GFLOP/s at {intensity} operations per byte")),
+        );
         // The baseline's label keeps below the winner's, however close the two points are.
         let lowest = points.last().map_or(up, |best| y.place(best.gflop_per_s) + 13.0);
         let up = if point.marker == Marker::Baseline { up.max(lowest) } else { up };
         let (offset, side) =
             if across < LEFT.midpoint(RIGHT) { (10.0, "start") } else { (-10.0, "end") };
-        plot += chart::label(
+        plot.push(chart::label(
             [across + offset, up + 4.0],
             &format!("{side} {name}"),
             &format!("{name} {rate}"),
-        );
+        ));
     }
-    chart::svg("The rates of the winner and the baseline under the device's ceilings", plot)
+    chart::svg("The rates of the winner and the baseline under the device's ceilings", &plot)
 }
 
 fn caption(
@@ -148,11 +145,11 @@ fn caption(
     let is_memory_bound = best.flops_per_byte < roof.ridge();
     let mut text = format!(
         "The winner reaches {} of what {} allows",
-        words::share(reached(best)),
+        units::share(reached(best)),
         if is_memory_bound { "memory" } else { "arithmetic" }
     );
     text.extend(
-        baseline.map(|point| format!(", and the baseline {}", words::share(reached(point)))),
+        baseline.map(|point| format!(", and the baseline {}", units::share(reached(point)))),
     );
     text += ".";
     let data: u64 = plan.buffers().iter().map(|buffer| buffer.bytes() as u64).sum();

@@ -1,11 +1,12 @@
 //! One sweep's part of the page: its result, its charts and its failures.
 
-use super::markup::{Markup, markup};
 use super::subject::Subject;
 use super::{failures, heat_map, progress, roofline, spread, tables, winners, words};
 use crate::advice::importance;
 use crate::profile::winner::{Clock, Winner};
 use crate::wording::units;
+use crate::wording::verdict::{self, Finding};
+use maud::{Markup, html};
 
 /// Of a winner with no trials and no roofline, the overview says all that is known.
 pub(super) fn is_shown(subject: &Subject) -> bool {
@@ -24,51 +25,48 @@ pub(super) fn write(subject: &Subject, kernel: &Markup) -> Markup {
         tables::effects(&effects),
         tables::fastest(subject),
     ];
-    let result = match &subject.winner {
-        Some(winner) => figures(subject, winner),
-        None => markup!("<p>{}</p>", winners::no_winner(subject)),
-    };
-    let configs = subject.marked().rev().map(|(marker, config)| {
-        let name = marker.name();
-        markup!(r#"<dt class="{}">{}<dd><code>{}</code>"#, name, name, subject.describe(config))
-    });
-    markup!(
-        r##"<section class="sweep" id="{}"><h2>{} <span>{}</span> <small>on {}, driver {}</small><a href="#top">overview ↑</a></h2>{}<dl class="configs">{}</dl><div class="cards">{}</div>{}{}</section>"##,
-        subject.anchor,
-        kernel,
-        words::problem(&subject.problem),
-        words::device(&subject.device),
-        subject.device.driver,
-        result,
-        configs.collect::<Markup>(),
-        cards.into_iter().flatten().collect::<Markup>(),
-        roofline
-            .and_then(Result::err)
-            .map(|line| markup!(r#"<p class="hint">{}</p>"#, Markup::prose(&line))),
-        failures::list(subject)
-    )
+    let device = &subject.device;
+    html! {
+        section.sweep id=(subject.anchor) {
+            h2 {
+                (kernel) " " span { (words::problem(&subject.problem)) } " "
+                small { "on " (words::device(device)) ", driver " (device.driver) }
+                a href="#top" { "overview ↑" }
+            }
+            @match &subject.winner {
+                Some(winner) => { (figures(subject, winner)) }
+                None => { p { (winners::no_winner(subject)) } }
+            }
+            dl.configs {
+                @for (marker, config) in subject.marked().rev() {
+                    dt class=(marker.name()) { (marker.name()) }
+                    dd { code { (subject.describe(config)) } }
+                }
+            }
+            div.cards { @for card in cards.into_iter().flatten() { (card) } }
+            @if let Some(Err(hint)) = roofline { p.hint { (words::prose(&hint)) } }
+            @if let Some(failures) = failures::list(subject) { (failures) }
+        }
+    }
 }
 
 fn figures(subject: &Subject, Winner { evidence, config, .. }: &Winner) -> Markup {
     let figure = |name: &str, value: &str, note: &str| {
-        markup!("<div><small>{}</small><b>{}</b><small>{}</small></div>", name, value, note)
+        html! { div { small { (name) } b { (value) } small { (note) } } }
     };
+    let finding = |name: &str, Finding { value, note, .. }| figure(name, &value, &note);
     let clock = if evidence.clock == Clock::Host { ", by the host's clock" } else { "" };
     let time = format!("race time{clock}, with {} interval", units::percent(evidence.confidence));
-    let mut figures =
-        figure(&time, &units::time(evidence.time_ns), &words::time_interval(evidence));
-    let [speedup, interval] = words::speedup(evidence);
-    figures += figure("speed-up over the baseline", &speedup, &interval);
-    let rates =
-        subject.work(config).into_iter().zip(["GB/s", "GFLOP/s"]).filter_map(|(amount, unit)| {
-            Some(format!("{} {unit}", units::number(amount? / evidence.time_ns.max(1) as f64)))
-        });
-    if let [first, rest @ ..] = &rates.collect::<Vec<_>>()[..] {
-        figures += figure("rate", first, &rest.concat());
+    let rates = subject.work(config).map(|amount| Some(amount? / evidence.time_ns.max(1) as f64));
+    html! {
+        div.figures {
+            (finding(&time, verdict::time(evidence)))
+            (finding("speed-up over the baseline", verdict::speedup(evidence)))
+            @if let [first, rest @ ..] = &verdict::rates(rates)[..] {
+                (figure("rate", first, &rest.concat()))
+            }
+            (finding("verdict", verdict::claim(evidence)))
+            (finding("share of the space tried", verdict::tried(evidence)))
+        }
     }
-    let (verdict, claim) = words::verdict(evidence);
-    figures += figure("verdict", verdict, &claim);
-    let [share, counts] = words::tried(evidence);
-    figures += figure("share of the space tried", &share, &counts);
-    markup!(r#"<div class="figures">{}</div>"#, figures)
 }

@@ -1,12 +1,12 @@
 //! The two tables among a sweep's charts: the parameters' effects, and the fastest configs.
 
-use super::chart::{self, Times};
-use super::markup::{Markup, markup};
+use super::chart::{self, Times, tenths};
 use super::subject::Subject;
 use super::words;
 use crate::advice::importance::Effect;
 use crate::spec::config::Config;
 use crate::wording::units;
+use maud::{Markup, html};
 
 const FASTEST: usize = 8;
 const LONGEST_VALUE: usize = 16;
@@ -14,39 +14,43 @@ const LONGEST_VALUE: usize = 16;
 pub(super) fn effects(effects: &[Effect]) -> Option<Markup> {
     effects.first()?;
     let (clear, unclear): (Vec<_>, Vec<_>) = effects.iter().partition(|effect| effect.is_clear);
-    let rows = clear.iter().map(|effect| {
-        markup!(
-            r#"<tr><th>{}<td class="wide"><span class="track"><i style="width:{}%"></i></span><td>{}<td>{}<td><code>{}</code><td><code>{}</code>"#,
-            effect.parameter,
-            effect.share * 100.0,
-            words::share(effect.share).replace("under ", "<"),
-            words::times(effect.ratio),
-            words::shortened(&effect.best.to_string(), LONGEST_VALUE),
-            words::shortened(&effect.worst.to_string(), LONGEST_VALUE)
-        )
-    });
-    let mut body = Markup::default();
-    if !clear.is_empty() {
-        body += markup!(
-            r#"<div class="scroll"><table class="compact"><tr><th><th colspan="2">variance explained<th>effect<th>best<th>worst{}</table></div>"#,
-            rows.collect::<Markup>()
-        );
-    }
-    if !unclear.is_empty() {
-        let names: Vec<&str> = unclear.iter().map(|effect| effect.parameter.as_str()).collect();
-        body += markup!(
-            "<p>No separate effect beyond noise was seen for <code>{}</code>.</p>",
-            names.join(", ")
-        );
-    }
+    let names: Vec<&str> = unclear.iter().map(|effect| effect.parameter.as_str()).collect();
+    let body = html! {
+        @if !clear.is_empty() {
+            div.scroll { table.compact {
+                tr {
+                    th {} th colspan="2" { "variance explained" }
+                    th { "effect" } th { "best" } th { "worst" }
+                }
+                @for effect in &clear { (effect_row(effect)) }
+            } }
+        }
+        @if !names.is_empty() {
+            p { "No separate effect beyond noise was seen for " code { (names.join(", ")) } "." }
+        }
+    };
     let caption = match clear.is_empty() {
         true => "More trials may show one.".into(),
         false => format!(
             "An effect is the worst value's time over the best's, other things equal. Interactions and noise make up {} of the variance of log time.",
-            words::share(1.0 - clear.iter().map(|effect| effect.share).sum::<f64>().min(1.0))
+            units::share(1.0 - clear.iter().map(|effect| effect.share).sum::<f64>().min(1.0))
         ),
     };
     Some(chart::card("What mattered", Times::Search, body, &caption))
+}
+
+fn effect_row(effect: &Effect) -> Markup {
+    html! {
+        tr {
+            th { (effect.parameter) }
+            td.wide { span.track { i style={ "width:" (tenths(effect.share * 100.0)) "%" } {} } }
+            td { (units::share(effect.share).replace("under ", "<")) }
+            td { (units::times(effect.ratio)) }
+            @for value in [&effect.best, &effect.worst] {
+                td { code { (words::shortened(&value.to_string(), LONGEST_VALUE)) } }
+            }
+        }
+    }
 }
 
 pub(super) fn fastest(subject: &Subject) -> Option<Markup> {
@@ -63,21 +67,22 @@ pub(super) fn fastest(subject: &Subject) -> Option<Markup> {
         });
         let what = match changes.collect::<Vec<_>>().join(" ") {
             _ if Some(config) == subject.winning_config() => {
-                markup!(r#"<b class="winner">winner</b>"#)
+                html! { b.winner { "winner" } }
             }
-            _ if config == reference => markup!("<code>{}</code>", subject.describe(config)),
-            changes => markup!("<code>{}</code>", changes),
+            _ if config == reference => html! { code { (subject.describe(config)) } },
+            changes => html! { code { (changes) } },
         };
-        markup!(r#"<tr><td>{}<td class="wide wraps">{}"#, units::time(time), what)
+        html! { tr { td { (units::time(time)) } td.wide.wraps { (what) } } }
     });
     let (from, caption) = match subject.winner {
         Some(_) => ("the winner", "The race picks the winner, which need not be first here."),
         None => ("the first", "No race has decided among these."),
     };
-    let body = markup!(
-        r#"<div class="scroll"><table class="compact"><tr><th>time<th class="wraps">how it differs from {}{}</table></div>"#,
-        from,
-        rows.collect::<Markup>()
-    );
+    let body = html! {
+        div.scroll { table.compact {
+            tr { th { "time" } th.wraps { "how it differs from " (from) } }
+            @for row in rows { (row) }
+        } }
+    };
     Some(chart::card("Fastest configs", Times::Search, body, caption))
 }

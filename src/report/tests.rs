@@ -141,6 +141,13 @@ fn failures_that_differ_in_numbers_share_a_group_and_rare_causes_share_another()
 }
 
 #[test]
+fn a_log_reaches_the_page_with_no_markup_and_no_control_characters() {
+    let trials = vec![([1, 1], wrong("<b>\u{1B}[31m\"red\"\r\n\tnext"))];
+    let shown = "<pre>&lt;b&gt;\u{FFFD}[31m&quot;red&quot;\n\tnext</pre>";
+    assert_has(&Sample { trials, ..PLAIN }.page(), &[shown]);
+}
+
+#[test]
 fn extreme_figures_give_a_page_whose_numbers_are_all_finite() {
     let results = [
         vec![],

@@ -1,6 +1,7 @@
 //! Configs, logs and commands for people to read.
 
 pub(crate) mod units;
+pub(crate) mod verdict;
 
 use crate::spec::Spec;
 use crate::spec::config::Config;

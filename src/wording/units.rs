@@ -27,9 +27,41 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{}%", text.trim_end_matches('0').trim_end_matches('.'))
 }
 
+/// A share to a whole percent, which never rounds to none or to all.
+pub(crate) fn share(share: f64) -> String {
+    match share * 100.0 {
+        percent if percent > 0.0 && percent < 1.0 => "under 1%".into(),
+        percent if percent > 99.0 && percent < 100.0 => "over 99%".into(),
+        percent => format!("{percent:.0}%"),
+    }
+}
+
+/// "1.50x".
+pub(crate) fn times(ratio: f64) -> String {
+    format!("{}x", number(ratio))
+}
+
+/// "12,345".
+pub(crate) fn grouped(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
 /// "1 config", "2 configs".
 pub(crate) fn count(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    format!("{count} {}", plural(count, noun))
+}
+
+/// "12,345 configs".
+pub(crate) fn grouped_count(count: usize, noun: &str) -> String {
+    format!("{} {}", grouped(count as u64), plural(count as u64, noun))
+}
+
+/// The noun as it follows `count`.
+pub(super) fn plural(count: u64, noun: &str) -> String {
+    format!("{noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn scaled(value: f64, units: &[&str]) -> String {

@@ -1,13 +1,13 @@
 //! A winner, as `sweep` and `best` both show it.
 
-use super::units;
 use crate::formats::subject::with_subject;
-use crate::profile::winner::{Clock, Evidence, Verdict, Winner};
+use crate::profile::winner::{Clock, Winner};
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
+use crate::wording::verdict;
 use serde_json::{Value, json};
 use std::sync::Arc;
 
@@ -73,36 +73,14 @@ impl Shown<'_> {
     /// The rows for the time, the speed-up and the verdict.
     pub fn measured_rows(&self) -> Vec<(&'static str, String)> {
         let Some(Winner { evidence, .. }) = self.winner else { return Vec::new() };
-        let interval = |ends: Option<[String; 2]>| match ends {
-            Some([low, high]) => {
-                format!("({} interval {low} to {high})", units::percent(evidence.confidence))
-            }
-            None => "(too few samples for an interval)".into(),
-        };
-        let mut time = format!(
-            "{} {}",
-            units::time(evidence.time_ns),
-            interval(evidence.time_ci_ns.map(|ends| ends.map(units::time)))
-        );
-        for (rate, unit) in self.rates().into_iter().zip(["GB/s", "GFLOP/s"]) {
-            time.extend(rate.map(|rate| format!(", {} {unit}", units::number(rate))));
-        }
+        let mut time = verdict::time(evidence).phrase;
+        time.extend(verdict::rates(self.rates()).iter().map(|rate| format!(", {rate}")));
         if evidence.clock == Clock::Host {
             time += ", by the host's clock, since the device's events disagree with it";
         }
-        let times = |ratio: f64| format!("{}x", units::number(ratio));
-        let speedup = match (evidence.speedup, evidence.speedup_ci) {
-            (None, _) => "unknown, since the baseline does not work".into(),
-            (Some(1.0), Some([1.0, 1.0])) => {
-                "none: no config was shown to be faster than the baseline".into()
-            }
-            (Some(speedup), ends) => format!(
-                "{} the baseline {}",
-                times(speedup),
-                interval(ends.map(|ends| ends.map(times)))
-            ),
-        };
-        vec![("time", time), ("speed-up", speedup), ("verdict", verdict(evidence))]
+        let [speedup, claim, tried] =
+            [verdict::speedup, verdict::claim, verdict::tried].map(|word| word(evidence).phrase);
+        vec![("time", time), ("speed-up", speedup), ("verdict", format!("{claim}; {tried}"))]
     }
 
     /// GB/s and GFLOP/s, as far as the spec's `[work]` gives them.
@@ -111,28 +89,6 @@ impl Shown<'_> {
         scope.zip(self.winner).map_or([None; 2], |(mut scope, winner)| {
             scope.work(&winner.config).map(|amount| Some(amount? / winner.evidence.time_ns as f64))
         })
-    }
-}
-
-fn verdict(evidence: &Evidence) -> String {
-    let about = if evidence.valid_configs_estimated { "about " } else { "" };
-    let share = format!(
-        "tried {} of {about}{}",
-        evidence.tried,
-        units::count(evidence.valid_configs, "config")
-    );
-    match (evidence.verdict, evidence.margin) {
-        (Verdict::Confident, _) => format!(
-            "confident: no finalist is more than {} faster; {share}",
-            units::percent(evidence.tolerance)
-        ),
-        (Verdict::Inconclusive, Some(margin)) => format!(
-            "inconclusive: a finalist may be up to {} faster; {share}",
-            units::percent(margin)
-        ),
-        (Verdict::Inconclusive, None) => {
-            format!("inconclusive: too few samples to rule out a faster finalist; {share}")
-        }
     }
 }
 

@@ -8,3 +8,8 @@ fn figures_keep_three_digits_in_a_fitting_unit() {
         ["33.6 MB", "2%", "99.9%", "100%"]
     );
 }
+
+#[test]
+fn a_share_never_rounds_to_none_or_to_all() {
+    assert_eq!([0.0, 0.001, 0.999, 1.0].map(share), ["0%", "under 1%", "over 99%", "100%"]);
+}
