@@ -183,11 +183,11 @@ impl<'a> Lexer<'a> {
     fn symbol(&mut self) -> Fallible<Token<'a>> {
         let rest = self.rest();
         let symbol = SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol));
-        let habit = UNSUPPORTED_SYMBOLS.into_iter().find(|(habit, _)| rest.starts_with(habit));
-        match (symbol, habit) {
-            (None | Some("&" | "|"), Some((habit, hint))) => {
-                self.position += habit.len();
-                Err(error(format!("unexpected `{habit}`")).with_hint(hint))
+        let unsupported = UNSUPPORTED_SYMBOLS.into_iter().find(|(text, _)| rest.starts_with(text));
+        match (symbol, unsupported) {
+            (None | Some("&" | "|"), Some((unsupported, hint))) => {
+                self.position += unsupported.len();
+                Err(error(format!("unexpected `{unsupported}`")).with_hint(hint))
             }
             (Some(symbol), _) => {
                 self.position += symbol.len();
