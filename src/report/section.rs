@@ -1,7 +1,7 @@
 //! One sweep's part of the page: its result, its charts and its failures.
 
 use super::subject::Subject;
-use super::{failures, heat_map, progress, roofline, spread, tables, winners, words};
+use super::{failures, heat_map, progress, roofline, spread, tables, words};
 use crate::advice::importance;
 use crate::profile::winner::{Clock, Winner};
 use crate::wording::units;
@@ -35,7 +35,7 @@ pub(super) fn write(subject: &Subject, kernel: &Markup) -> Markup {
             }
             @match &subject.winner {
                 Some(winner) => { (figures(subject, winner)) }
-                None => { p { (winners::no_winner(subject)) } }
+                None => { p { (no_winner(subject)) } }
             }
             dl.configs {
                 @for (marker, config) in subject.marked().rev() {
@@ -46,6 +46,17 @@ pub(super) fn write(subject: &Subject, kernel: &Markup) -> Markup {
             div.cards { @for card in cards.into_iter().flatten() { (card) } }
             @if let Some(Err(hint)) = roofline { p.hint { (words::prose(&hint)) } }
             @if let Some(failures) = failures::list(subject) { (failures) }
+        }
+    }
+}
+
+pub(super) fn no_winner(subject: &Subject) -> Markup {
+    html! {
+        span.pill.failed { "no winner" } " "
+        @if subject.time_range().is_some() {
+            "No race has left one; " code { "cltune sweep" } " resumes the search."
+        } @else {
+            "No config worked, in " (units::grouped_count(subject.trials.len(), "trial")) "."
         }
     }
 }

@@ -40,7 +40,8 @@ fn row(subject: &Subject, full_bar: f64) -> Markup {
         false => html! { (problem) },
     };
     let Some(winner) = &subject.winner else {
-        return html! { tr { th { (name) } td.long colspan="5" { (no_winner(subject)) } } };
+        let why = section::no_winner(subject);
+        return html! { tr { th { (name) } td.long colspan="5" { (why) } } };
     };
     let evidence = &winner.evidence;
     let [time, speedup, claim, tried] =
@@ -60,17 +61,6 @@ fn row(subject: &Subject, full_bar: f64) -> Markup {
             td { span class={ "pill " (claim.value) } { (claim.value) } small { (claim.note) } }
             td { b { (tried.value) } small { (tried.note) } }
             td.long { code { (subject.describe(&winner.config)) } }
-        }
-    }
-}
-
-pub(super) fn no_winner(subject: &Subject) -> Markup {
-    html! {
-        span.pill.failed { "no winner" } " "
-        @if subject.time_range().is_some() {
-            "No race has left one; " code { "cltune sweep" } " resumes the search."
-        } @else {
-            "No config worked, in " (units::grouped_count(subject.trials.len(), "trial")) "."
         }
     }
 }

@@ -2,13 +2,14 @@
 
 mod declarations;
 mod expressions;
+mod macros;
 mod parser;
 mod preprocess;
 mod statements;
 mod tree;
 mod types;
 
-pub(super) use preprocess::{Macros, Overridable};
+pub(super) use macros::{Macros, Overridable};
 pub(super) use tree::{Function, Kind, Node, Program, integer, spelt};
 pub(super) use types::{AddressSpace, Form, Type};
 

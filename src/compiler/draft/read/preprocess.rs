@@ -3,12 +3,13 @@
 //! An overridable macro that is an integer or an element type stays a name, so that a draft can
 //! speak of it.
 
+use super::macros::{Macros, Overridable};
 use super::parser::Parser;
 use super::tree::{integer, spelt};
 use super::types::{Form, Type};
 use crate::spec::source::lines::{Lexeme, lines};
 use crate::text::c::is_identifier;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
 const MOST_TOKENS: usize = 4_000_000;
 const MOST_NESTING: usize = 100;
@@ -23,28 +24,6 @@ const PREDEFINED: [(&str, i64); 8] = [
     ("__ENDIAN_LITTLE__", 1),
     ("cl_khr_fp64", 1),
 ];
-
-/// The default of a macro that the host may set.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Overridable {
-    Integer(i64),
-    Type(Type),
-    Tokens(String),
-}
-
-#[derive(Default)]
-pub struct Macros {
-    /// Only those that the source uses.
-    pub overridable: BTreeMap<String, Overridable>,
-    /// Those that select or paste code, each with the numbers that its conditions name.
-    pub structural: BTreeMap<String, BTreeSet<i64>>,
-    /// Those that a `#pragma unroll` names.
-    pub unrolling: BTreeSet<String>,
-    /// Undefined names that an `#ifdef` asks for.
-    pub flags: BTreeSet<String>,
-    /// The `#error` lines that were reached.
-    pub errors: Vec<String>,
-}
 
 #[derive(Clone)]
 struct Definition {
