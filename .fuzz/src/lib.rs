@@ -1,21 +1,25 @@
 //! What each fuzz target does with its input, and what must hold besides "no panic, no hang".
 
-// The targets reach only part of the model.
+// The targets reach only part of these modules.
 #![allow(dead_code, unused_imports)]
 
-#[path = "../../src/model/mod.rs"]
-mod model;
+#[path = "../../src/error.rs"]
+mod error;
+#[path = "../../src/spec/mod.rs"]
+mod spec;
+#[path = "../../src/text/mod.rs"]
+mod text;
 
-use model::device::Device;
-use model::expr::{Expr, ExprError, Value};
-use model::problem::{Problem, parse_count};
-use model::scope::Scope;
-use model::source::{Files, Words, flatten};
-use model::spec::Spec;
-use model::text::decode;
+use spec::Spec;
+use spec::device::Device;
+use spec::expr::{Expr, ExprError, Value};
+use spec::problem::{Problem, parse_count};
+use spec::scope::Scope;
+use spec::source::{Files, Words, flatten};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
+use text::file::decode;
 
 /// An error points into the text, and a value reads back from the way that it is shown.
 pub fn expression(text: &str) {
