@@ -1,11 +1,10 @@
 //! What is swept, what is held, and the constraints between them.
 
 use super::{Guess, names};
-use crate::compiler::draft::Line;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
 use crate::compiler::draft::read::Overridable;
-use crate::compiler::draft::write::{list, quoted};
 use crate::spec::element::ElementType;
+use crate::text::toml::{self, Line, Value};
 use std::collections::BTreeSet;
 
 /// By the number of axes, and then by axis.
@@ -45,11 +44,13 @@ impl Guess<'_> {
         }
     }
 
-    fn offer(&mut self, name: &str, values: &[i64], baseline: i64, why: &str) {
+    fn add_parameter(&mut self, name: &str, values: &[i64], baseline: i64, why: &str) {
         self.values.insert(name.into(), baseline);
-        self.draft.parameters.push(Line::new(format!("{name} = {}", list(values)), why));
+        self.draft
+            .parameters
+            .push(Line::pair(name, Value::from_iter(values.iter().copied())).above(why));
         let why = "guess: what your program runs today; speed-ups are measured against it";
-        self.draft.baseline.push(Line::new(format!("{name} = {baseline}"), why));
+        self.draft.baseline.push(Line::pair(name, baseline).above(why));
     }
 
     fn write_local_sizes(&mut self, held: &BTreeSet<String>) {
@@ -70,7 +71,7 @@ impl Guess<'_> {
         for (axis, name) in &own {
             if held.contains(name) {
                 let why = "guess: the local size that your program uses";
-                self.draft.derived.push(Line::new(format!("{name} = {usual}"), why));
+                self.draft.derived.push(Line::pair(name, usual).above(why));
                 continue;
             }
             let mut values =
@@ -82,7 +83,7 @@ impl Guess<'_> {
                     "guess: the kernel sees its group, but gives one result for any local size"
                 }
             };
-            self.offer(name, &Vec::from_iter(values), usual, why);
+            self.add_parameter(name, &Vec::from_iter(values), usual, why);
         }
         for pair in own.windows(2).filter(|_| may_be_left) {
             let rule = format!("({} == 0) == ({} == 0)", pair[0].1, pair[1].1);
@@ -108,8 +109,8 @@ impl Guess<'_> {
                 true => self
                     .draft
                     .derived
-                    .push(Line::new(format!("{name} = {}", TURNS[2]), format!("guess: {why}"))),
-                false => self.offer(&name, &TURNS, 1, why),
+                    .push(Line::pair(&name, TURNS[2]).above(format!("guess: {why}"))),
+                false => self.add_parameter(&name, &TURNS, 1, why),
             }
         }
     }
@@ -143,27 +144,30 @@ impl Guess<'_> {
                 ));
             }
             match choices {
-                Some((values, why)) => self.offer(name, &Vec::from_iter(values), default, why),
+                Some((values, why)) => {
+                    self.add_parameter(name, &Vec::from_iter(values), default, why)
+                }
                 None if held.contains(name) => {
                     let why =
                         "not swept, since the length or the content of a buffer depends on it";
-                    self.draft.defines.push(Line::new(format!("{name} = {default}"), why));
+                    self.draft.defines.push(Line::pair(name, default).above(why));
                 }
                 None => {
                     let why = "guess: not swept, since it may change the result or the launch";
-                    self.offer(name, &[default], default, why);
+                    self.add_parameter(name, &[default], default, why);
                 }
             }
         }
         for (name, default) in &macros.overridable {
             if let Overridable::Tokens(tokens) = default {
-                let why = format!("also overridable: {name} = [{}]", quoted(tokens));
-                self.draft.parameters.push(Line::new("", why));
+                let line = Line::pair(name, Value::from_iter([tokens]));
+                let why = format!("also overridable: {}", line.text);
+                self.draft.parameters.push(Line::comment(why));
             }
         }
         for name in macros.flags.iter().filter(|name| !self.is_macro(name)).collect::<Vec<_>>() {
             let why = format!("guess: `{name}`, which an `#ifdef` asks for, is not defined");
-            self.draft.defines.push(Line::new("", why));
+            self.draft.defines.push(Line::comment(why));
         }
     }
 
@@ -242,7 +246,7 @@ impl Guess<'_> {
                 let is_known =
                     |name: String| self.values.contains_key(&name) || self.is_macro(&name);
                 let is_plain =
-                    whole.is_one_term() && whole.bulk() <= 1 && whole.names().all(is_known);
+                    whole.is_one_term() && whole.complexity() <= 1 && whole.names().all(is_known);
                 if is_plain && self.has_setting(&part) && part.names().all(is_known) {
                     rules.push((whole, part, false));
                 }
@@ -265,9 +269,10 @@ impl Guess<'_> {
                 ElementType::F64 => Some(ElementType::F32),
                 _ => None,
             };
-            let allowed = list([default.element].into_iter().chain(other).map(quoted));
+            let allowed =
+                Value::from_iter([default.element].into_iter().chain(other).map(toml::string));
             let why = "the source's default comes first; --type picks another";
-            self.draft.types.push(Line::new(format!("{name} = {allowed}"), why));
+            self.draft.types.push(Line::pair(name, allowed).above(why));
         }
         for name in &self.program.undefined_types {
             if !self.source.words.contains(name) {
@@ -278,7 +283,7 @@ impl Guess<'_> {
                 .notes
                 .push(format!("nothing defines the type `{name}`, so it is taken for float"));
             let why = "guess: your program defines this type when it builds the kernel";
-            self.draft.types.push(Line::new(format!("{name} = [\"f32\", \"f64\"]"), why));
+            self.draft.types.push(Line::pair(name, Value::from_iter(["f32", "f64"])).above(why));
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Which integers are sizes, and how large the default problem is.
 
 use super::{Guess, names};
-use crate::compiler::draft::Line;
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::read::{AddressSpace, spelt};
+use crate::text::toml::Line;
 use std::collections::BTreeSet;
 
 /// Enough to fill a GPU, and little enough for a quick sweep on a CPU.
@@ -11,7 +11,7 @@ const MOST_ITEMS: i64 = 1 << 22;
 const MOST_ELEMENTS: i64 = 1 << 24;
 const MOST_LOOP_TURNS: i64 = 1 << 27;
 /// Counts of turns that are more intricate than this are left out, or their product would be vast.
-const MOST_BULK: usize = 6;
+const MOST_COMPLEXITY: usize = 6;
 /// What every device has.
 const CONSTANT_BYTES: i64 = 64 << 10;
 const LOCAL_BYTES: i64 = 16 << 10;
@@ -63,17 +63,17 @@ impl Guess<'_> {
         for name in &sizes {
             if let Some(row) = self.row_length(name, &sizes) {
                 let why = "guess: rows have no padding";
-                self.draft.derived.push(Line::new(format!("{name} = \"{row}\""), why));
+                self.draft.derived.push(Line::pair(name, row.to_string()).above(why));
                 continue;
             }
             let mut key = name.clone();
             if self.is_macro(name) {
                 key = self.fresh(&spelt(&name.to_lowercase()), false);
                 let why = "guess: a size that the source takes as a macro";
-                self.draft.defines.push(Line::new(format!("{name} = \"{key}\""), why));
+                self.draft.defines.push(Line::pair(name, &key).above(why));
             }
             let why = "guess: put your real sizes here, or give them with --size";
-            self.draft.sizes.push(Line::new(format!("{key} = {}", self.values[name]), why));
+            self.draft.sizes.push(Line::pair(&key, self.values[name]).above(why));
         }
         self.constrain_pitches();
         if constant.names().any(|name| sizes.contains(&name)) {
@@ -97,7 +97,7 @@ impl Guess<'_> {
         self.trace.accesses.iter().any(|access| {
             let steps: Vec<Poly> =
                 (0..3).map(|axis| access.offset.coefficient(&Atom::GlobalId(axis))).collect();
-            steps.iter().any(|step| step.has(&atom) && step.bulk() == 1)
+            steps.iter().any(|step| step.has(&atom) && step.complexity() == 1)
                 && steps.iter().any(|step| step.number().is_some_and(|step| step > 0))
                 && !names::has_part(name, "channel channels")
         })
@@ -150,7 +150,7 @@ impl Guess<'_> {
                         && self.values.contains_key(&name)
                         && !axis.extent.has(&Atom::Name(name))
                 };
-                if pitch.bulk() == 1 && pitch.names().any(is_own) && !pitch.varies() {
+                if pitch.complexity() == 1 && pitch.names().any(is_own) && !pitch.varies() {
                     rules.push(format!("{} <= {pitch}", axis.extent));
                 }
             }
@@ -184,7 +184,7 @@ impl Guess<'_> {
             });
             (
                 turns
-                    .filter(|turns| turns.bulk() <= MOST_BULK)
+                    .filter(|turns| turns.complexity() <= MOST_COMPLEXITY)
                     .fold(items.clone(), |all, turns| &all * &turns),
                 MOST_LOOP_TURNS,
             )

@@ -3,11 +3,13 @@
 //! An overridable macro that is an integer or an element type stays a name, so that a draft can
 //! speak of it.
 
+use super::macros::{Macros, Overridable};
 use super::parser::Parser;
-use super::tree::{integer, is_name, spelt};
+use super::tree::{integer, spelt};
 use super::types::{Form, Type};
 use crate::spec::source::lines::{Lexeme, lines};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use crate::text::c::is_identifier;
+use std::collections::HashMap;
 
 const MOST_TOKENS: usize = 4_000_000;
 const MOST_NESTING: usize = 100;
@@ -22,28 +24,6 @@ const PREDEFINED: [(&str, i64); 8] = [
     ("__ENDIAN_LITTLE__", 1),
     ("cl_khr_fp64", 1),
 ];
-
-/// The default of a macro that the host may set.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Overridable {
-    Integer(i64),
-    Type(Type),
-    Tokens(String),
-}
-
-#[derive(Default)]
-pub struct Macros {
-    /// Only those that the source uses.
-    pub overridable: BTreeMap<String, Overridable>,
-    /// Those that select or paste code, each with the numbers that its conditions name.
-    pub structural: BTreeMap<String, BTreeSet<i64>>,
-    /// Those that a `#pragma unroll` names.
-    pub unrolling: BTreeSet<String>,
-    /// Undefined names that an `#ifdef` asks for.
-    pub flags: BTreeSet<String>,
-    /// The `#error` lines that were reached.
-    pub errors: Vec<String>,
-}
 
 #[derive(Clone)]
 struct Definition {
@@ -155,10 +135,13 @@ impl Preprocessor {
         let owned = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
         let close = rest.iter().position(|&word| word == ")").filter(|_| takes_operands);
         let formals = close.map(|close| owned(&rest[..close]));
-        let formals = formals.map(|all| all.into_iter().filter(|word| is_name(word)).collect());
+        let formals =
+            formals.map(|all| all.into_iter().filter(|word| is_identifier(word)).collect());
         let body = &rest[close.map_or(0, |close| close + 1)..];
         let default = match body {
-            _ if !is_default || takes_operands || !is_name(name) || spelt(name) != name => None,
+            _ if !is_default || takes_operands || !is_identifier(name) || spelt(name) != name => {
+                None
+            }
             [] => None,
             [only] | ["(", only, ")"] => integer(only)
                 .map(Overridable::Integer)
@@ -303,7 +286,7 @@ fn operands(input: &mut Vec<String>) -> Vec<Vec<String>> {
 
 /// Whether a macro is the user's to set, and not the compiler's.
 fn is_users(name: &str) -> bool {
-    is_name(name)
+    is_identifier(name)
         && spelt(name) == name
         && !["_", "cl_", "CL_", "FP_FAST"].iter().any(|prefix| name.starts_with(prefix))
 }
