@@ -1,0 +1,2 @@
+#pragma once
+#define INPUT(type) global const type *
