@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
-use crate::sweep::TUNING_SEED;
 use crate::trial::bench::Bench;
+use crate::trial::bench::DataSet;
 use crate::worker::bench::DeviceBench;
 use crate::worker::protocol::RoundTrip;
 use std::time::Duration;
@@ -133,7 +133,7 @@ fn fastest_at(
     problem: &Problem,
     candidates: Vec<&mut Candidate<'_>>,
 ) -> Result<Option<(Config, RoundTrip)>> {
-    if !bench.load(problem, TUNING_SEED)?.is_loaded() {
+    if !bench.load(problem, &DataSet::default())?.is_loaded() {
         return Ok(None);
     }
     let mut fastest: Option<(Config, RoundTrip)> = None;

@@ -12,9 +12,10 @@ use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::scope::Scope;
 use crate::store::Store;
-use crate::sweep::{ProblemSet, SweepResult, TUNING_SEED, Tuner};
+use crate::sweep::{ProblemSet, SweepResult, Tuner};
 use crate::trial::Outcome;
 use crate::trial::bench::Bench;
+use crate::trial::bench::DataSet;
 use crate::worker::bench::DeviceBench;
 use crate::worker::memory::data_bytes;
 use std::sync::Arc;
@@ -85,7 +86,7 @@ fn measure<'a>(
     let (spec, problem, evidence) = (scope.spec, scope.problem, &swept.winner.evidence);
 
     on_step(Step::Transfers);
-    let reference = bench.load(problem, TUNING_SEED)?;
+    let reference = bench.load(problem, &DataSet::default())?;
     if !reference.is_loaded() {
         return Err(ErrorKind::NotFound.error(reference.describe(spec)));
     }

@@ -25,4 +25,4 @@ pub(crate) use problems::ProblemSet;
 pub(crate) use result::{CacheFit, Conclusion, SweepResult};
 pub(crate) use settings::Settings;
 pub(crate) use tuner::{Checked, Tuner};
-pub(crate) use tuning::{Stage, TUNING_SEED};
+pub(crate) use tuning::Stage;

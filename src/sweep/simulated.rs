@@ -12,6 +12,7 @@ use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::spec::source::Files;
+use crate::trial::bench::DataSet;
 use crate::trial::bench::{Bench, Reading, Reference};
 use crate::trial::{Failure, Outcome, Trial};
 use crate::worker::timer::{Timed, Timer};
@@ -101,7 +102,7 @@ impl<'a> Simulated<'a> {
 }
 
 impl Bench for Simulated<'_> {
-    fn load(&mut self, _: &Problem, _: u32) -> Result<Reference> {
+    fn load(&mut self, _: &Problem, _: &DataSet) -> Result<Reference> {
         Ok(Reference::Ready)
     }
 

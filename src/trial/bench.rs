@@ -6,12 +6,35 @@ use super::{Failure, Outcome};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::Spec;
 use crate::spec::config::Config;
+use crate::spec::expr::Value;
 use crate::spec::problem::Problem;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// A run's time in nanoseconds, or `None` if the timer gave nothing that can be believed.
 pub(crate) type Reading = Option<u64>;
+
+/// One of the many inputs that a problem can be given. The default is what every trial runs on, so
+/// that a resumed sweep checks the same thing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DataSet {
+    pub seed: u32,
+    pub pattern: Pattern,
+    /// Values in place of those that the spec gives its named scalars.
+    pub scalars: Vec<(String, Value)>,
+}
+
+/// How the inputs that the spec leaves to chance are drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Pattern {
+    /// Evenly, over their range.
+    #[default]
+    Uniform,
+    /// Nearly all are 0, so that a sum which loses one of the others is far off.
+    Sparse,
+    /// Small whole numbers, whose sums are exact in any order.
+    SmallIntegers,
+}
 
 /// Whether a problem has a right answer to check configs against.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,8 +79,8 @@ impl Reference {
 
 /// An error ends the sweep. A config that fails is an outcome, and no error.
 pub(crate) trait Bench {
-    /// Sets up a problem's data, from `seed`, and works out the right answer.
-    fn load(&mut self, problem: &Problem, seed: u32) -> Result<Reference>;
+    /// Sets up a problem's data, and works out the right answer.
+    fn load(&mut self, problem: &Problem, data: &DataSet) -> Result<Reference>;
 
     /// Runs a config once on the loaded data, and checks all that it left behind.
     fn verify(&mut self, config: &Config) -> Result<Outcome<Reading>>;

@@ -14,7 +14,6 @@ pub(crate) fn significant(value: f64, digits: u8) -> String {
     format!("{value:.*}", decimals as usize)
 }
 
-
 pub(crate) fn time(nanoseconds: u64) -> String {
     scaled(nanoseconds as f64, &["ns", "µs", "ms", "s"])
 }

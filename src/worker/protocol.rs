@@ -8,6 +8,7 @@ use crate::spec::Bundle;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
+use crate::trial::bench::DataSet;
 use crate::trial::{Deadline, Failure, FailureKind};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -86,7 +87,7 @@ pub(crate) enum Request {
     /// Replies with a `Reference`.
     Load {
         problem: Problem,
-        seed: u32,
+        data: DataSet,
     },
     /// These two reply with a `Reading`.
     Verify(Config),

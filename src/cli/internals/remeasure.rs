@@ -6,9 +6,10 @@ use crate::cli::{Common, Found, output};
 use crate::error::{ErrorKind, Result};
 use crate::race::stats::median;
 use crate::spec::config::Config;
-use crate::sweep::{Settings, TUNING_SEED, Tuner};
+use crate::sweep::{Settings, Tuner};
 use crate::trial::Rng;
 use crate::trial::bench::Bench;
+use crate::trial::bench::DataSet;
 use crate::worker::Cancel;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -36,7 +37,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let attached = tuner.devices(args.device.as_slice())?.swap_remove(0);
     let problem = args.problem.set().for_one(&spec)?.swap_remove(0);
     let mut bench = tuner.bench(&spec, &attached);
-    let reference = bench.load(&problem, TUNING_SEED)?;
+    let reference = bench.load(&problem, &DataSet::default())?;
     if !reference.is_loaded() {
         return Err(ErrorKind::NotFound.error(reference.describe(&spec)));
     }

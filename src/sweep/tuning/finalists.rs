@@ -1,10 +1,11 @@
 //! Picks the finalists, and checks them far harder than a trial does.
 
-use super::{Stage, StageError, TUNING_SEED, Tuning};
+use super::{Stage, StageError, Tuning};
 use crate::error::Result;
 use crate::race::Lap;
 use crate::race::stats::median;
 use crate::spec::config::Config;
+use crate::trial::bench::DataSet;
 use crate::trial::race::{Finalist, Lineup, OtherSizes};
 use crate::trial::{Outcome, Trial};
 use rand::seq::SliceRandom;
@@ -170,8 +171,8 @@ impl Tuning<'_, '_> {
             return Ok(());
         }
         // The reference may fail on other data by chance, as when a random divisor comes out as 0.
-        match self.load(TUNING_SEED + 1) {
-            Err(StageError::BadReference(_)) => self.load(TUNING_SEED)?,
+        match self.load(&DataSet { seed: 1, ..DataSet::default() }) {
+            Err(StageError::BadReference(_)) => self.load(&DataSet::default())?,
             other => other?,
         }
         let deadline =

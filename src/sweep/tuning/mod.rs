@@ -22,6 +22,7 @@ use crate::search::{Prior, Strategy};
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
+use crate::trial::bench::DataSet;
 use crate::trial::bench::{Bench, Reference};
 use crate::trial::race::{Lineup, OtherSizes, Race};
 use crate::trial::{Rng, Trial};
@@ -30,8 +31,6 @@ use std::time::Duration;
 
 /// What the race may take when the sweep as a whole has no budget.
 const OPEN_RACE_BUDGET: Duration = Duration::from_secs(10);
-/// Every trial runs on this data, so that a resumed sweep checks the same thing.
-pub(crate) const TUNING_SEED: u32 = 0;
 
 /// How much one problem gets, and how sure its verdict must be.
 #[derive(Clone, Copy, Debug)]
@@ -214,7 +213,7 @@ impl<'a, 's> Tuning<'a, 's> {
         lineup: &mut Lineup,
         holder: Option<&Config>,
     ) -> Result<Option<Finish>, StageError> {
-        self.load(TUNING_SEED)?;
+        self.load(&DataSet::default())?;
         let configs: Vec<Config> =
             lineup.finalists.iter().map(|finalist| finalist.config.clone()).collect();
         let place = |wanted: &Config| configs.iter().position(|config| config == wanted);
@@ -244,9 +243,9 @@ impl<'a, 's> Tuning<'a, 's> {
     }
 
     /// Loads the problem that is being tuned.
-    fn load(&mut self, seed: u32) -> Result<(), StageError> {
+    fn load(&mut self, data: &DataSet) -> Result<(), StageError> {
         let before = self.bench.elapsed();
-        match self.bench.load(self.problem, seed)? {
+        match self.bench.load(self.problem, data)? {
             Reference::Ready => {}
             Reference::BadInput(why) => return Err(ErrorKind::Spec.error(why).into()),
             other => return Err(StageError::BadReference(other)),
@@ -258,7 +257,7 @@ impl<'a, 's> Tuning<'a, 's> {
     fn ensure_loaded(&mut self) -> Result<(), StageError> {
         if self.load_cost.is_none() {
             self.report(Stage::Reference);
-            self.load(TUNING_SEED)?;
+            self.load(&DataSet::default())?;
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! Verifies finalists at awkward sizes. A failure there does not disqualify: it only confines a
 //! winner to the size that it won at.
 
-use super::{Stage, StageError, TUNING_SEED, Tuning, awkward};
+use super::{Stage, StageError, Tuning, awkward};
 use crate::spec::problem::Problem;
+use crate::trial::bench::DataSet;
 use crate::trial::race::{Finalist, OtherSizes};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -51,7 +52,7 @@ impl Tuning<'_, '_> {
                 continue;
             }
             self.report(Stage::Checks);
-            let reference = self.bench.load(&problem, TUNING_SEED)?;
+            let reference = self.bench.load(&problem, &DataSet::default())?;
             for finalist in entrants {
                 let finalist = &mut finalists[finalist];
                 let why = match reference.is_loaded() {
@@ -71,7 +72,7 @@ impl Tuning<'_, '_> {
         }
         self.bench.retract();
         if let Some(suspect) = suspect {
-            self.load(TUNING_SEED)?;
+            self.load(&DataSet::default())?;
             self.confirm_health(&suspect)?;
         }
         Ok(())

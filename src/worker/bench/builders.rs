@@ -6,6 +6,7 @@
 use crate::error::{ErrorKind, Result};
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
+use crate::trial::bench::DataSet;
 use crate::trial::bench::Reference;
 use crate::trial::{Failure, FailureKind, Outcome};
 use crate::worker::process::{POLL_INTERVAL, Worker, Workers};
@@ -218,7 +219,7 @@ fn build(
         return worker.ask(&request, on_notice);
     }
     if loaded.as_ref() != Some(problem) {
-        let request = Request::Load { problem: problem.clone(), seed: 0 };
+        let request = Request::Load { problem: problem.clone(), data: DataSet::default() };
         let reference = worker.ask::<Reference>(&request, on_notice)?.done();
         if !reference.is_some_and(|reference| reference.is_loaded()) {
             return Err(ErrorKind::Device.error("a builder cannot load the problem"));

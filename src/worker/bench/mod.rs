@@ -11,6 +11,7 @@ use crate::profile::winner::Clock;
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
+use crate::trial::bench::DataSet;
 use crate::trial::bench::{Bench, Reading, Reference, device_lost};
 use crate::trial::ceilings::{Ceilings, Streams};
 use crate::trial::{Failure, FailureKind, Outcome};
@@ -36,7 +37,7 @@ pub(crate) struct DeviceBench<'a> {
     pub built: HashSet<String>,
     worker: Option<Worker>,
     /// What the caller last loaded, and what the present worker made of it, if it has it.
-    data: Option<(Problem, u32)>,
+    data: Option<(Problem, DataSet)>,
     reference: Option<Reference>,
     /// Whether a timed run, which nothing checks, has come since the last check.
     has_unchecked_runs: bool,
@@ -160,10 +161,10 @@ impl<'a> DeviceBench<'a> {
 
     /// Gives a new worker the data that the last one had.
     fn reload(&mut self) -> Result<()> {
-        let Some((problem, seed)) = self.data.clone().filter(|_| self.reference.is_none()) else {
+        let Some((problem, data)) = self.data.clone().filter(|_| self.reference.is_none()) else {
             return Ok(());
         };
-        match self.load(&problem, seed)? {
+        match self.load(&problem, &data)? {
             reference if reference.is_loaded() => Ok(()),
             reference => Err(device_lost(&reference.describe(&self.spec))),
         }
@@ -180,14 +181,14 @@ fn failed_as<T>(outcome: &Outcome<T>, kind: FailureKind) -> bool {
 }
 
 impl Bench for DeviceBench<'_> {
-    fn load(&mut self, problem: &Problem, seed: u32) -> Result<Reference> {
-        let data = Some((problem.clone(), seed));
-        if let Some(reference) = self.reference.clone().filter(|_| self.data == data) {
+    fn load(&mut self, problem: &Problem, data: &DataSet) -> Result<Reference> {
+        let wanted = Some((problem.clone(), data.clone()));
+        if let Some(reference) = self.reference.clone().filter(|_| self.data == wanted) {
             return Ok(reference);
         }
-        (self.data, self.reference, self.has_unchecked_runs) = (data, None, false);
+        (self.data, self.reference, self.has_unchecked_runs) = (wanted, None, false);
         let (request, is_used) =
-            (Request::Load { problem: problem.clone(), seed }, self.worker.is_some());
+            (Request::Load { problem: problem.clone(), data: data.clone() }, self.worker.is_some());
         let mut outcome = self.ask(&request)?;
         // What an earlier config did to the worker must not cost the whole problem.
         if is_used && failed_as(&outcome, FailureKind::Crashed) {

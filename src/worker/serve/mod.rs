@@ -59,8 +59,8 @@ pub(crate) fn serve() -> ! {
             (Request::Inspect { problem, configs }, Some(session)) => {
                 watchdog.reply(session.inspect(&problem, &configs))
             }
-            (Request::Load { problem, seed }, Some(session)) => {
-                watchdog.reply(session.load(problem, seed).or_else(as_bad_input))
+            (Request::Load { problem, data }, Some(session)) => {
+                watchdog.reply(session.load(problem, &data).or_else(as_bad_input))
             }
             (Request::Verify(config), Some(session)) => watchdog.reply(session.verify(&config)),
             (Request::Time(config), Some(session)) => watchdog.reply(session.time(&config)),

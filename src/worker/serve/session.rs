@@ -15,11 +15,12 @@ use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::spec::{Action, LaunchSpec, Spec};
 use crate::text::diagnostic::Diagnostic;
+use crate::trial::bench::DataSet;
 use crate::trial::bench::{Reading, Reference};
 use crate::trial::{Deadline, FailureKind};
 use crate::worker::protocol::{Notice, RequestError, RoundTrip};
 use crate::worker::timer::{Timed, Timer, choose_clock};
-use crate::worker::verify::{Dataset, Harness, WrongResult};
+use crate::worker::verify::{DeviceData, Harness, WrongResult};
 use lru::LruCache;
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -49,7 +50,7 @@ struct Loaded {
     problem: Problem,
     /// Only those that have run, and so have been compiled for good. They go before the data does.
     runners: LruCache<Config, Rc<Runner>>,
-    data: Dataset,
+    data: DeviceData,
     /// Whether any run has gone unchecked since the inputs were last seen to be intact.
     has_unchecked_runs: bool,
 }
@@ -111,7 +112,7 @@ impl Session {
         Some(Diagnostic { span, message, hint })
     }
 
-    pub fn load(&mut self, problem: Problem, seed: u32) -> Done<Reference> {
+    pub fn load(&mut self, problem: Problem, set: &DataSet) -> Done<Reference> {
         // The old buffers go first: a large problem does not fit twice.
         self.harness.queue.finish()?;
         self.loaded = None;
@@ -119,7 +120,7 @@ impl Session {
         let mut scope = Scope::new(&spec, &problem, Some(&self.harness.device))?;
         let plan = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
         self.watchdog.watch(Deadline::Build, "making the inputs");
-        let mut data = Dataset::new(&mut self.harness, &mut scope, &plan, seed)?;
+        let mut data = DeviceData::new(&mut self.harness, &mut scope, &plan, set.seed)?;
         if spec.buffers.iter().any(|buffer| buffer.role.is_output() && buffer.expect.is_none()) {
             let mut runner = self.runner(plan.clone())?;
             data.bind(&mut runner)?;

@@ -26,7 +26,7 @@ use start::Start;
 const DEFAULT_ATOL_SHARE: f64 = 0.1;
 
 /// One for each buffer of the spec.
-pub(crate) struct Dataset(Vec<DeviceBuffer>);
+pub(crate) struct DeviceData(Vec<DeviceBuffer>);
 
 struct DeviceBuffer {
     guarded: Guarded,
@@ -54,14 +54,14 @@ pub(crate) enum WrongResult {
     Mismatch(String),
 }
 
-impl Dataset {
+impl DeviceData {
     /// The buffers in their starting state, as yet without an answer.
     pub fn new(
         harness: &mut Harness,
         scope: &mut Scope<'_>,
         reference: &Plan,
         seed: u32,
-    ) -> Result<Dataset> {
+    ) -> Result<DeviceData> {
         let spec = scope.spec;
         // An `expect` belongs to one set of inputs.
         let input_seed =
@@ -89,7 +89,7 @@ impl Dataset {
             held.digest = harness.digest(held.array())?;
             all.push(held);
         }
-        Ok(Dataset(all))
+        Ok(DeviceData(all))
     }
 
     /// Takes what the reference has just left, or each `expect`, as the right answer.
