@@ -33,7 +33,7 @@ const TABLES: [&str; 7] = [
 fn rows(store: &Path, sql: &str) -> Vec<Value> {
     let connection = rusqlite::Connection::open(store).unwrap();
     let mut query = connection.prepare(sql).unwrap();
-    let names: Vec<String> = query.column_names().into_iter().map(String::from).collect();
+    let names: Vec<String> = query.column_names().map(String::from).collect();
     let cell = |value: ValueRef| match value.as_str() {
         Ok(text) if text.starts_with(['{', '[']) => serde_json::from_str(text).unwrap(),
         Ok(text) => text.into(),
