@@ -69,8 +69,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     match &answers[..] {
         [] => {
             return Err(ErrorKind::NotFound
-                .error("nothing has been tuned for this device yet; run `cltune sweep`")
-                .into());
+                .error("nothing has been tuned for this device yet; run `cltune sweep`"));
         }
         _ if common.json => {}
         [answer] if args.defines => output::print(defines(answer))?,
@@ -79,7 +78,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
                 "--defines prints one config, but there are {}; choose with --device, --size and --type",
                 answers.len()
             );
-            return Err(ErrorKind::Argument.error(message).into());
+            return Err(ErrorKind::Argument.error(message));
         }
         _ => output::print(answers.iter().map(text).collect::<Vec<_>>().join("\n\n"))?,
     }

@@ -63,7 +63,7 @@ fn count(spec: &Arc<Spec>, why: &Error, common: &Common) -> Result<()> {
 
 fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Result<Found> {
     let [problem] = &args.problem.set().for_one(spec)?[..] else {
-        return Err(ErrorKind::Argument.error("`check` takes one problem at a time").into());
+        return Err(ErrorKind::Argument.error("`check` takes one problem at a time"));
     };
     let console = Console::new(false, &|_| Ok(()));
     let tuner = Tuner::new(Settings::default(), &console, Cancel::default());

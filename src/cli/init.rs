@@ -47,9 +47,7 @@ type Skipped = Vec<(String, Error)>;
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let folder = args.output.as_ref().filter(|output| output.to_string_lossy().ends_with('/'));
     if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
-        return Err(ErrorKind::Argument
-            .error(format!("there is no folder {}", folder.display()))
-            .into());
+        return Err(ErrorKind::Argument.error(format!("there is no folder {}", folder.display())));
     }
     let (specs, skipped) = match spec_file::is_t1(&args.file) {
         true => (vec![converted(args)?], Vec::new()),

@@ -69,8 +69,7 @@ pub(crate) fn rates(noise: Noise, layout: Layout, sweeps: u64) -> Result<Rates> 
         )?;
         let Ending::Raced(finish, lineup) = ending else {
             return Err(ErrorKind::NotFound
-                .error(format!("the simulated sweep with seed {seed} has no winner"))
-                .into());
+                .error(format!("the simulated sweep with seed {seed} has no winner")));
         };
         let finalists: Vec<usize> =
             lineup.finalists.iter().map(|finalist| number(&finalist.config)).collect();

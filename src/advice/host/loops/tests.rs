@@ -4,7 +4,7 @@ use super::*;
 fn every_built_in_kernel_has_a_loop() {
     for kernel in BuiltIn::ALL {
         let problem = Problem::new().size("m", 3).size("n", 3).size("k", 5);
-        let job = job::<f32>(kernel, &problem).expect(kernel.name());
+        let job = job::<f32>(kernel, &problem).unwrap_or_else(|| panic!("{}", kernel.name()));
         assert_eq!(job.rows, 3);
         (job.part)(2)();
     }
