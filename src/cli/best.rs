@@ -146,7 +146,7 @@ fn as_json(answer: &Answer) -> serde_json::Value {
     object["reason"] = choice.reason().into();
     object["same"] = json!({ "device": choice.same_device(), "driver": choice.same_driver(), "size": choice.same_size() });
     object["tuned"] = json!(choice.winner().map(|(winner, _)| {
-            json!({ "device_id": winner.device, "driver": winner.driver, "size": winner.problem.sizes, "evidence": winner.evidence })
+            json!({ "device_id": winner.device, "driver": winner.driver, "size": winner.problem.sizes, "coverage": winner.coverage, "evidence": winner.evidence })
         }));
     object
 }
@@ -158,6 +158,7 @@ fn text(answer: &Answer) -> String {
         ("match", format!("{}: {}", answer.choice.kind(), answer.choice.reason())),
     ];
     rows.extend(shown.measured_rows());
+    rows.extend(shown.coverage_rows(&[]));
     if let Some(evidence) = answer.choice.evidence().filter(|_| shown.winner.is_none()) {
         let speedup = evidence
             .speedup

@@ -91,7 +91,7 @@ impl Observer for Console<'_> {
             output::say("error", format_args!("{title} has no winner: {why}"));
             self.lacks_a_winner.set(true);
         }
-        if let Some(failure) = result.doubt_about_baseline() {
+        if let Some(failure) = &result.doubt_about_baseline {
             let doubt = "the other configs agree with each other and not with the baseline, which is the reference, so suspect it";
             output::say("warning", format_args!("{doubt}: {}", failure.detail));
         }

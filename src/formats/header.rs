@@ -26,7 +26,7 @@ pub(crate) fn write(profile: &Profile) -> Result<String> {
     let devices = devices(profile, &mut winners)?;
     if winners.is_empty() {
         return Err(ErrorKind::NotFound.error(format!(
-            "`{}` has no winner for a header, which leaves out cold-cache ones",
+            "`{}` has no winner for a header, which leaves out cold-cache ones and those that failed with another value of a scalar",
             spec.name
         )));
     }
@@ -81,7 +81,12 @@ fn devices(profile: &Profile, winners: &mut Vec<Value>) -> Result<Vec<Value>> {
                     &Device { driver: driver.into(), ..device.clone() },
                     problem,
                     Accept::OtherDriver,
-                )?;
+                );
+                // Without a winner, the baseline may be refused too.
+                let choice = match choice {
+                    Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+                    other => other?,
+                };
                 Ok(winner(&choice).map(|winner| {
                     winners.iter().position(|known| *known == winner).unwrap_or_else(|| {
                         winners.push(winner);
@@ -111,6 +116,8 @@ fn devices(profile: &Profile, winners: &mut Vec<Value>) -> Result<Vec<Value>> {
 
 fn winner(choice: &Choice) -> Option<Value> {
     let ((winner, _), plan) = (choice.winner()?, choice.plan());
+    // Nothing would stop a program from setting the scalar that it failed with.
+    winner.coverage.wrong_with.is_empty().then_some(())?;
     let buffers = plan.buffers().iter().map(|buffer| json!({ "name": buffer.name(), "role": buffer.role().name(), "bytes": buffer.bytes() }));
     Some(json!({
         "config": winner.config.to_string(),

@@ -1,11 +1,12 @@
 //! A tuned kernel, built and ready for the application's buffers.
 
-use super::{Loader, Run};
+use super::{Loader, Run, overlap};
 use crate::error::{Error, ErrorKind, Result};
 use crate::opencl::handle::{Event, Memory, Queue, Raw};
+use crate::opencl::memory::Location;
 use crate::opencl::runner::Runner;
 use crate::opencl::status::Called;
-use crate::profile::choice::{Choice, Match};
+use crate::profile::choice::{BaselineReason, Choice, Match};
 use crate::spec::Spec;
 use crate::spec::element::ElementType;
 use crate::spec::plan::{Arg, Role, Step};
@@ -20,13 +21,22 @@ use std::fmt;
 ///
 /// Each run waits for the one before, on whatever queue, because they share the scratch buffers.
 /// To overlap runs, prepare a second `Kernel`.
+///
+/// The baseline runs in place of a winner for as long as the arguments are unlike those that the
+/// winner was checked with: a scalar has another kind of value, or an output overlaps another buffer.
 pub struct Kernel {
     loader: Loader,
     problem: Problem,
     choice: Choice,
     runner: Runner,
-    /// Kept so that they can be set again on the baseline.
+    /// The winner while the baseline stands in for it, and the baseline once it has done so.
+    spare: Option<(Runner, Choice)>,
+    /// Kept so that they can be set again on the other config.
     scalars: BTreeMap<usize, Scalar>,
+    /// One for each buffer of the plan, where the application has bound it.
+    locations: Vec<Option<Location>>,
+    /// Whether an argument has changed since the config was chosen.
+    has_new_arguments: bool,
     /// The latest step that was enqueued, and its queue.
     previous: Option<(Event, Queue)>,
     events: Vec<Event>,
@@ -40,20 +50,29 @@ impl Kernel {
     pub(super) fn new(loader: Loader, problem: Problem, choice: Choice) -> Result<Kernel> {
         let (runner, choice) = match loader.runner(choice.plan()) {
             Ok(runner) => (runner, choice),
-            Err(refusal) => baseline(&loader, &problem, &choice, refusal)?,
+            Err(refusal) if choice.kind() == Match::Baseline => return Err(refusal),
+            Err(refusal) => {
+                let reason = BaselineReason::Refused(refusal.to_string());
+                let choice = baseline(&loader, &problem, &choice, reason)?;
+                (loader.runner(choice.plan())?, choice)
+            }
         };
         Ok(Kernel {
             loader,
             problem,
+            locations: vec![None; choice.plan().buffers().len()],
             choice,
             runner,
+            spare: None,
+            has_new_arguments: false,
             scalars: BTreeMap::new(),
             previous: None,
             events: Vec::new(),
         })
     }
 
-    /// The config in use, and why. It turns to the baseline if the driver refuses a tuned one.
+    /// The config in use, and why. It turns to the baseline if the driver refuses a tuned one, if a
+    /// scalar is set that the winner was not checked with, or if a run finds its buffers overlapping.
     pub fn choice(&self) -> &Choice {
         &self.choice
     }
@@ -106,7 +125,10 @@ impl Kernel {
                 wanted.role().name()
             ));
         }
-        Ok(self.runner.set_buffer(index, memory)?)
+        let location = memory.location()?;
+        self.runner.set_buffer(index, memory)?;
+        (self.locations[index], self.has_new_arguments) = (Some(location), true);
+        Ok(())
     }
 
     /// Replaces the value of a scalar in the spec's `[args]`.
@@ -124,6 +146,11 @@ impl Kernel {
         }
         self.runner.set_scalar(name, value)?;
         self.scalars.insert(index, value);
+        self.has_new_arguments = true;
+        if !self.choice.allows_scalar(name, value) || self.choice.kind() == Match::Baseline {
+            // An error is left to `enqueue`, since the next argument may remove its cause.
+            let _ = self.choose();
+        }
         Ok(())
     }
 
@@ -148,10 +175,11 @@ impl Kernel {
     /// The queue may be out of order.
     ///
     /// # Errors
-    /// If a buffer is not set, or the driver refuses a step and the baseline cannot stand in.
+    /// If a buffer is not set, the queue belongs to another device, or the winner cannot run and the
+    /// baseline cannot stand in.
     ///
     /// # Safety
-    /// `queue` must be a valid `cl_command_queue` of the loader's context and device, and `wait`
+    /// `queue` must be a valid `cl_command_queue` of the loader's context, and `wait`
     /// must hold valid `cl_event`s. The profile's kernels run unchecked, like any other OpenCL code.
     pub unsafe fn enqueue(&mut self, queue: *mut c_void, wait: &[*mut c_void]) -> Result<Run> {
         let buffers = self.runner.plan().buffers();
@@ -164,12 +192,24 @@ impl Kernel {
         if queue.is_null() || wait.iter().any(|event| event.is_null()) {
             return bad_argument("the queue, or an event to wait for, is null".into());
         }
+        let is_known = self.previous.as_ref().is_some_and(|(_, known)| known.raw() == queue);
+        // SAFETY: the caller's promise.
+        if !is_known && !unsafe { Queue::runs_on(queue, self.loader.target.handle) }? {
+            let name = &self.loader.target.device.name;
+            return bad_argument(format!(
+                "the queue belongs to another device than the loader's, {name}; make a loader for each device"
+            ));
+        }
+        if self.has_new_arguments {
+            self.choose()?;
+        }
         // SAFETY: the caller's promise; every buffer is set.
         match unsafe { self.submit(queue, wait) } {
             Ok(()) => {}
             // Only a refusal of the config is a reason to try another.
             Err(status) if status.is_over_limit() && self.can_start_over() => {
-                self.turn_to_baseline(status.into())?;
+                self.turn_to_baseline(BaselineReason::Refused(Error::from(status).to_string()))?;
+                self.spare = None;
                 // SAFETY: as above.
                 unsafe { self.submit(queue, wait) }?;
             }
@@ -208,13 +248,14 @@ impl Kernel {
     fn can_start_over(&self) -> bool {
         let plan = self.runner.plan();
         let is_in_place = |buffer: &usize| plan.buffers()[*buffer].role() == Role::InOut;
-        !plan.steps()[..self.events.len()].iter().any(|step| match step {
-            Step::Fill { buffer, .. } => is_in_place(buffer),
-            Step::Launch(launch) => launch
-                .args()
-                .iter()
-                .any(|arg| matches!(arg, Arg::Buffer(buffer) if is_in_place(buffer))),
-        })
+        self.choice.kind() != Match::Baseline
+            && !plan.steps()[..self.events.len()].iter().any(|step| match step {
+                Step::Fill { buffer, .. } => is_in_place(buffer),
+                Step::Launch(launch) => launch
+                    .args()
+                    .iter()
+                    .any(|arg| matches!(arg, Arg::Buffer(buffer) if is_in_place(buffer))),
+            })
     }
 
     fn take_run(&mut self) -> Result<Run> {
@@ -223,8 +264,47 @@ impl Kernel {
         Ok(Run { first: self.events.drain(..).next(), last })
     }
 
-    fn turn_to_baseline(&mut self, refusal: Error) -> Result<()> {
-        let (mut runner, choice) = baseline(&self.loader, &self.problem, &self.choice, refusal)?;
+    /// Takes the winner if it was checked with arguments like the present ones, else the baseline.
+    fn choose(&mut self) -> Result<()> {
+        let is_tuned = |choice: &&Choice| choice.kind() != Match::Baseline;
+        let spare = self.spare.as_ref().map(|(_, choice)| choice);
+        let winner = Some(&self.choice).filter(is_tuned).or(spare.filter(is_tuned));
+        if let Some(objection) = winner.map(|winner| self.objection(winner)) {
+            match (objection, is_tuned(&&self.choice)) {
+                (None, true) => {}
+                (None, false) => self.swap()?,
+                (Some(reason), true) => self.turn_to_baseline(reason)?,
+                (Some(reason), false) => self.choice.set_reason(reason),
+            }
+        }
+        self.has_new_arguments = false;
+        Ok(())
+    }
+
+    fn objection(&self, winner: &Choice) -> Option<BaselineReason> {
+        let plan = winner.plan();
+        let mut scalars =
+            self.scalars.iter().map(|(&index, &value)| (&plan.spec.scalars[index].name, value));
+        let scalar = scalars.find(|(name, value)| !winner.allows_scalar(name, *value));
+        scalar
+            .map(|(name, value)| BaselineReason::OtherScalar(name.clone(), value))
+            .or_else(|| overlap::find(plan.buffers(), &self.locations).map(BaselineReason::Overlap))
+    }
+
+    fn turn_to_baseline(&mut self, reason: BaselineReason) -> Result<()> {
+        match &mut self.spare {
+            Some((_, choice)) => choice.set_reason(reason),
+            None => {
+                let choice = baseline(&self.loader, &self.problem, &self.choice, reason)?;
+                self.spare = Some((self.loader.runner(choice.plan())?, choice));
+            }
+        }
+        self.swap()
+    }
+
+    /// Gives the spare config the present arguments, and its turn.
+    fn swap(&mut self) -> Result<()> {
+        let Some((runner, choice)) = &mut self.spare else { return Ok(()) };
         for (index, buffer) in choice.plan().buffers().iter().enumerate() {
             if let Some(memory) =
                 self.runner.buffer(index).filter(|_| buffer.role() != Role::Scratch)
@@ -235,7 +315,8 @@ impl Kernel {
         for (&index, &value) in &self.scalars {
             runner.set_scalar(&choice.plan().spec.scalars[index].name, value)?;
         }
-        (self.runner, self.choice) = (runner, choice);
+        std::mem::swap(runner, &mut self.runner);
+        std::mem::swap(choice, &mut self.choice);
         Ok(())
     }
 }
@@ -243,14 +324,10 @@ impl Kernel {
 fn baseline(
     loader: &Loader,
     problem: &Problem,
-    refused: &Choice,
-    refusal: Error,
-) -> Result<(Runner, Choice)> {
-    if refused.kind() == Match::Baseline {
-        return Err(refusal);
-    }
-    let choice = refused.fall_back(&loader.target.device, problem, refusal.to_string())?;
-    Ok((loader.runner(choice.plan())?, choice))
+    winner: &Choice,
+    reason: BaselineReason,
+) -> Result<Choice> {
+    loader.profile.baseline(&winner.plan().spec.hash, &loader.target.device, problem, reason)
 }
 
 impl fmt::Debug for Kernel {

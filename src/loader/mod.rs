@@ -3,6 +3,7 @@
 #[cfg(feature = "capi")]
 mod capi;
 mod kernel;
+mod overlap;
 mod run;
 
 pub use kernel::Kernel;

@@ -5,6 +5,15 @@ use super::status::{Call, Called};
 use crate::spec::device::integer;
 use opencl3::memory as cl;
 
+/// Where a buffer starts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Location {
+    /// The handle of the buffer that holds it, or 0 for the host's memory.
+    pub allocation: u64,
+    /// In bytes.
+    pub offset: u64,
+}
+
 impl Memory {
     pub fn new(context: &Context, bytes: usize) -> Called<Memory> {
         Memory::with_flags(context, bytes, cl::CL_MEM_READ_WRITE)
@@ -34,6 +43,16 @@ impl Memory {
 
     pub fn belongs_to(&self, context: &Context) -> Called<bool> {
         Ok(self.number(cl::CL_MEM_CONTEXT)? == context.raw() as u64)
+    }
+
+    pub fn location(&self) -> Called<Location> {
+        if self.number(cl::CL_MEM_FLAGS)? & cl::CL_MEM_USE_HOST_PTR != 0 {
+            return Ok(Location { allocation: 0, offset: self.number(cl::CL_MEM_HOST_PTR)? });
+        }
+        Ok(match self.number(cl::CL_MEM_ASSOCIATED_MEMOBJECT)? {
+            0 => Location { allocation: self.raw() as u64, offset: 0 },
+            parent => Location { allocation: parent, offset: self.number(cl::CL_MEM_OFFSET)? },
+        })
     }
 
     /// Whether kernels may read it, and whether they may write it.

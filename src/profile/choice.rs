@@ -1,10 +1,10 @@
 //! The answer to a lookup, and the reason for it.
 
-use super::winner::{Evidence, SIZE_RATIO, Winner};
-use crate::error::Result;
+use super::coverage::SIZE_RATIO;
+use super::winner::{Evidence, Winner};
 use crate::spec::config::Config;
 use crate::spec::plan::Plan;
-use crate::spec::scope::Scope;
+use crate::spec::scalar::Scalar;
 use std::fmt;
 use std::sync::Arc;
 
@@ -16,7 +16,8 @@ pub enum Match {
     Exact,
     /// The same device ID and sizes, under another driver version.
     OtherDriver,
-    /// Tuned within a factor of 4 on each size, and verified at awkward sizes too.
+    /// Tuned at other sizes, and checked over a range that holds these. No range reaches beyond a
+    /// factor of 4.
     NearbySize,
     /// Tuned on a device of the same vendor, platform and type. It was never verified on this one.
     SimilarDevice,
@@ -70,16 +71,21 @@ pub(crate) enum TunedBy {
 
 /// Why no winner is served.
 #[derive(Clone, Debug)]
-pub(super) enum BaselineReason {
+pub(crate) enum BaselineReason {
     NeverTuned,
     OtherDevices,
     OtherTypes,
     TooFar(Arc<Winner>),
     TooWeak(Match),
-    OwnSizeOnly(Arc<Winner>),
+    OutOfRange(Arc<Winner>),
     Unfit(Arc<Winner>, String),
     #[cfg(feature = "opencl")]
     Refused(String),
+    #[cfg(feature = "opencl")]
+    OtherScalar(Arc<str>, Scalar),
+    /// With the two buffers' names.
+    #[cfg(feature = "opencl")]
+    Overlap([String; 2]),
 }
 
 impl Likeness {
@@ -105,22 +111,16 @@ impl Choice {
         Choice { plan, basis: Basis::Tuned(winner, fit) }
     }
 
-    pub(super) fn baseline(scope: &mut Scope<'_>, reason: BaselineReason) -> Result<Choice> {
-        let resolved = scope.baseline().and_then(|config| Ok((scope.plan(&config)?, config)));
-        let (plan, config) = resolved.map_err(|fault| scope.spec.show(&fault))?;
-        Ok(Choice { plan: Arc::new(plan), basis: Basis::Baseline(config, reason) })
+    pub(super) fn baseline(plan: Plan, config: Config, reason: BaselineReason) -> Choice {
+        Choice { plan: Arc::new(plan), basis: Basis::Baseline(config, reason) }
     }
 
-    /// The baseline, in place of this choice, which the driver refused.
+    /// For a baseline that stands in again.
     #[cfg(feature = "opencl")]
-    pub(crate) fn fall_back(
-        &self,
-        device: &crate::Device,
-        problem: &crate::Problem,
-        refusal: String,
-    ) -> Result<Choice> {
-        let mut scope = Scope::new(&self.plan.spec, problem, Some(device))?;
-        Choice::baseline(&mut scope, BaselineReason::Refused(refusal))
+    pub(crate) fn set_reason(&mut self, reason: BaselineReason) {
+        if let Basis::Baseline(_, old) = &mut self.basis {
+            *old = reason;
+        }
     }
 
     /// The value of each parameter.
@@ -159,6 +159,15 @@ impl Choice {
     /// Whether this is a winner that came with cltune, and not one of your own sweeps.
     pub fn is_shipped(&self) -> bool {
         self.winner().is_some_and(|(_, fit)| fit.tuned_by == TunedBy::Cltune)
+    }
+
+    /// Whether this config may run with `value` in place of the spec's value for a scalar.
+    ///
+    /// Ask this if you run the [`plan`](Choice::plan) yourself. A `Kernel` does so, and turns to the
+    /// baseline, which takes any value.
+    pub fn allows_scalar(&self, name: &str, value: impl Into<Scalar>) -> bool {
+        let tuned = self.winner().zip(self.plan.scalar(name));
+        tuned.is_none_or(|((winner, _), own)| winner.coverage.has_scalar(name, own, value.into()))
     }
 
     /// What was measured where the winner was tuned. `None` for [`Match::Baseline`].
@@ -231,7 +240,13 @@ impl fmt::Display for BaselineReason {
             BaselineReason::TooWeak(kind) => {
                 write!(f, "the best match is {kind}, which was not accepted")
             }
-            BaselineReason::OwnSizeOnly(winner) => write!(
+            BaselineReason::OutOfRange(winner) if !winner.coverage.is_one_size() => write!(
+                f,
+                "the winner for {} is known to be right only at {}",
+                winner.problem,
+                winner.coverage.describe_sizes()
+            ),
+            BaselineReason::OutOfRange(winner) => write!(
                 f,
                 "the winner for {} is not known to be right at other sizes",
                 winner.problem
@@ -241,6 +256,14 @@ impl fmt::Display for BaselineReason {
             }
             #[cfg(feature = "opencl")]
             BaselineReason::Refused(why) => write!(f, "the driver refused the tuned config: {why}"),
+            #[cfg(feature = "opencl")]
+            BaselineReason::OtherScalar(name, value) => {
+                write!(f, "the winner is not known to be right with `{name}` = {value}")
+            }
+            #[cfg(feature = "opencl")]
+            BaselineReason::Overlap([first, second]) => {
+                write!(f, "`{first}` and `{second}` overlap, and the winner was not checked so")
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A profile as JSON. `docs/profiles.md` describes the format.
 
 use super::Profile;
+use super::baseline::WrongBaseline;
 use super::winner::Winner;
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::device::Device;
@@ -12,7 +13,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) const FORMAT: &str = "cltune-profile";
-pub(super) const VERSION: u64 = 1;
+/// Version 2 marks a profile that warns of a wrong result which a reader of version 1 would serve.
+pub(super) const VERSION: u64 = 2;
 const LARGEST_PROFILE: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
@@ -25,6 +27,8 @@ pub(super) struct File {
     pub spec: Vec<String>,
     pub source: Vec<String>,
     pub data: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wrong_baselines: Vec<WrongBaseline>,
     #[serde(skip_serializing)]
     pub devices: Vec<Device>,
     #[serde(skip_serializing)]
@@ -85,7 +89,7 @@ fn parse(json: &str) -> Result<Profile, String> {
     if spec.hash != file.hash {
         return Err("its spec or source has been edited, so its winners no longer apply; sweep and export again".into());
     }
-    let profile = Profile::new(Arc::new(spec), file.devices, file.winners);
+    let profile = Profile::new(Arc::new(spec), file.devices, file.winners, file.wrong_baselines);
     for winner in &profile.own.winners {
         check_winner(&profile, winner).map_err(|why| {
             format!("the winner for {} on {} {why}", winner.problem, winner.device)
@@ -96,8 +100,8 @@ fn parse(json: &str) -> Result<Profile, String> {
 
 fn check_label(format: Option<&str>, version: Option<u64>) -> Result<(), String> {
     match version.filter(|_| format == Some(FORMAT)) {
-        Some(VERSION) => Ok(()),
-        Some(newer @ VERSION..) => Err(format!(
+        Some(1..=VERSION) => Ok(()),
+        Some(newer) if newer > VERSION => Err(format!(
             "its format, version {newer}, is newer than this release's, {VERSION}; upgrade cltune"
         )),
         _ => Err("it is not one that `cltune export` wrote".into()),

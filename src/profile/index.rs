@@ -2,7 +2,8 @@
 
 use super::Contents;
 use super::choice::{BaselineReason, Likeness, TunedBy};
-use super::winner::{SIZE_RATIO, Winner};
+use super::coverage::SIZE_RATIO;
+use super::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::spec::element::ElementType;

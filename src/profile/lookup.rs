@@ -1,5 +1,6 @@
 //! Picks the config for a device and a problem.
 
+use super::baseline::newly_broken;
 use super::choice::{Accept, BaselineReason, Choice, TunedBy};
 use super::index::{Candidate, Entry};
 use super::{Contents, Profile};
@@ -7,6 +8,7 @@ use crate::error::Result;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
+use crate::spec::{Size, Spec};
 use std::sync::Arc;
 
 impl Profile {
@@ -15,7 +17,9 @@ impl Profile {
     /// It takes winners from another driver version or a nearby size, but not from another device.
     ///
     /// # Errors
-    /// If the problem names a size or type that the spec lacks, or the spec has no plan for it.
+    /// If the problem names a size or type that the spec lacks, or the spec has no plan for it. Also
+    /// if no winner fits and the baseline cannot be trusted: it breaks a constraint on the sizes, or
+    /// a sweep has found it wrong.
     pub fn lookup(&self, device: &Device, problem: &Problem) -> Result<Choice> {
         self.lookup_accepting(device, problem, Accept::default())
     }
@@ -38,12 +42,11 @@ impl Profile {
             [true, false].into_iter().filter(|&same| same || accept == Accept::SimilarDevice)
         {
             for (contents, tuned_by) in self.parts() {
-                let scope = || Scope::new(&contents.spec, problem, Some(device));
                 for mut candidate in
                     contents.index.candidates(contents, device, problem, same_device)
                 {
                     candidate.fit.tuned_by = tuned_by;
-                    match serve(scope, device, &candidate, accept) {
+                    match serve(&contents.spec, device, problem, &candidate, accept) {
                         Ok(choice) => return Ok(choice),
                         Err(found) => reason = reason.or(Some(found)),
                     }
@@ -52,10 +55,8 @@ impl Profile {
         }
         let mut parts = self.parts().map(|(contents, _)| contents);
         let nearest = parts.find(|contents| !contents.winners.is_empty()).unwrap_or(&self.own);
-        Choice::baseline(
-            &mut Scope::new(&self.own.spec, problem, Some(device))?,
-            reason.unwrap_or_else(|| nearest.index.absence(nearest, device, problem)),
-        )
+        let reason = reason.unwrap_or_else(|| nearest.index.absence(nearest, device, problem));
+        self.baseline(&self.own.spec.hash, device, problem, reason)
     }
 
     /// In the order in which they are asked.
@@ -66,9 +67,10 @@ impl Profile {
     }
 }
 
-fn serve<'a>(
-    scope: impl FnOnce() -> Result<Scope<'a>>,
+fn serve(
+    spec: &Arc<Spec>,
     device: &Device,
+    problem: &Problem,
     candidate: &Candidate<'_>,
     accept: Accept,
 ) -> Result<Choice, BaselineReason> {
@@ -77,19 +79,21 @@ fn serve<'a>(
     if !accept.allows(candidate.fit.kind()) {
         return Err(BaselineReason::TooWeak(candidate.fit.kind()));
     }
-    if !candidate.fit.same_size && !winner.any_size {
-        return Err(BaselineReason::OwnSizeOnly(winner.clone()));
+    let is_covered = |size: &Size| winner.coverage.has_size(&size.name, size.value_in(problem));
+    if !candidate.fit.same_size && !spec.sizes.iter().all(is_covered) {
+        return Err(BaselineReason::OutOfRange(winner.clone()));
     }
     if let Some(known) = checked.get().filter(|known| candidate.fit.same_size && known.0 == *device)
     {
         return Ok(Choice::tuned(known.1.clone(), winner.clone(), candidate.fit));
     }
-    let mut scope = scope().map_err(|error| unfit(error.to_string()))?;
+    let mut scope =
+        Scope::new(spec, problem, Some(device)).map_err(|error| unfit(error.to_string()))?;
     let plan = scope.plan(&winner.config);
-    // The baseline stands outside the constraints, also when it is the winner.
-    let broken = scope
-        .broken_constraint()
-        .filter(|_| !scope.baseline().is_ok_and(|baseline| baseline == winner.config));
+    let mut broken = scope.broken_constraint();
+    if broken.is_some() && scope.baseline().is_ok_and(|baseline| baseline == winner.config) {
+        broken = newly_broken(&mut scope, device, &winner.config, [&winner.problem].into_iter());
+    }
     if let Some(constraint) = broken {
         return Err(unfit(format!("it breaks the constraint `{}`", constraint.text)));
     }

@@ -1,6 +1,8 @@
 //! One kernel and its winners.
 
+pub(crate) mod baseline;
 pub(crate) mod choice;
+pub(crate) mod coverage;
 mod file;
 mod index;
 mod lookup;
@@ -11,6 +13,7 @@ mod write;
 
 use crate::spec::Spec;
 use crate::spec::device::Device;
+use baseline::WrongBaseline;
 use index::Index;
 use std::fmt;
 use std::sync::Arc;
@@ -35,6 +38,7 @@ pub(crate) struct Contents {
     pub devices: Vec<Device>,
     /// One for each device, driver and problem, sorted by them.
     pub winners: Vec<Arc<Winner>>,
+    pub wrong_baselines: Vec<WrongBaseline>,
     pub index: Index,
 }
 
@@ -44,6 +48,7 @@ impl Profile {
         spec: Arc<Spec>,
         mut devices: Vec<Device>,
         mut winners: Vec<Arc<Winner>>,
+        mut wrong_baselines: Vec<WrongBaseline>,
     ) -> Profile {
         devices.sort_by(|a, b| (&a.id, &a.driver).cmp(&(&b.id, &b.driver)));
         devices.dedup_by(|a, b| (&a.id, &a.driver) == (&b.id, &b.driver));
@@ -51,9 +56,28 @@ impl Profile {
             a.key().cmp(&b.key()).then_with(|| b.evidence.measured_at.cmp(&a.evidence.measured_at))
         });
         winners.dedup_by(|a, b| a.key() == b.key());
+        wrong_baselines.sort_by_cached_key(|wrong| {
+            (wrong.device.clone(), wrong.driver.clone(), wrong.problem.clone())
+        });
+        wrong_baselines.dedup();
         let index = Index::new(&spec, &devices, &winners);
-        let own = Arc::new(Contents { spec, devices, winners, index });
+        let own = Arc::new(Contents { spec, devices, winners, wrong_baselines, index });
         Profile { own, earlier: Vec::new(), shipped: None }
+    }
+
+    /// Like `new`, but keeps only the devices that a winner or a wrong baseline names.
+    #[cfg(feature = "sqlite")]
+    pub(crate) fn of_used_devices(
+        spec: Arc<Spec>,
+        mut devices: Vec<Device>,
+        winners: Vec<Arc<Winner>>,
+        wrong_baselines: Vec<WrongBaseline>,
+    ) -> Profile {
+        let of_winners = winners.iter().map(|winner| (&winner.device, &winner.driver));
+        let of_baselines = wrong_baselines.iter().map(|wrong| (&wrong.device, &wrong.driver));
+        let used: std::collections::BTreeSet<_> = of_winners.chain(of_baselines).collect();
+        devices.retain(|device| used.contains(&(&device.id, &device.driver)));
+        Profile::new(spec, devices, winners, wrong_baselines)
     }
 
     pub(crate) fn device_of(&self, winner: &Winner) -> Option<&Device> {

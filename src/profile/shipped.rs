@@ -41,8 +41,8 @@ impl Profile {
                 suggest::hint(kernel, names())
             ))
         };
-        Ok(Profile::new(Arc::new(spec(kernel).ok_or_else(unknown)??), Vec::new(), Vec::new())
-            .with_shipped())
+        let spec = Arc::new(spec(kernel).ok_or_else(unknown)??);
+        Ok(Profile::new(spec, Vec::new(), Vec::new(), Vec::new()).with_shipped())
     }
 }
 

@@ -1,15 +1,14 @@
 //! A config that won a race, with the evidence for it.
 
+use super::coverage::Coverage;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-/// How far a problem may be from a tuned one, on each size.
-pub(super) const SIZE_RATIO: u64 = 4;
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "WinnerFields", into = "WinnerFields")]
 pub(crate) struct Winner {
     /// The device's ID.
     pub device: String,
@@ -17,8 +16,19 @@ pub(crate) struct Winner {
     /// With every size and type stated.
     pub problem: Problem,
     pub config: Config,
-    /// Whether it also passed at awkward sizes. If not, it is served at its own size alone.
+    pub coverage: Coverage,
+    pub evidence: Evidence,
+}
+
+/// A winner as profiles and stores hold it. The first release reads and writes no `coverage`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct WinnerFields {
+    pub device: String,
+    pub driver: String,
+    pub problem: Problem,
+    pub config: Config,
     pub any_size: bool,
+    pub coverage: Option<Coverage>,
     pub evidence: Evidence,
 }
 
@@ -38,6 +48,9 @@ pub struct Evidence {
     pub(crate) valid_configs: u64,
     pub(crate) valid_configs_estimated: bool,
     pub(crate) clock: Clock,
+    /// The baseline was the right answer, and all other configs agreed on another.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) baseline_in_doubt: bool,
     /// In UTC and RFC 3339, so that later times sort later.
     pub(crate) measured_at: String,
 }
@@ -59,7 +72,28 @@ pub(crate) enum Clock {
     Host,
 }
 
+impl From<WinnerFields> for Winner {
+    fn from(fields: WinnerFields) -> Winner {
+        let WinnerFields { device, driver, problem, config, any_size, coverage, evidence } = fields;
+        let coverage = coverage.unwrap_or_else(|| Coverage::from_any_size(&problem, any_size));
+        Winner { device, driver, problem, config, coverage, evidence }
+    }
+}
+
+impl From<Winner> for WinnerFields {
+    fn from(winner: Winner) -> WinnerFields {
+        let any_size = winner.any_size();
+        let Winner { device, driver, problem, config, coverage, evidence } = winner;
+        let coverage = Some(coverage);
+        WinnerFields { device, driver, problem, config, any_size, coverage, evidence }
+    }
+}
+
 impl Winner {
+    pub fn any_size(&self) -> bool {
+        self.coverage.is_widest(&self.problem)
+    }
+
     /// Its device's place in a list that is sorted by ID and driver.
     pub fn place_among(&self, devices: &[Device]) -> Option<usize> {
         let key = (&self.device, &self.driver);
@@ -93,12 +127,14 @@ impl Winner {
     /// A confident winner on the simulated device, right at any size.
     pub fn example(config: Config, problem: Problem) -> Winner {
         let device = Device::simulated("simulated", "1");
+        let mut coverage = Coverage { data_sets: 20, ..Coverage::only(&problem) };
+        coverage.sizes.values_mut().for_each(|ends| *ends = [ends[0].div_ceil(4), ends[1] * 4]);
         Winner {
             device: device.id,
             driver: device.driver,
             problem,
             config,
-            any_size: true,
+            coverage,
             evidence: Evidence::example(),
         }
     }
@@ -120,6 +156,7 @@ impl Evidence {
             valid_configs: 900,
             valid_configs_estimated: false,
             clock: Clock::Device,
+            baseline_in_doubt: false,
             measured_at: "2026-01-01T00:00:00.000000Z".into(),
         }
     }

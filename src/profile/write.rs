@@ -9,14 +9,18 @@ impl Profile {
     pub(crate) fn to_json(&self) -> serde_json::Result<String> {
         let spec = &self.own.spec;
         let lines = |text: &str| text.split('\n').map(String::from).collect();
+        let wrong_baselines = self.own.wrong_baselines.clone();
+        let has_warnings = !wrong_baselines.is_empty()
+            || self.own.winners.iter().any(|winner| !winner.coverage.wrong_with.is_empty());
         let head = serde_json::to_string_pretty(&File {
             format: FORMAT.into(),
-            version: VERSION,
+            version: if has_warnings { VERSION } else { 1 },
             kernel: spec.name.clone(),
             hash: spec.hash.clone(),
             spec: lines(&spec.bundle.text),
             source: lines(&spec.bundle.source),
             data: spec.bundle.data.clone(),
+            wrong_baselines,
             devices: Vec::new(),
             winners: Vec::new(),
         })?;

@@ -3,9 +3,11 @@
 use crate::error::Result;
 use crate::profile::Profile;
 use crate::profile::choice::{Accept, Choice};
+use crate::profile::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
 use crate::sweep::{ProblemSet, devices};
 use crate::worker::Workers;
 use crate::worker::protocol::Attached;
@@ -105,9 +107,23 @@ pub(crate) fn keep_winners(answers: &mut Vec<Answer>) {
     }
 }
 
-/// A profile's winners for this spec, which are none unless it is of the same version.
+/// A profile's winners for this spec. They must be of the same version, have been checked against
+/// the same answer, and lie in its space.
 pub(crate) fn profile_for(spec: Arc<Spec>, profile: &Profile) -> Profile {
-    let is_same = spec.hash == profile.own.spec.hash;
-    let winners = if is_same { profile.own.winners.clone() } else { Vec::new() };
-    Profile::new(spec, profile.own.devices.clone(), winners)
+    let theirs = &profile.own;
+    let holds = |winner: &Winner| {
+        let device = Some(theirs.device_of(winner)?);
+        let mut scope = Scope::new(&spec, &winner.problem, device).ok()?;
+        let their_baseline =
+            Scope::new(&theirs.spec, &winner.problem, device).ok()?.baseline().ok();
+        let has_same_answer =
+            !spec.answer_depends_on_baseline() || scope.baseline().ok() == their_baseline;
+        Some(has_same_answer && scope.is_candidate(&winner.config))
+    };
+    let (mut winners, mut wrong_baselines) = (Vec::new(), Vec::new());
+    if spec.hash == theirs.spec.hash {
+        winners.extend(theirs.winners.iter().filter(|winner| holds(winner) == Some(true)).cloned());
+        wrong_baselines.clone_from(&theirs.wrong_baselines);
+    }
+    Profile::new(spec, theirs.devices.clone(), winners, wrong_baselines)
 }

@@ -82,14 +82,13 @@ impl Filter {
     /// The stored winners that match. Never empty.
     pub fn profile(&self, store: &Store, spec: &Arc<Spec>) -> Result<Profile> {
         let (stored, sweeps) = (store.profile(spec.clone())?, self.sweeps(store, spec)?);
-        let winners = stored.own.winners.iter().filter_map(|winner| {
-            let device = stored.device_of(winner)?;
+        let mut winners = stored.own.winners.clone();
+        winners.retain(|winner| {
             let is_its = |sweep: &StoredSweep| {
-                sweep.device.id == device.id && sweep.problem == winner.problem
+                sweep.device.id == winner.device && sweep.problem == winner.problem
             };
-            sweeps.iter().any(is_its).then(|| (device.clone(), winner.clone()))
+            sweeps.iter().any(is_its)
         });
-        let (devices, winners): (Vec<_>, Vec<_>) = winners.unzip();
         if winners.is_empty() {
             let which =
                 if stored.own.winners.is_empty() { "" } else { " for these devices and problems" };
@@ -101,7 +100,14 @@ impl Filter {
                 store.path().display()
             )));
         }
-        Ok(Profile::new(spec.clone(), devices, winners))
+        let mut wrong_baselines = stored.own.wrong_baselines.clone();
+        wrong_baselines.retain(|wrong| winners.iter().any(|winner| winner.device == wrong.device));
+        Ok(Profile::of_used_devices(
+            spec.clone(),
+            stored.own.devices.clone(),
+            winners,
+            wrong_baselines,
+        ))
     }
 
     /// For a format that holds one device and problem.

@@ -55,7 +55,7 @@ impl Kernel {
         });
         let profile = store.profile(spec.clone())?;
         let mut subjects = Vec::new();
-        for StoredSweep { key, device, problem } in sweeps {
+        for StoredSweep { key, device, problem, .. } in sweeps {
             let mut winners = profile.own.winners.iter();
             let winner =
                 winners.find(|winner| winner.key() == (&device.id, &device.driver, &problem));

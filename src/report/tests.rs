@@ -47,7 +47,7 @@ impl Sample {
         if let Some(time_ns) = self.race_ns {
             let mut winner = Winner::example(baseline, problem);
             winner.evidence.time_ns = time_ns;
-            store.add_race(key, &mut Race { winner, lineup: Lineup::default() }).unwrap();
+            store.add_race(key, &spec, &mut Race { winner, lineup: Lineup::default() }).unwrap();
         }
         if let Some([memory_gb_per_s, f32_gflop_per_s]) = self.ceilings {
             let ceilings = Ceilings { memory_gb_per_s, f32_gflop_per_s, ..Ceilings::default() };

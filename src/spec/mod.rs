@@ -10,6 +10,8 @@ pub(crate) mod expr;
 mod for_tuner;
 mod formula;
 mod hash;
+#[cfg(feature = "sqlite")]
+mod identity;
 pub(crate) mod macros;
 mod names;
 pub(crate) mod plan;

@@ -49,6 +49,18 @@ impl Scalar {
         u64::from_le_bytes(bytes)
     }
 
+    /// Integers beyond 2^53 are rounded.
+    pub(crate) fn to_f64(self) -> f64 {
+        let (bits, unused) = (self.bits(), 64 - 8 * self.element.size());
+        match self.element {
+            ElementType::F16 => f16::from_bits(bits as u16).into(),
+            ElementType::F32 => f32::from_bits(bits as u32).into(),
+            ElementType::F64 => f64::from_bits(bits),
+            signed if signed.is_signed_integer() => ((bits << unused) as i64 >> unused) as f64,
+            _ => bits as f64,
+        }
+    }
+
     /// Converts a value. A float may round; nothing may wrap or overflow.
     pub(crate) fn convert(element: ElementType, value: &Value) -> Result<Self, String> {
         let misfit = || format!("{value} does not fit the type {element}");

@@ -3,10 +3,12 @@
 use super::merge::{Counted, Merged};
 use super::shards::Tally;
 use super::stamp::check_stamp;
-use super::{Store, StoredSweep, races, sweeps, versions};
+use super::{Store, StoredSweep, begin, races, to_json, versions};
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
+use crate::spec::device::Device;
 use crate::trial::race::Lineup;
+use rusqlite::params;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -106,17 +108,28 @@ impl Store {
         let stamps = contents.winners.iter().map(|winner| winner.evidence.measured_at.as_str());
         stamps
             .clone()
+            .chain(contents.wrong_baselines.iter().map(|wrong| wrong.measured_at.as_str()))
             .try_for_each(check_stamp)
             .map_err(|why| ErrorKind::Profile.error(format!("a winner's {why}")))?;
         self.write(|connection| {
             versions::put(connection, &contents.spec, stamps.max().unwrap_or(""))?;
+            for wrong in &contents.wrong_baselines {
+                let is_its = |device: &&Device| (&device.id, &device.driver) == (&wrong.device, &wrong.driver);
+                let Some(device) = contents.devices.iter().find(is_its) else { continue };
+                let sweep = begin::find_or_put(connection, &contents.spec, device, &wrong.problem)?;
+                connection.execute(
+                    "INSERT INTO trials (sweep, config, measured_at, outcome, detail)
+                     VALUES (?1, ?2, ?3, 'wrong', 'an imported profile says so') ON CONFLICT DO NOTHING",
+                    params![sweep.0, to_json(&wrong.config)?, wrong.measured_at],
+                )?;
+            }
             let mut winners = contents
                 .winners
                 .iter()
                 .filter_map(|winner| Some((winner, profile.device_of(winner)?)));
             winners.try_fold(Counted::default(), |mut counted, (winner, device)| {
-                let sweep = sweeps::put(connection, &contents.spec.hash, device, &winner.problem)?;
-                counted.add(races::put(connection, sweep, winner, &Lineup::default())?);
+                let sweep = begin::find_or_put(connection, &contents.spec, device, &winner.problem)?;
+                counted.add(races::put(connection, sweep, &contents.spec, winner, &Lineup::default())?);
                 Ok(counted)
             })
         })

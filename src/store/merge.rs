@@ -3,7 +3,7 @@
 
 use super::stamp::check_stamp;
 use super::{
-    Store, StoredSweep, SweepKey, devices, from_json, open, races, shards, sweeps, trials,
+    Store, StoredSweep, SweepKey, begin, devices, from_json, open, shards, sweeps, trials,
     unreadable, versions, winners,
 };
 use crate::error::{Error, Result};
@@ -105,18 +105,19 @@ impl Merge<'_> {
         )?;
 
         let mut pairs = Vec::new();
-        let sweep = |row: &Row<'_>| Ok((sweeps::read(row)?, row.get::<_, String>(3)?));
-        let sql = "SELECT sweeps.key, fields, problem, hash FROM sweeps JOIN devices ON devices.key = device ORDER BY sweeps.key";
-        self.each(sql, [], sweep, |_, (theirs, hash)| {
+        let sweep = |row: &Row<'_>| Ok((sweeps::read(row)?, row.get::<_, String>(4)?));
+        let sql = format!("{} ORDER BY sweeps.key", sweeps::SWEEPS);
+        self.each(&sql, [], sweep, |_, (theirs, hash)| {
             if let Some(name) = names.get(&hash) {
-                let key = sweeps::put(target, &hash, &theirs.device, &theirs.problem)?;
+                let key =
+                    begin::put(target, &hash, &theirs.device, &theirs.problem, &theirs.answer)?;
                 pairs.push((name, theirs.key, StoredSweep { key, ..theirs }));
             }
             Ok(())
         })?;
         for (name, theirs, ours) in pairs {
             self.trials(theirs, ours.key)?;
-            self.races(theirs, ours.key)?;
+            self.races(theirs, &ours)?;
             if only.is_none() {
                 self.shards(name, theirs, &ours)?;
             }
@@ -129,45 +130,44 @@ impl Merge<'_> {
 
     fn trials(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), MergeError> {
         const COLUMNS: &str = "config, outcome, detail, samples_ns, estimate_ns, limit_name, limit_ns, measured_at, clock, origin, is_fresh";
-        let sql = format!(
-            "INSERT INTO trials ({COLUMNS}, sweep) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-        );
-        let mut insert = self.target.prepare_cached(&sql).map_err(MergeError::Target)?;
-        let mut counted = self.merged.trials;
         let check = |row: &Row<'_>| trials::read(row).and_then(|_| stamp(row, 7));
-        self.each(
-            &format!("SELECT {COLUMNS} FROM trials WHERE sweep = ?1"),
-            [theirs.0],
-            check,
-            |row, _| {
-                let values = (0..11).map(|column| row.get_ref_unwrap(column));
-                counted.add(
-                    insert.execute(params_from_iter(values.chain([ValueRef::Integer(ours.0)])))?
-                        > 0,
-                );
-                Ok(())
-            },
-        )?;
-        self.merged.trials = counted;
+        self.merged.trials =
+            self.copy("trials", COLUMNS, [theirs, ours], self.merged.trials, check)?;
         Ok(())
     }
 
-    fn races(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), MergeError> {
-        let sql = format!(
-            "{}, field, measured_at FROM races JOIN sweeps ON sweeps.key = sweep JOIN devices ON devices.key = device WHERE sweep = ?1",
-            winners::WINNER
-        );
-        let race = |row: &Row<'_>| {
-            let mut winner = winners::winner(row)?;
-            winner.evidence.measured_at = stamp(row, 7)?;
-            Ok((winner, from_json::<Lineup>(row, 6)?))
+    fn races(&mut self, theirs: SweepKey, ours: &StoredSweep) -> Result<(), MergeError> {
+        let columns = format!("{}, field, measured_at, name, space", winners::WINNER);
+        let check = |row: &Row<'_>| {
+            winners::winner(row, ours).and(from_json::<Lineup>(row, 4)).and(stamp(row, 5))
         };
-        let mut counted = self.merged.races;
-        self.each(&sql, [theirs.0], race, |_, (winner, field)| {
-            races::put(self.target, ours, &winner, &field).map(|is_new| counted.add(is_new))
-        })?;
-        self.merged.races = counted;
+        self.merged.races =
+            self.copy("races", &columns, [theirs, ours.key], self.merged.races, check)?;
         Ok(())
+    }
+
+    /// Copies one sweep's rows as they are, provided that each can be read, and adds to the count.
+    fn copy<T>(
+        &self,
+        table: &str,
+        columns: &str,
+        [theirs, ours]: [SweepKey; 2],
+        mut counted: Counted,
+        check: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Counted, MergeError> {
+        let count = columns.split(',').count();
+        let sql = format!(
+            "INSERT INTO {table} ({columns}, sweep) VALUES ({}?) ON CONFLICT DO NOTHING",
+            "?, ".repeat(count)
+        );
+        let mut insert = self.target.prepare_cached(&sql).map_err(MergeError::Target)?;
+        let sql = format!("SELECT {columns} FROM {table} WHERE sweep = ?1");
+        self.each(&sql, [theirs.0], check, |row, _| {
+            let values = (0..count).map(|column| row.get_ref_unwrap(column));
+            let added = insert.execute(params_from_iter(values.chain([ValueRef::Integer(ours.0)])));
+            added.map(|added| counted.add(added > 0))
+        })?;
+        Ok(counted)
     }
 
     fn shards(

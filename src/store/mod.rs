@@ -1,10 +1,15 @@
 //! The SQLite database of specs, trials and races.
 
+mod answers;
+mod failures;
 mod open;
 mod specs;
+mod sweeps;
 mod winners;
 
 // Only the tuner writes, or reads more than the winners.
+#[cfg(feature = "tuner")]
+mod begin;
 #[cfg(feature = "tuner")]
 mod ceilings;
 #[cfg(feature = "tuner")]
@@ -19,8 +24,6 @@ mod races;
 mod shards;
 #[cfg(feature = "tuner")]
 mod stamp;
-#[cfg(feature = "tuner")]
-mod sweeps;
 #[cfg(all(test, feature = "tuner"))]
 mod tests;
 #[cfg(feature = "tuner")]
@@ -114,7 +117,6 @@ impl Store {
     }
 }
 
-#[cfg(feature = "tuner")]
 fn to_json(value: &impl serde::Serialize) -> rusqlite::Result<String> {
     serde_json::to_string(value)
         .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))

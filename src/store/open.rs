@@ -1,6 +1,6 @@
 //! Opens a store, makes sure that it is one, and brings its schema up to date.
 
-use super::Store;
+use super::{Store, answers};
 use crate::error::{Error, ErrorKind, Result};
 use rusqlite::backup::Backup;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -8,7 +8,10 @@ use std::path::Path;
 use std::time::Duration;
 
 /// In order. The format version, `user_version`, counts those that have been applied.
-pub(super) const MIGRATIONS: [&str; 1] = [include_str!("../../migrations/0001_initial.sql")];
+pub(super) const MIGRATIONS: [&str; 2] = [
+    include_str!("../../migrations/0001_initial.sql"),
+    include_str!("../../migrations/0002_answers_and_coverage.sql"),
+];
 
 /// "CLTN", in the file's header.
 const APPLICATION_ID: i64 = 0x434C_544E;
@@ -114,6 +117,9 @@ impl Store {
                 connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
             for (version, migration) in (1u32..).zip(migrations).skip(applied as usize) {
                 connection.execute_batch(migration)?;
+                if version == 2 {
+                    answers::fill_in(connection)?;
+                }
                 connection.pragma_update(None, "user_version", version)?;
             }
             connection.pragma_update(None, "application_id", APPLICATION_ID)

@@ -1,31 +1,37 @@
 //! Races, each committed as it ends.
 
-use super::winners::{STANDING, WINNER, winner};
+use super::sweeps::{SWEEPS, read};
 use super::{Store, SweepKey, from_json, to_json};
 use crate::error::Result;
 use crate::profile::winner::Winner;
+use crate::spec::Spec;
 use crate::trial::race::{Lineup, Race};
 use rusqlite::{Connection, params};
+use std::sync::Arc;
 
 impl Store {
     /// Stamps the race with the time, and makes its winner the one that is served.
-    pub fn add_race(&self, sweep: SweepKey, race: &mut Race) -> Result<()> {
+    pub fn add_race(&self, sweep: SweepKey, spec: &Spec, race: &mut Race) -> Result<()> {
         // JSON has no infinity, and one row that cannot be read would hide every winner.
         race.winner.evidence.speedup_ci.take_if(|bounds| !bounds.iter().all(|b| b.is_finite()));
         self.write(|connection| {
             race.winner.evidence.measured_at =
                 sweep.stamp(connection, &to_json(&race.winner.config)?)?;
-            put(connection, sweep, &race.winner, &race.lineup).map(drop)
+            put(connection, sweep, spec, &race.winner, &race.lineup).map(drop)
         })
     }
 
-    pub fn standing_race(&self, sweep: SweepKey) -> Result<Option<Race>> {
-        let sql = format!("{WINNER}, field {STANDING} AND sweeps.key = ?1");
-        Ok(self
-            .query(&sql, [sweep.0], |row| {
-                Ok(Race { winner: winner(row)?, lineup: from_json(row, 6)? })
-            })?
-            .pop())
+    /// The race that stands for this spec. With no spec, the latest, whatever its space.
+    pub fn standing_race(&self, key: SweepKey, spec: Option<&Arc<Spec>>) -> Result<Option<Race>> {
+        let sweep = self.query(&format!("{SWEEPS} WHERE sweeps.key = ?1"), [key.0], read)?.pop();
+        let Some(sweep) = sweep else { return Ok(None) };
+        let space = spec.map(|spec| spec.space_hash());
+        let Some((row, winner)) = self.standing_winner(&sweep, spec.zip(space.as_deref()))? else {
+            return Ok(None);
+        };
+        let sql = "SELECT field FROM races WHERE rowid = ?1";
+        let lineup = self.query(sql, [row], |row| from_json(row, 0))?.pop();
+        Ok(lineup.map(|lineup| Race { winner, lineup }))
     }
 }
 
@@ -33,19 +39,24 @@ impl Store {
 pub(super) fn put(
     connection: &Connection,
     sweep: SweepKey,
+    spec: &Spec,
     winner: &Winner,
     lineup: &Lineup,
 ) -> rusqlite::Result<bool> {
-    let (config, evidence) = (to_json(&winner.config)?, to_json(&winner.evidence)?);
     let mut insert = connection.prepare_cached(
-        "INSERT INTO races VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
+        "INSERT INTO races (sweep, measured_at, winner, any_size, evidence, field, coverage, name, space)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO NOTHING",
     )?;
-    Ok(insert.execute(params![
+    let added = insert.execute(params![
         sweep.0,
         winner.evidence.measured_at,
-        config,
-        winner.any_size,
-        evidence,
-        to_json(lineup)?
-    ])? > 0)
+        to_json(&winner.config)?,
+        winner.any_size(),
+        to_json(&winner.evidence)?,
+        to_json(lineup)?,
+        to_json(&winner.coverage)?,
+        spec.name,
+        spec.space_hash(),
+    ])?;
+    Ok(added > 0)
 }

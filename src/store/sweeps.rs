@@ -1,12 +1,16 @@
-//! The key under which trials and races are stored: a spec's hash, a device and a problem.
+//! The key under which trials and races are stored: a spec's hash, a device, a problem and the
+//! right answer.
 
-use super::stamp::stamp_after;
-use super::{Store, devices, from_json, to_json, versions};
+use super::{Store, answers, from_json, open};
 use crate::error::Result;
 use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Row};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub(super) const SWEEPS: &str = "SELECT sweeps.key, fields, problem, answer, hash FROM sweeps JOIN devices ON devices.key = device";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SweepKey(pub(super) i64);
@@ -16,73 +20,47 @@ pub(crate) struct StoredSweep {
     pub key: SweepKey,
     pub device: Device,
     pub problem: Problem,
-}
-
-impl SweepKey {
-    /// The time stamp for a new row about this config: after its trials, and after every race.
-    pub(super) fn stamp(
-        self,
-        connection: &Connection,
-        config_json: &str,
-    ) -> rusqlite::Result<String> {
-        let sql = "SELECT max(measured_at) FROM (
-                       SELECT measured_at FROM trials WHERE sweep = ?1 AND config = ?2
-                       UNION ALL SELECT measured_at FROM races WHERE sweep = ?1)";
-        connection
-            .prepare_cached(sql)?
-            .query_row(params![self.0, config_json], |row| row.get(0).map(stamp_after))
-    }
+    pub(super) answer: String,
 }
 
 impl Store {
-    /// `problem` must state every size and type.
-    pub fn begin_sweep(&self, spec: &Spec, device: &Device, problem: &Problem) -> Result<SweepKey> {
-        self.write(|connection| {
-            versions::put_latest(connection, spec)?;
-            put(connection, &spec.hash, device, problem)
-        })
-    }
-
-    /// Every sweep of this version of a kernel.
-    pub fn sweeps(&self, spec: &Spec) -> Result<Vec<StoredSweep>> {
-        self.sweeps_where("hash = ?1 ORDER BY sweeps.key", &spec.hash)
-    }
-
-    /// Every sweep of any version that has had this kernel's name, latest first.
-    pub fn sweeps_named(&self, spec: &Spec) -> Result<Vec<StoredSweep>> {
-        self.sweeps_where(
-            "hash IN (SELECT hash FROM specs WHERE name = ?1) ORDER BY sweeps.key DESC",
-            &spec.name,
-        )
-    }
-
-    fn sweeps_where(&self, condition: &str, parameter: &str) -> Result<Vec<StoredSweep>> {
-        let sql = format!(
-            "SELECT sweeps.key, fields, problem FROM sweeps JOIN devices ON devices.key = device WHERE {condition}"
-        );
-        self.query(&sql, [parameter], read)
+    /// The sweeps of this version of a kernel that hold for its right answer: at most one for each
+    /// device, driver and problem.
+    pub fn sweeps(&self, spec: &Arc<Spec>) -> Result<Vec<StoredSweep>> {
+        let all = self.query(&format!("{SWEEPS} WHERE hash = ?1"), [&spec.hash], read)?;
+        holding_for(&self.connection, spec, all).map_err(|error| open::describe(&self.path, &error))
     }
 }
 
-/// From the key, the device's fields and the problem.
+/// For each device, driver and problem, the sweep with this spec's very answer, or else one that
+/// agrees with it.
+pub(super) fn holding_for(
+    connection: &Connection,
+    spec: &Arc<Spec>,
+    sweeps: Vec<StoredSweep>,
+) -> rusqlite::Result<Vec<StoredSweep>> {
+    let mut chosen = BTreeMap::new();
+    for sweep in sweeps {
+        let StoredSweep { key, device, problem, answer } = &sweep;
+        let wanted = answers::of(spec, device, problem)?;
+        let subject = (device.id.clone(), device.driver.clone(), problem.clone());
+        if *answer == wanted {
+            chosen.insert(subject, sweep);
+        } else if answers::agrees_with(connection, key.0, &wanted)? {
+            chosen.entry(subject).or_insert(sweep);
+        }
+    }
+    let mut sweeps: Vec<StoredSweep> = chosen.into_values().collect();
+    sweeps.sort_by_key(|sweep| sweep.key);
+    Ok(sweeps)
+}
+
+/// From the first columns of `SWEEPS`.
 pub(super) fn read(row: &Row<'_>) -> rusqlite::Result<StoredSweep> {
     Ok(StoredSweep {
         key: SweepKey(row.get(0)?),
         device: from_json(row, 1)?,
         problem: from_json(row, 2)?,
+        answer: row.get(3)?,
     })
-}
-
-pub(super) fn put(
-    connection: &Connection,
-    hash: &str,
-    device: &Device,
-    problem: &Problem,
-) -> rusqlite::Result<SweepKey> {
-    let device = devices::put(connection, device)?;
-    // The update changes nothing. It makes RETURNING answer for a row that exists.
-    let sql = "INSERT INTO sweeps (hash, device, problem) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET hash = hash RETURNING key";
-    connection
-        .prepare_cached(sql)?
-        .query_row(params![hash, device, to_json(problem)?], |row| row.get(0).map(SweepKey))
 }

@@ -6,6 +6,7 @@ mod rows;
 mod upgrades;
 
 use super::*;
+use crate::profile::coverage::Coverage;
 use crate::profile::winner::{Clock, Evidence, Verdict, Winner};
 use crate::spec::Spec;
 use crate::spec::config::Config;
@@ -13,7 +14,7 @@ use crate::spec::device::Device;
 use crate::spec::expr::Value;
 use crate::spec::problem::Problem;
 use crate::spec::tests::{assert_says, with_space};
-use crate::trial::race::{Finalist, Lineup, OtherSizes, Race};
+use crate::trial::race::{Finalist, Lineup, Race};
 use crate::trial::{Timing, Trial};
 use tempfile::TempDir;
 
@@ -51,21 +52,20 @@ fn race(winner: Config, problem: Problem) -> Race {
         valid_configs: u64::MAX,
         valid_configs_estimated: true,
         clock: Clock::Device,
+        baseline_in_doubt: false,
         measured_at: String::new(),
     };
-    let finalist = Finalist {
-        config: winner.clone(),
-        samples_ns: vec![4, 6],
-        other_sizes: OtherSizes::Passed,
-    };
+    let finalist = Finalist { config: winner.clone(), samples_ns: vec![4, 6] };
     let Device { id, driver, .. } = device();
+    let coverage = Coverage::only(&problem);
     Race {
         lineup: Lineup {
             baseline: None,
             contenders: vec![winner.clone()],
             finalists: vec![finalist],
+            range_limits: Vec::new(),
         },
-        winner: Winner { device: id, driver, problem, config: winner, any_size: true, evidence },
+        winner: Winner { device: id, driver, problem, config: winner, coverage, evidence },
     }
 }
 

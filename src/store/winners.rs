@@ -1,25 +1,24 @@
 //! Reads the winners that stand.
 
+use super::sweeps::StoredSweep;
 use super::{Store, from_json};
 use crate::error::Result;
 use crate::profile::Profile;
-use crate::profile::winner::Winner;
+use crate::profile::winner::{Winner, WinnerFields};
 use crate::spec::Spec;
-use crate::spec::device::Device;
-use rusqlite::Row;
+use crate::spec::scope::Scope;
+use rusqlite::{Row, params};
 use std::sync::Arc;
 
-/// The latest race of each sweep, unless its winner has since proved wrong or crashed, or a merge
-/// has brought an earlier trial that found it wrong.
-pub(super) const STANDING: &str = "
-    FROM sweeps JOIN devices ON devices.key = sweeps.device
-    JOIN races ON races.rowid = (SELECT rowid FROM races WHERE sweep = sweeps.key ORDER BY measured_at DESC, winner LIMIT 1)
-    WHERE NOT EXISTS (
-        SELECT 1 FROM trials
-        WHERE trials.sweep = sweeps.key AND config = winner AND trials.measured_at > races.measured_at AND outcome IN ('wrong', 'crashed'))
-    AND NOT EXISTS (SELECT 1 FROM convictions WHERE convictions.sweep = sweeps.key AND config = winner)";
+/// The columns of `races` that `winner` reads.
+pub(super) const WINNER: &str = "winner, any_size, evidence, coverage";
 
-pub(super) const WINNER: &str = "SELECT id, driver, problem, winner, any_size, evidence";
+/// A race does not stand if its winner has since proved wrong or crashed, or a merge has brought an
+/// earlier trial that found it wrong.
+const IS_DISPROVED: &str = "
+    EXISTS (SELECT 1 FROM trials WHERE trials.sweep = races.sweep AND config = winner
+            AND trials.measured_at > races.measured_at AND outcome IN ('wrong', 'crashed'))
+    OR EXISTS (SELECT 1 FROM convictions WHERE convictions.sweep = races.sweep AND config = winner)";
 
 impl Store {
     /// All that may serve this kernel: its own winners, those of its earlier versions if it is a
@@ -27,27 +26,67 @@ impl Store {
     pub fn served_profile(&self, spec: Arc<Spec>) -> Result<Profile> {
         let earlier = self.versions(spec.clone())?.into_iter().skip(1);
         let earlier = earlier.map(|spec| Ok(self.profile(spec)?.own)).collect::<Result<_>>()?;
-        Ok(Profile { earlier, ..self.profile(spec)? }.with_shipped())
+        let mut profile = Profile { earlier, ..self.profile(spec.clone())? }.with_shipped();
+        if let Some(shipped) = profile.shipped.take() {
+            let winners = shipped.winners.iter().map(|winner| (None, (**winner).clone())).collect();
+            let winners = self.narrowed(&self.sweeps(&spec)?, winners)?;
+            profile.shipped =
+                Some(Profile::new(spec, shipped.devices.clone(), winners, Vec::new()).own);
+        }
+        Ok(profile)
     }
 
-    /// The spec with every winner that is stored for its hash.
+    /// The spec with every winner that is stored for it.
     pub fn profile(&self, spec: Arc<Spec>) -> Result<Profile> {
-        let sql = format!("{WINNER}, fields {STANDING} AND hash = ?1");
-        let rows = self.query(&sql, [&spec.hash], |row| {
-            Ok((from_json::<Device>(row, 6)?, Arc::new(winner(row)?)))
+        let (sweeps, space) = (self.sweeps(&spec)?, spec.space_hash());
+        let mut winners = Vec::new();
+        for sweep in &sweeps {
+            let standing = self.standing_winner(sweep, Some((&spec, &space)))?;
+            winners.extend(standing.map(|(_, winner)| (Some(sweep.key), winner)));
+        }
+        let winners = self.narrowed(&sweeps, winners)?;
+        let wrong_baselines = self.wrong_baselines(&spec, &sweeps, &winners)?;
+        let devices = sweeps.into_iter().map(|sweep| sweep.device).collect();
+        Ok(Profile::of_used_devices(spec, devices, winners, wrong_baselines))
+    }
+
+    /// The winner of a sweep's latest race, after that race's row. Specs that share a hash share
+    /// their sweeps, so with a spec and the hash of its space, the races of that space come first,
+    /// then those of its name, and a winner from outside the space is passed over.
+    pub(super) fn standing_winner(
+        &self,
+        sweep: &StoredSweep,
+        wanted: Option<(&Arc<Spec>, &str)>,
+    ) -> Result<Option<(i64, Winner)>> {
+        let sql = format!(
+            "SELECT {WINNER}, rowid, coalesce(space = ?2, 0) AS is_own, {IS_DISPROVED} FROM races WHERE sweep = ?1
+             ORDER BY is_own DESC, coalesce(name = ?3, 0) DESC, measured_at DESC, winner"
+        );
+        let (name, space) = wanted.map(|(spec, space)| (&spec.name, space)).unzip();
+        let races = self.query(&sql, params![sweep.key.0, space, name], |row| {
+            Ok((winner(row, sweep)?, row.get(4)?, row.get::<_, bool>(5)?, row.get::<_, bool>(6)?))
         })?;
-        let (devices, winners) = rows.into_iter().unzip();
-        Ok(Profile::new(spec, devices, winners))
+        let is_candidate = |winner: &Winner| {
+            wanted.is_none_or(|(spec, _)| {
+                Scope::new(spec, &sweep.problem, Some(&sweep.device))
+                    .is_ok_and(|mut scope| scope.is_candidate(&winner.config))
+            })
+        };
+        let first =
+            races.into_iter().find(|(winner, _, is_own, _)| *is_own || is_candidate(winner));
+        Ok(first.filter(|(.., is_disproved)| !is_disproved).map(|(winner, row, ..)| (row, winner)))
     }
 }
 
-pub(super) fn winner(row: &Row<'_>) -> rusqlite::Result<Winner> {
-    Ok(Winner {
-        device: row.get(0)?,
-        driver: row.get(1)?,
-        problem: from_json(row, 2)?,
-        config: from_json(row, 3)?,
-        any_size: row.get(4)?,
-        evidence: from_json(row, 5)?,
-    })
+pub(super) fn winner(row: &Row<'_>, sweep: &StoredSweep) -> rusqlite::Result<Winner> {
+    let has_coverage = row.get_ref(3)?.as_str_or_null()?.is_some();
+    Ok(Winner::from(WinnerFields {
+        device: sweep.device.id.clone(),
+        driver: sweep.device.driver.clone(),
+        problem: sweep.problem.clone(),
+        config: from_json(row, 0)?,
+        any_size: row.get(1)?,
+        evidence: from_json(row, 2)?,
+        coverage: has_coverage.then(|| from_json(row, 3)).transpose()?,
+    }))
 }

@@ -67,7 +67,7 @@ pub(crate) fn rates(noise: Noise, layout: Layout, sweeps: u64) -> Result<Rates> 
             &History::default(),
             &mut Vec::new(),
         )?;
-        let Ending::Raced(finish, lineup) = ending else {
+        let Ending::Raced(finish, lineup, _) = ending else {
             return Err(ErrorKind::NotFound
                 .error(format!("the simulated sweep with seed {seed} has no winner")));
         };

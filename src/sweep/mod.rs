@@ -8,6 +8,7 @@ pub(crate) mod calibration;
 pub(crate) mod devices;
 mod inspect;
 mod job;
+mod load;
 mod observer;
 mod problems;
 mod result;

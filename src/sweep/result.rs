@@ -40,8 +40,10 @@ pub(crate) struct SweepResult {
     pub spending: Spending,
     pub seed: u64,
     pub has_stopped_early: bool,
-    /// Set if several configs are wrong, all in this one way.
-    pub(super) shared_failure: Option<Failure>,
+    /// Other programs took the cores that the race needed.
+    pub was_busy: bool,
+    /// How all other configs differ from a baseline that is the reference, if they agree on it.
+    pub doubt_about_baseline: Option<Failure>,
 }
 
 pub(crate) enum Conclusion {
@@ -91,11 +93,13 @@ impl SweepResult {
         self.trials.iter().find(|trial| trial.config == self.baseline)?.result.as_ref().err()
     }
 
-    /// How all other configs differ from a baseline that is the reference, if they agree on it.
-    pub fn doubt_about_baseline(&self) -> Option<&Failure> {
-        let working = self.trials.iter().filter(|trial| trial.result.is_ok());
-        let is_alone = working.map(|trial| &trial.config).eq([&self.baseline]);
-        self.shared_failure.as_ref().filter(|_| is_alone && self.spec.reference.is_empty())
+    /// About how long the configs that are left would take, at the pace of this run's trials.
+    pub fn time_for_the_rest(&self) -> Option<Duration> {
+        let untried = self.size.configs.saturating_sub(self.tried);
+        let each = self.spending.searching().as_secs_f64() / self.new_trials as f64;
+        Duration::try_from_secs_f64(each * untried as f64)
+            .ok()
+            .filter(|_| untried > 0 && self.new_trials > 1)
     }
 
     /// The bytes of the winner's data, and whether the device's cache holds them.

@@ -1,6 +1,8 @@
 //! One kernel, device and problem: from what the store knows to what it is told.
 
+use super::inspect::Inspection;
 use super::job::Job;
+use super::load::LoadMeter;
 use super::observer::{Event, Observer};
 use super::result::{Conclusion, SweepResult};
 use super::settings::Settings;
@@ -8,6 +10,7 @@ use super::spending::Spending;
 use super::tuning::{Effort, Ending, History, LEADING_PLACES, Recorder, Stage, Tuning};
 use super::warm_start;
 use crate::error::Result;
+use crate::profile::coverage::Coverage;
 use crate::profile::winner::{Clock, Evidence, Verdict, Winner};
 use crate::race::Finish;
 use crate::search::Strategy;
@@ -16,8 +19,8 @@ use crate::spec::Spec;
 use crate::spec::problem::Problem;
 use crate::store::{Provenance, Store, SweepKey};
 use crate::trial::Trial;
-use crate::trial::bench::Bench;
-use crate::trial::race::{Lineup, OtherSizes, Race};
+use crate::trial::bench::{Bench, DataSet};
+use crate::trial::race::{Lineup, Race};
 use crate::trial::shard::Shard;
 use crate::worker::bench::DeviceBench;
 use crate::worker::os;
@@ -41,6 +44,7 @@ struct StoreRecorder<'a> {
     is_fresh: bool,
     building: Rc<Cell<Duration>>,
     spending: Spending,
+    load: LoadMeter,
     spec: &'a Spec,
     observer: &'a dyn Observer,
 }
@@ -59,6 +63,7 @@ impl Recorder for StoreRecorder<'_> {
 
     fn progress(&mut self, stage: Stage, elapsed: Duration) {
         self.spending.enter(stage, elapsed, self.building.get());
+        self.load.enter(stage);
         self.observer.event(Event::Progress { stage, elapsed });
     }
 }
@@ -70,16 +75,7 @@ impl Run<'_, '_> {
         self.observer.event(Event::Started { spec, device, problem, budget: self.effort.budget });
         let (started, built_before) = (self.bench.elapsed(), self.bench.built.len());
         self.bench.building.take();
-        let is_known = self.store.sweeps(&self.bench.spec)?.iter().any(|sweep| {
-            (&sweep.device.id, &sweep.device.driver, &sweep.problem)
-                == (&device.id, &device.driver, problem)
-        });
-        // Before the store hears of it, so that a spec that is refused does not take over its name.
-        if !is_known {
-            // A baseline that does not build is reported by its trial, or as the reference.
-            let _ = self.bench.inspect(problem, inspection.exemplars.clone())?;
-        }
-        let key = self.store.begin_sweep(&self.bench.spec, device, problem)?;
+        let key = self.begin(problem, inspection)?;
         let (shard, origin) = (space.shard(), &origin(space.shard()));
         let mark_shard = |is_finished| {
             shard.map_or(Ok(()), |shard| self.store.mark_shard(key, shard, is_finished))
@@ -102,6 +98,7 @@ impl Run<'_, '_> {
             is_fresh: self.settings.is_fresh,
             building: self.bench.building.clone(),
             spending: Spending::default(),
+            load: LoadMeter::default(),
             spec,
             observer: self.observer,
         };
@@ -118,23 +115,32 @@ impl Run<'_, '_> {
             trial.config == inspection.baseline || space.point(&trial.config).is_some()
         });
 
-        let conclusion = match ending {
+        let working = trials.iter().filter(|trial| trial.result.is_ok());
+        let is_alone = working.map(|trial| &trial.config).eq([&inspection.baseline]);
+        let doubt = shared_failure.filter(|_| is_alone && !spec.can_judge_baseline());
+
+        let mut conclusion = match ending {
             Ending::NoWinner(why) => Conclusion::NoWinner(why),
-            Ending::Raced(finish, lineup) => {
-                let race = self.race(problem, &finish, lineup);
-                Conclusion::Raced(self.keep(key, race, tried, space.size())?)
+            Ending::Raced(finish, lineup, coverage) => {
+                let race = self.race(problem, &finish, lineup, coverage);
+                Conclusion::Raced(self.keep(key, race, tried, space.size(), doubt.is_some())?)
             }
             Ending::Standing(race) => {
                 let Evidence { tried: before, valid_configs, .. } = race.winner.evidence;
                 Conclusion::Standing(
-                    match (before, valid_configs) == (tried, space.size().configs) {
+                    match (before, valid_configs) == (tried, space.size().configs)
+                        && doubt.is_none()
+                    {
                         true => race,
-                        false => self.keep(key, race, tried, space.size())?,
+                        false => self.keep(key, race, tried, space.size(), doubt.is_some())?,
                     },
                 )
             }
             Ending::Searched => mark_shard(true).map(|()| Conclusion::Searched)?,
         };
+        if let Conclusion::Raced(race) | Conclusion::Standing(race) = &mut conclusion {
+            self.narrow(race)?;
+        }
         let (builds, elapsed) =
             (self.bench.built.len() - built_before, self.bench.elapsed() - started);
         let mut spending = recorder.spending;
@@ -155,8 +161,30 @@ impl Run<'_, '_> {
             spending,
             seed: self.effort.seed,
             has_stopped_early,
-            shared_failure,
+            was_busy: recorder.load.was_busy(device),
+            doubt_about_baseline: doubt,
         })
+    }
+
+    /// The sweep that this run goes on with.
+    fn begin(&mut self, problem: &Problem, inspection: &Inspection) -> Result<SweepKey> {
+        let (spec, device) = (&self.bench.spec.clone(), &self.bench.attached.device);
+        if self.store.sweeps(spec)?.iter().any(|sweep| sweep.is_of(device, problem)) {
+            return self.store.begin_sweep(spec, device, problem);
+        }
+        // Before the store hears of it, so that a spec that is refused does not take over its name.
+        // A baseline that does not build is reported by its trial, or as the reference.
+        let _ = self.bench.inspect(problem, inspection.exemplars.clone())?;
+        // Under a new baseline the stored outcomes hold if the old one gives the same answer.
+        let other =
+            self.store.sweep_of_other_baseline(spec, device, problem, &inspection.baseline)?;
+        if let Some((key, old)) = other
+            && self.bench.load(problem, &DataSet::default())?.is_loaded()
+            && self.bench.verify(&old)?.done().is_some()
+        {
+            return self.store.mark_latest(spec).map(|()| key);
+        }
+        self.store.begin_sweep(spec, device, problem)
     }
 
     fn history(&self, key: SweepKey, problem: &Problem, origin: &str) -> Result<History> {
@@ -178,7 +206,7 @@ impl Run<'_, '_> {
                 && sweep.device.id == self.bench.attached.device.id
                 && sweep.problem == *problem
             {
-                let race = self.store.standing_race(sweep.key)?;
+                let race = self.store.standing_race(sweep.key, None)?;
                 nominees.extend(race.into_iter().flat_map(|race| {
                     [race.winner.config]
                         .into_iter()
@@ -194,7 +222,7 @@ impl Run<'_, '_> {
         let leaders = leaders.into_iter().map(|(_, config)| config).collect();
         Ok(History {
             trials,
-            race: self.store.standing_race(key)?,
+            race: self.store.standing_race(key, Some(&self.bench.spec))?,
             nominees,
             leaders,
             ..History::default()
@@ -202,7 +230,7 @@ impl Run<'_, '_> {
     }
 
     /// The counts and the time stamp are left for `keep`.
-    fn race(&self, problem: &Problem, finish: &Finish, lineup: Lineup) -> Race {
+    fn race(&self, problem: &Problem, finish: &Finish, lineup: Lineup, coverage: Coverage) -> Race {
         let (device, finalist) = (&self.bench.attached.device, &lineup.finalists[finish.winner]);
         let evidence = Evidence {
             verdict: if finish.confident { Verdict::Confident } else { Verdict::Inconclusive },
@@ -220,6 +248,7 @@ impl Run<'_, '_> {
             valid_configs: 0,
             valid_configs_estimated: false,
             clock: self.bench.clock.get().unwrap_or(Clock::Device),
+            baseline_in_doubt: false,
             measured_at: String::new(),
         };
         let winner = Winner {
@@ -227,18 +256,41 @@ impl Run<'_, '_> {
             driver: device.driver.clone(),
             problem: problem.clone(),
             config: finalist.config.clone(),
-            any_size: finalist.other_sizes == OtherSizes::Passed,
+            coverage,
             evidence,
         };
         Race { winner, lineup }
     }
 
-    /// Stores a race, with how much of the space has been tried by now.
-    fn keep(&self, key: SweepKey, mut race: Race, tried: u64, size: SpaceSize) -> Result<Race> {
+    /// Stores a race, with what all the trials say by now.
+    fn keep(
+        &self,
+        key: SweepKey,
+        mut race: Race,
+        tried: u64,
+        size: SpaceSize,
+        is_in_doubt: bool,
+    ) -> Result<Race> {
         let evidence = &mut race.winner.evidence;
         (evidence.tried, evidence.valid_configs, evidence.valid_configs_estimated) =
             (tried, size.configs, size.is_estimate);
-        self.store.add_race(key, &mut race).map(|()| race)
+        if is_in_doubt {
+            (evidence.verdict, evidence.margin, evidence.baseline_in_doubt) =
+                (Verdict::Inconclusive, None, true);
+        }
+        self.store.add_race(key, &self.bench.spec, &mut race).map(|()| race)
+    }
+
+    /// Gives a race the range that it is served at, which other sweeps may have narrowed.
+    fn narrow(&self, Race { winner, lineup }: &mut Race) -> Result<()> {
+        let stored = self.store.profile(self.bench.spec.clone())?;
+        let served = stored.own.winners.iter().find(|served| served.key() == winner.key());
+        if let Some(served) = served.filter(|served| served.coverage.sizes != winner.coverage.sizes)
+        {
+            winner.coverage.sizes.clone_from(&served.coverage.sizes);
+            lineup.range_limits.push("a sweep at another size has found it wrong".into());
+        }
+        Ok(())
     }
 }
 

@@ -20,6 +20,11 @@ impl Spending {
         self.stage = stage as usize;
     }
 
+    /// Builds and trials.
+    pub fn searching(&self) -> Duration {
+        self.building + self.by_stage[Stage::Search as usize]
+    }
+
     pub fn parts(&self) -> [(&'static str, Duration); 5] {
         let [setup, search, checks, race] = self.by_stage;
         [

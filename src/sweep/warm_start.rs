@@ -88,7 +88,8 @@ pub(super) fn prior(
     for sweep in sweeps.iter().take(MOST_SOURCES) {
         let trials = store.trials(sweep.key)?;
         // The race has the last word on who won, and an imported winner has no trial.
-        let winner = store.standing_race(sweep.key)?.map(|race| (race.winner.config, Some(0.0)));
+        let winner =
+            store.standing_race(sweep.key, None)?.map(|race| (race.winner.config, Some(0.0)));
         let results = trials
             .into_iter()
             .map(|trial| (trial.config.clone(), trial.estimate_ns().map(|ns| ns as f64)));

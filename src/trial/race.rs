@@ -18,45 +18,13 @@ pub(crate) struct Lineup {
     /// Every config that was considered for the final.
     pub contenders: Vec<Config>,
     pub finalists: Vec<Finalist>,
+    /// Why the winner's range of sizes is not wider, in words.
+    #[serde(default)]
+    pub range_limits: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Finalist {
     pub config: Config,
     pub samples_ns: Vec<u64>,
-    #[serde(rename = "own_size_only")]
-    pub other_sizes: OtherSizes,
-}
-
-/// How a finalist did at other sizes than the tuned one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Option<String>", into = "Option<String>")]
-pub(crate) enum OtherSizes {
-    Unchecked,
-    Passed,
-    /// With the reason.
-    Failed(String),
-}
-
-/// The store holds only the reason why a finalist is confined to its own size, if it is.
-const UNCHECKED: &str = "it was not checked at other sizes";
-
-impl From<OtherSizes> for Option<String> {
-    fn from(checked: OtherSizes) -> Option<String> {
-        match checked {
-            OtherSizes::Unchecked => Some(UNCHECKED.into()),
-            OtherSizes::Passed => None,
-            OtherSizes::Failed(why) => Some(why),
-        }
-    }
-}
-
-impl From<Option<String>> for OtherSizes {
-    fn from(reason: Option<String>) -> OtherSizes {
-        match reason {
-            None => OtherSizes::Passed,
-            Some(why) if why == UNCHECKED => OtherSizes::Unchecked,
-            Some(why) => OtherSizes::Failed(why),
-        }
-    }
 }

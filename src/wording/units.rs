@@ -18,6 +18,15 @@ pub(crate) fn time(nanoseconds: u64) -> String {
     scaled(nanoseconds as f64, &["ns", "µs", "ms", "s"])
 }
 
+/// An estimate of a wait: "about 40 s", "about 3 h".
+pub(crate) fn roughly(time: std::time::Duration) -> String {
+    const UNITS: [(&str, f64); 3] = [("days", 86_400.0), ("h", 3600.0), ("min", 60.0)];
+    let seconds = time.as_secs_f64();
+    let (unit, length) =
+        UNITS.into_iter().find(|(_, length)| seconds >= 2.0 * length).unwrap_or(("s", 1.0));
+    format!("about {} {unit}", grouped((seconds / length).round().max(1.0) as u64))
+}
+
 pub(crate) fn bytes(count: u64) -> String {
     scaled(count as f64, &["B", "kB", "MB", "GB", "TB"])
 }

@@ -1,7 +1,9 @@
 //! What a race found, in the words that the command line and the report share.
 
 use super::units;
+use crate::profile::coverage::{Coverage, ScalarValues};
 use crate::profile::winner::{Evidence, Verdict};
+use crate::spec::{ScalarSpec, Spec};
 
 /// One finding: in two parts for a table, and as one phrase for a line of text.
 pub(crate) struct Finding {
@@ -54,6 +56,9 @@ pub(crate) fn speedup(evidence: &Evidence) -> Finding {
 /// The verdict, and what it claims of the finalists.
 pub(crate) fn claim(evidence: &Evidence) -> Finding {
     let claim = match (evidence.verdict, evidence.margin) {
+        _ if evidence.baseline_in_doubt => {
+            "all other configs agree on another answer than the baseline's".into()
+        }
         (Verdict::Confident, _) => {
             format!("no finalist is more than {} faster", units::percent(evidence.tolerance))
         }
@@ -78,6 +83,43 @@ pub(crate) fn tried(evidence: &Evidence) -> Finding {
         note: counts(units::grouped),
         phrase: format!("tried {}", counts(|count| count.to_string())),
     }
+}
+
+/// The best of how many the winner is, and whether more time may find a better one. It comes before
+/// the claim, which speaks of the finalists alone.
+pub(crate) fn standing(evidence: &Evidence) -> String {
+    let tried = tried(evidence).phrase;
+    match evidence.tried >= evidence.valid_configs && !evidence.valid_configs_estimated {
+        true => format!("the best of all: {tried}"),
+        false => format!("the best so far: {tried}, and more time may find a faster one"),
+    }
+}
+
+/// The scalars' values that a winner is served with, if it has any scalars.
+pub(crate) fn scalars(spec: &Spec, coverage: &Coverage) -> Option<String> {
+    let one = |scalar: &ScalarSpec| {
+        let values = match coverage.scalars.get(&*scalar.name) {
+            Some(ScalarValues::Any) => "any finite value",
+            Some(ScalarValues::SameSign) => "any finite value of its sign",
+            Some(ScalarValues::Lower) => "1 up to the spec's value",
+            None => "the spec's value only",
+        };
+        let has_failed = coverage.wrong_with.iter().any(|name| **name == *scalar.name);
+        format!(
+            "`{}`: {values}{}",
+            scalar.name,
+            if has_failed { ", as it failed with another" } else { "" }
+        )
+    };
+    (!spec.scalars.is_empty()).then(|| spec.scalars.iter().map(one).collect::<Vec<_>>().join("; "))
+}
+
+/// The sizes that a winner is served at, if its problem has any.
+pub(crate) fn sizes(coverage: &Coverage) -> Option<String> {
+    (!coverage.sizes.is_empty()).then(|| match coverage.is_one_size() {
+        true => "served at this size only".into(),
+        false => format!("served at {}", coverage.describe_sizes()),
+    })
 }
 
 /// "12.0 GB/s" and "3.00 GFLOP/s", as far as they are known, from bytes and operations a nanosecond.

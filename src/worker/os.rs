@@ -42,6 +42,18 @@ pub(super) fn may_use_every_core() -> bool {
     cores() as libc::c_long == unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }
 }
 
+/// The cores of the whole machine.
+pub(crate) fn online_cores() -> u64 {
+    // SAFETY: this only reads a number.
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as u64
+}
+
+/// How many threads beside this one run or wait for a core at this moment. Only Linux tells.
+pub(crate) fn other_running_threads() -> Option<u64> {
+    let load = std::fs::read_to_string("/proc/loadavg").ok()?;
+    load.split([' ', '/']).nth(3)?.parse::<u64>().ok()?.checked_sub(1)
+}
+
 /// Gives this thread a core of its own, unless a quota leaves more cores than threads. Unpinned, two
 /// threads often share one for a whole measurement.
 #[cfg(target_os = "linux")]

@@ -52,7 +52,8 @@ impl<'a> Shown<'a> {
             json!({
                 "kernel": self.spec.name,
                 "config": self.config,
-                "any_size": self.winner.map(|winner| winner.any_size),
+                "any_size": self.winner.map(|winner| winner.any_size()),
+                "coverage": self.winner.map(|winner| &winner.coverage),
                 "gb_per_s": bytes,
                 "gflop_per_s": flops,
             }),
@@ -74,9 +75,26 @@ impl<'a> Shown<'a> {
         if evidence.clock == Clock::Host {
             time += ", by the host's clock, since the device's events disagree with it";
         }
-        let [speedup, claim, tried] =
-            [verdict::speedup, verdict::claim, verdict::tried].map(|word| word(evidence).phrase);
-        vec![("time", time), ("speed-up", speedup), ("verdict", format!("{claim}; {tried}"))]
+        let (standing, claim) = (verdict::standing(evidence), verdict::claim(evidence).phrase);
+        vec![
+            ("time", time),
+            ("speed-up", verdict::speedup(evidence).phrase),
+            ("verdict", format!("{standing}\n{claim}")),
+        ]
+    }
+
+    /// The rows that say where the winner is served. `limits` says why its range is not wider.
+    pub fn coverage_rows(&self, limits: &[String]) -> Vec<(&'static str, String)> {
+        let Some(Winner { coverage, .. }) = self.winner else { return Vec::new() };
+        let sizes = verdict::sizes(coverage).map(|sizes| match limits {
+            [] => sizes,
+            limits => format!("{sizes}: {}", limits.join("\n")),
+        });
+        let scalars = verdict::scalars(self.spec, coverage);
+        [("sizes", sizes), ("scalars", scalars)]
+            .into_iter()
+            .filter_map(|(label, text)| Some((label, text?)))
+            .collect()
     }
 
     /// GB/s and GFLOP/s, as far as the spec's `[work]` gives them.

@@ -5,7 +5,6 @@ use crate::cli::output::result::{Shown, block, merged};
 use crate::cli::output::{self, units};
 use crate::profile::winner::Verdict;
 use crate::sweep::{CacheFit, Conclusion, SweepResult};
-use crate::trial::race::{OtherSizes, Race};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -31,6 +30,7 @@ pub(super) fn json(result: &SweepResult) -> Value {
         "elapsed_ns": result.elapsed.as_nanos() as u64,
         "spent_ns": BTreeMap::from(spent),
         "stopped_early": result.has_stopped_early,
+        "busy": result.was_busy,
         "seed": result.seed,
         "error": why_no_winner(result),
     });
@@ -43,9 +43,17 @@ pub(super) fn text(result: &SweepResult) -> String {
     rows.extend(shown.measured_rows());
     rows.push(("failed", failures(result)));
     if let Some(race) = result.race() {
-        rows.extend(sizes(result, race).map(|sizes| ("sizes", sizes)));
-        if race.winner.evidence.verdict == Verdict::Inconclusive {
+        rows.extend(shown.coverage_rows(&race.lineup.range_limits));
+        let evidence = &race.winner.evidence;
+        if let Some(time) = result.time_for_the_rest() {
+            let time = units::roughly(time);
+            rows.push(("note", format!("the same command goes on with the search; trying every config that is left would take {time}")));
+        }
+        if evidence.verdict == Verdict::Inconclusive && !evidence.baseline_in_doubt {
             rows.push(("note", "the next sweep races again; a larger --budget or --tolerance, or a quieter machine, may settle it".into()));
+        }
+        if result.was_busy {
+            rows.push(("note", "the machine was busy during the race, so on a quiet one the times and the winner may differ; --fresh measures again".into()));
         }
         rows.extend(cache_note(result).map(|note| ("note", note)));
     }
@@ -76,20 +84,6 @@ fn failures(result: &SweepResult) -> String {
     });
     let lines: Vec<String> = lines.collect();
     if lines.is_empty() { "none".into() } else { lines.join("\n") }
-}
-
-fn sizes(result: &SweepResult, Race { winner, lineup }: &Race) -> Option<String> {
-    if result.problem.sizes.is_empty() || winner.config == result.baseline {
-        return None;
-    }
-    let finalist = lineup.finalists.iter().find(|finalist| finalist.config == winner.config);
-    Some(match finalist.map(|finalist| &finalist.other_sizes) {
-        Some(OtherSizes::Failed(why)) => format!("served at this size only: {}", output::gist(why)),
-        _ if winner.any_size => {
-            "also right at awkward sizes, so it is served for nearby ones".into()
-        }
-        _ => "served at this size only: it was not checked at other sizes".into(),
-    })
 }
 
 fn cache_note(result: &SweepResult) -> Option<String> {

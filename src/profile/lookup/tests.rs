@@ -1,7 +1,7 @@
 use super::*;
 use crate::profile::choice::Match;
+use crate::profile::coverage::Coverage;
 use crate::profile::winner::Winner;
-use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::element::ElementType;
 use crate::spec::source::Files;
@@ -51,7 +51,8 @@ fn winner(on: &Device, problem: Problem, width: i64) -> (Device, Winner) {
 fn profile(entries: impl IntoIterator<Item = (Device, Winner)>) -> Profile {
     let (devices, winners) =
         entries.into_iter().map(|(device, winner)| (device, Arc::new(winner))).unzip();
-    Profile::new(Arc::new(Spec::from_files("rows.toml", SPEC, &Source).unwrap()), devices, winners)
+    let spec = Spec::from_files("rows.toml", SPEC, &Source).unwrap();
+    Profile::new(Arc::new(spec), devices, winners, Vec::new())
 }
 
 fn answer(choice: Result<Choice>) -> (Match, i64) {
@@ -163,13 +164,35 @@ fn device_limits_are_checked_on_the_asking_device() {
 #[test]
 fn a_winner_that_failed_at_awkward_sizes_serves_its_own_size_alone() {
     let (here, mut confined) = winner(&device("A", "1"), problem(64, 64), 4);
-    confined.any_size = false;
+    confined.coverage = Coverage::only(&confined.problem);
     let tuned = profile([(here.clone(), confined)]);
     assert_eq!(answer(tuned.lookup(&here, &Problem::new())), (Match::Exact, 4));
     assert!(
         baseline_reason(tuned.lookup(&here, &problem(64, 68)))
             .contains("not known to be right at other sizes")
     );
+}
+
+#[test]
+fn a_winner_is_served_within_its_range_and_a_released_loader_is_told_of_no_less_than_all() {
+    let (here, mut narrow) = winner(&device("A", "1"), problem(64, 64), 4);
+    narrow.coverage.sizes.insert("n".into(), [16, 128]);
+    let json = profile([(here.clone(), narrow)]).to_json().unwrap();
+    assert!(json.contains("\"any_size\":false") && json.contains("\"version\": 1"));
+    let tuned = Profile::from_json(&json).unwrap();
+    assert_eq!(answer(tuned.lookup(&here, &problem(256, 128))), (Match::NearbySize, 4));
+    let reason = baseline_reason(tuned.lookup(&here, &problem(64, 132)));
+    assert!(reason.contains("only at m=16..256 n=16..128"), "{reason}");
+}
+
+#[test]
+fn a_winner_that_failed_with_a_scalar_is_hidden_from_released_loaders() {
+    let (here, mut picky) = winner(&device("A", "1"), problem(64, 64), 4);
+    picky.coverage.wrong_with.push("beta".into());
+    let json = profile([(here.clone(), picky)]).to_json().unwrap();
+    assert!(json.contains("\"version\": 2"));
+    let tuned = Profile::from_json(&json).unwrap();
+    assert_eq!(answer(tuned.lookup(&here, &problem(64, 64))), (Match::Exact, 4));
 }
 
 #[test]
@@ -213,7 +236,7 @@ fn a_damaged_edited_or_newer_profile_is_refused_with_the_cause() {
         (json[..json.len() / 2].to_string(), "not valid JSON"),
         ("{}".into(), "not one that `cltune export` wrote"),
         (
-            json.replace("\"version\": 1", "\"version\": 2").replace("winners", "champions"),
+            json.replace("\"version\": 1", "\"version\": 3").replace("winners", "champions"),
             "upgrade cltune",
         ),
         (json.replace("y[0] = WIDTH", "y[0] = 1"), "has been edited"),

@@ -123,6 +123,14 @@ impl Plan {
         })
     }
 
+    /// The spec's value of a named scalar, if some launch takes it.
+    pub(crate) fn scalar(&self, wanted: &str) -> Option<Scalar> {
+        self.launches().flat_map(Launch::args).find_map(|arg| match arg {
+            Arg::Scalar { name: Some(name), value } if **name == *wanted => Some(*value),
+            _ => None,
+        })
+    }
+
     /// Every macro, with the tokens that the source sees.
     pub(crate) fn macros(&self) -> impl Iterator<Item = (&Macro, String)> {
         self.spec.macros.iter().zip(&self.macros).map(|(entry, value)| {

@@ -137,7 +137,7 @@ fn an_older_format_is_read_whole_from_a_read_only_file_that_stays_as_it_was() {
     let (_folder, path) = new_path();
     let (store, sweep) = begin(&path);
     store.add_trial(sweep, &timed(1), &Provenance::default()).unwrap();
-    store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
+    store.add_race(sweep, &spec(), &mut race(config(1), problem(1))).unwrap();
     drop(store);
     let mut permissions = fs::metadata(&path).unwrap().permissions();
     permissions.set_readonly(true);

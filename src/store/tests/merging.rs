@@ -31,7 +31,7 @@ fn store_of(path: &Path, deeds: &[(u8, u8, u64, i64)]) -> Store {
         };
         let sweep = store.begin_sweep(&spec(), &device, &problem(n)).unwrap();
         match kind {
-            0 => store.add_race(sweep, &mut race(config(value), problem(n))),
+            0 => store.add_race(sweep, &spec(), &mut race(config(value), problem(n))),
             1 => store.mark_shard(sweep, Shard::new(0, 2).unwrap(), value == 1),
             2 => store.add_ceilings(&device, &Ceilings::default()),
             _ => store.add_trial(
@@ -96,7 +96,7 @@ fn a_config_that_one_store_found_wrong_stays_so_until_it_is_measured_afresh() {
     store.add_trial(sweep, &wrong, &Provenance::default()).unwrap();
     store.merge(&store_of(&folder.path().join("b.db"), &[(3, 0, 1, 1), (0, 0, 1, 1)])).unwrap();
     assert_eq!(
-        (store.trials(sweep).unwrap(), store.standing_race(sweep).unwrap()),
+        (store.trials(sweep).unwrap(), store.standing_race(sweep, None).unwrap()),
         (vec![wrong], None)
     );
     store

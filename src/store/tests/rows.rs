@@ -71,7 +71,7 @@ proptest! {
                 Event::Race { speedup } => {
                     let mut race = race(config, problems[sweep].clone());
                     race.winner.evidence.speedup = Some(speedup);
-                    store.add_race(sweeps[sweep], &mut race).unwrap();
+                    store.add_race(sweeps[sweep], &spec(), &mut race).unwrap();
                     standing[sweep] = Some(race);
                 }
             }
@@ -84,7 +84,7 @@ proptest! {
         let store = Store::open_to_read(&path).unwrap();
         for (sweep, (latest, standing)) in sweeps.into_iter().zip(latest.iter().zip(&standing)) {
             prop_assert_eq!(&store.trials(sweep).unwrap(), latest);
-            prop_assert_eq!(&store.standing_race(sweep).unwrap(), standing);
+            prop_assert_eq!(&store.standing_race(sweep, None).unwrap(), standing);
         }
         let served = store.profile(spec()).unwrap();
         let winners = standing.iter().flatten().map(|race| &race.winner);
@@ -99,14 +99,14 @@ fn a_winner_later_found_wrong_is_not_served_until_it_wins_again() {
     let (store, sweep) = begin(&path);
     let served = || Profile::from_store(&path, "shift").unwrap().own.winners.len();
     let wrong = Trial { config: config(1), result: Err(FailureKind::Wrong.because("NaN")) };
-    store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
+    store.add_race(sweep, &spec(), &mut race(config(1), problem(1))).unwrap();
     assert_eq!(served(), 1);
     store.add_trial(sweep, &wrong, &Default::default()).unwrap();
     store
         .add_trial(sweep, &timed(1), &Provenance { is_fresh: true, ..Default::default() })
         .unwrap();
     assert_eq!(served(), 0);
-    store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
+    store.add_race(sweep, &spec(), &mut race(config(1), problem(1))).unwrap();
     assert_eq!(served(), 1);
 }
 
@@ -116,21 +116,21 @@ fn an_unbounded_interval_does_not_make_the_store_unreadable() {
     let (store, sweep) = begin(&path);
     let mut race = race(config(1), problem(1));
     race.winner.evidence.speedup_ci = Some([1.0, f64::INFINITY]);
-    store.add_race(sweep, &mut race).unwrap();
-    assert_eq!(store.standing_race(sweep).unwrap().unwrap().winner.evidence.speedup_ci, None);
+    store.add_race(sweep, &spec(), &mut race).unwrap();
+    assert_eq!(store.standing_race(sweep, None).unwrap().unwrap().winner.evidence.speedup_ci, None);
 }
 
 #[test]
 fn a_new_row_supersedes_one_from_a_clock_that_ran_ahead() {
     let (_folder, path) = new_path();
     let (store, sweep) = begin(&path);
-    store.add_race(sweep, &mut race(config(1), problem(1))).unwrap();
+    store.add_race(sweep, &spec(), &mut race(config(1), problem(1))).unwrap();
     store
         .connection
         .execute("UPDATE races SET measured_at = '2999-01-01T00:00:00.000000Z'", [])
         .unwrap();
-    store.add_race(sweep, &mut race(config(2), problem(1))).unwrap();
-    assert_eq!(store.standing_race(sweep).unwrap().unwrap().winner.config, config(2));
+    store.add_race(sweep, &spec(), &mut race(config(2), problem(1))).unwrap();
+    assert_eq!(store.standing_race(sweep, None).unwrap().unwrap().winner.config, config(2));
 }
 
 #[test]

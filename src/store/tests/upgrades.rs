@@ -25,7 +25,7 @@ fn tune(store: &Store, spec: &Arc<Spec>, n: u64) {
     let problem = spec.complete(&Problem::new().size("n", n)).unwrap();
     let winner = Scope::new(spec, &problem, Some(&device())).unwrap().baseline().unwrap();
     let sweep = store.begin_sweep(spec, &device(), &problem).unwrap();
-    store.add_race(sweep, &mut race(winner, problem)).unwrap();
+    store.add_race(sweep, spec, &mut race(winner, problem)).unwrap();
 }
 
 /// The match, and whether the source that would run is the changed one.

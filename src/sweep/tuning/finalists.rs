@@ -1,13 +1,13 @@
-//! Picks the finalists, and checks them far harder than a trial does.
+//! Picks the finalists.
 
 use super::{Stage, StageError, Tuning};
 use crate::error::Result;
 use crate::race::Lap;
 use crate::race::stats::median;
 use crate::spec::config::Config;
+use crate::trial::Trial;
 use crate::trial::bench::DataSet;
-use crate::trial::race::{Finalist, Lineup, OtherSizes};
-use crate::trial::{Outcome, Trial};
+use crate::trial::race::{Finalist, Lineup};
 use rand::seq::SliceRandom;
 use std::time::Duration;
 
@@ -22,15 +22,11 @@ const LEADING_RATIO: f64 = 5.0;
 /// The shuffled rounds in which these contenders are timed together.
 const PRELIMINARY_ROUNDS: usize = 5;
 /// The most and the fewest that become finalists. A slow kernel affords fewer.
-const CHALLENGERS: [usize; 2] = [6, 2];
+pub(super) const CHALLENGERS: [usize; 2] = [6, 2];
 /// What a finalist's checks and race cost, in laps.
 const LAPS_PER_FINALIST: u32 = 80;
-/// The most and the fewest extra verifications of a finalist, each on other data than its trial.
-const RECHECKS: [u32; 2] = [24, 3];
-/// Rechecks beyond the fewest stop after this long.
-const LONGEST_RECHECK: Duration = Duration::from_secs(1);
 /// The share of the time left that choosing the finalists may take, and then the rechecks.
-const PRELIMINARY_SHARE: f64 = 0.2;
+pub(super) const PRELIMINARY_SHARE: f64 = 0.2;
 
 impl Tuning<'_, '_> {
     /// The configs that the search leaves in the running, fastest first.
@@ -73,7 +69,6 @@ impl Tuning<'_, '_> {
         &mut self,
         holder: Option<&Config>,
     ) -> Result<Option<Lineup>, StageError> {
-        let mut passed: Vec<Config> = Vec::new();
         let (mut contenders, mut chosen);
         loop {
             let failures = self.trials.failures();
@@ -82,6 +77,7 @@ impl Tuning<'_, '_> {
                 return Ok(None);
             }
             self.ensure_loaded()?;
+            self.load(&DataSet::default())?;
             self.report(Stage::Checks);
             chosen = self.choose_finalists(&contenders)?;
             chosen.extend(
@@ -89,10 +85,9 @@ impl Tuning<'_, '_> {
                     .filter(|holder| self.trials.works(holder) && !chosen.contains(holder))
                     .cloned(),
             );
-            let unchecked: Vec<Config> =
-                chosen.iter().filter(|config| !passed.contains(config)).cloned().collect();
+            let is_unchecked = |config: &&Config| !self.rechecked.contains_key(config);
+            let unchecked: Vec<Config> = chosen.iter().filter(is_unchecked).cloned().collect();
             self.recheck(&unchecked)?;
-            passed.extend(unchecked);
             // Whoever was disqualified has left a place for another.
             if self.trials.failures() == failures {
                 break;
@@ -101,22 +96,17 @@ impl Tuning<'_, '_> {
         // A baseline that is far behind is served at any size anyway, and may be slow to check.
         let slow_baseline = Some(self.baseline.clone())
             .filter(|baseline| self.trials.works(baseline) && !chosen.contains(baseline));
-        let entrants = chosen.len();
-        let unchecked = |config| Finalist {
-            config,
-            samples_ns: Vec::new(),
-            other_sizes: OtherSizes::Unchecked,
-        };
-        let mut finalists: Vec<Finalist> =
-            chosen.into_iter().chain(slow_baseline).map(unchecked).collect();
-        self.check_sizes_while_affordable(&mut finalists[..entrants])?;
+        let entrant = |config| Finalist { config, samples_ns: Vec::new() };
+        let finalists: Vec<Finalist> =
+            chosen.into_iter().chain(slow_baseline).map(entrant).collect();
         let added: Vec<Config> = finalists
             .iter()
             .map(|finalist| finalist.config.clone())
             .filter(|config| !contenders.contains(config))
             .collect();
         let baseline = Some(self.baseline.clone());
-        Ok(Some(Lineup { baseline, contenders: [contenders, added].concat(), finalists }))
+        let contenders = [contenders, added].concat();
+        Ok(Some(Lineup { baseline, contenders, finalists, range_limits: Vec::new() }))
     }
 
     /// A few shuffled rounds, to choose among contenders that the search timed at different moments.
@@ -163,35 +153,5 @@ impl Tuning<'_, '_> {
             scores[index].get(usize::from(scores[index].len() > 2)).copied().unwrap_or(u64::MAX)
         });
         Ok(order.into_iter().take(places).map(|index| contenders[index].clone()).collect())
-    }
-
-    /// Verifies each config several times on other data. One failure disqualifies.
-    fn recheck(&mut self, configs: &[Config]) -> Result<(), StageError> {
-        if configs.is_empty() {
-            return Ok(());
-        }
-        // The reference may fail on other data by chance, as when a random divisor comes out as 0.
-        match self.load(&DataSet { seed: 1, ..DataSet::default() }) {
-            Err(StageError::BadReference(_)) => self.load(&DataSet::default())?,
-            other => other?,
-        }
-        let deadline =
-            self.bench.elapsed() + self.time_left().mul_f64(PRELIMINARY_SHARE).min(LONGEST_RECHECK);
-        for round in 0..RECHECKS[0] {
-            if round >= RECHECKS[1] && self.bench.elapsed() > deadline {
-                break;
-            }
-            self.report(Stage::Checks);
-            for config in configs {
-                if self.trials.works(config)
-                    && let Outcome::Failed(mut failure) = self.bench.verify(config)?
-                {
-                    failure.detail =
-                        format!("passed its trial, but not as a finalist: {}", failure.detail);
-                    self.record_failure(config, failure)?;
-                }
-            }
-        }
-        Ok(())
     }
 }

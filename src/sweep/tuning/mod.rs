@@ -1,20 +1,26 @@
-//! Tunes one problem through the seam: search, then finalists, then their checks, then the race.
+//! Tunes one problem through the seam: search, then finalists, then their checks, then the race,
+//! then the winner's checks.
 
-mod awkward;
+mod data_sets;
 mod explore;
 mod finalists;
 mod measure;
 mod no_winner;
-mod other_sizes;
+mod probe;
+mod range;
+mod scalars;
+mod sizes;
 #[cfg(test)]
 mod tests;
 mod trials;
+mod winner;
 
 pub(crate) use finalists::LEADING_PLACES;
 pub(crate) use no_winner::NoWinner;
 pub(crate) use trials::Trials;
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::profile::coverage::Coverage;
 use crate::profile::winner::Verdict;
 use crate::race::{self, Finish, Lap, Rules, Track};
 use crate::search::space::Space;
@@ -24,9 +30,11 @@ use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::trial::bench::DataSet;
 use crate::trial::bench::{Bench, Reference};
-use crate::trial::race::{Lineup, OtherSizes, Race};
+use crate::trial::race::{Lineup, Race};
 use crate::trial::{Rng, Trial};
+use data_sets::Rechecked;
 use rand::SeedableRng;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// What the race may take when the sweep as a whole has no budget.
@@ -72,7 +80,7 @@ pub(crate) trait Recorder {
 }
 
 pub(crate) enum Ending {
-    Raced(Finish, Lineup),
+    Raced(Finish, Lineup, Coverage),
     /// The stored result is confident, and has no new rival.
     Standing(Race),
     /// A shard has searched its part. The race is left to the sweep that has them all.
@@ -96,8 +104,12 @@ pub(crate) struct Tuning<'a, 's> {
     load_cost: Option<Duration>,
     /// What one sample of a fast config costs, overhead included.
     lap_cost: Duration,
-    /// Kept from the race, for checking its winner afterwards.
-    set_aside: Duration,
+    /// What it costs to verify a fast config on new data, and the round of rechecks that showed it.
+    check_cost: Duration,
+    last_timed_round: Option<usize>,
+    rechecked: BTreeMap<Config, Rechecked>,
+    /// The rechecks that have no right answer.
+    unanswered: Vec<DataSet>,
     /// The latest configs that were verified in this run.
     recently_passed: Vec<Config>,
     leaders: Vec<Config>,
@@ -140,7 +152,10 @@ impl<'a, 's> Tuning<'a, 's> {
             load_cost: None,
             lap_cost: Duration::ZERO,
             has_stopped_early: false,
-            set_aside: Duration::ZERO,
+            check_cost: Duration::ZERO,
+            last_timed_round: None,
+            rechecked: BTreeMap::new(),
+            unanswered: Vec::new(),
             recently_passed: Vec::new(),
             leaders: Vec::new(),
         })
@@ -181,11 +196,9 @@ impl<'a, 's> Tuning<'a, 's> {
             let failures = self.trials.failures();
             match self.race(&mut lineup, holder.as_ref())? {
                 Some(finish) => {
-                    let winner = &mut lineup.finalists[finish.winner];
-                    if winner.other_sizes == OtherSizes::Unchecked {
-                        self.check_sizes(std::slice::from_mut(winner))?;
+                    if let Some(coverage) = self.check_winner(&finish, &mut lineup)? {
+                        return Ok(Ending::Raced(finish, lineup, coverage));
                     }
-                    return Ok(Ending::Raced(finish, lineup));
                 }
                 None if self.trials.failures() > failures => {}
                 None => {
@@ -203,6 +216,7 @@ impl<'a, 's> Tuning<'a, 's> {
         rivals.extend(Some(self.baseline.clone()).filter(|baseline| self.trials.works(baseline)));
         evidence.verdict == Verdict::Confident
             && is_strict_enough
+            && race.winner.coverage.data_sets > 0
             && race.lineup.baseline.as_ref() == Some(&self.baseline)
             && holder.is_some_and(|holder| self.trials.works(holder))
             && rivals.iter().all(|config| race.lineup.contenders.contains(config))
@@ -225,7 +239,7 @@ impl<'a, 's> Tuning<'a, 's> {
         let rules = Rules {
             confidence: self.effort.confidence,
             tolerance: self.effort.tolerance,
-            budget: self.time_left().saturating_sub(self.set_aside),
+            budget: self.time_left().saturating_sub(self.time_for_winner()),
         };
         let mut rng = self.rng.clone();
         let finish = race::race(
@@ -250,7 +264,8 @@ impl<'a, 's> Tuning<'a, 's> {
             Reference::BadInput(why) => return Err(ErrorKind::Spec.error(why).into()),
             other => return Err(StageError::BadReference(other)),
         }
-        self.load_cost = Some(self.bench.elapsed() - before);
+        // Loading what is loaded already costs nothing.
+        self.load_cost = self.load_cost.max(Some(self.bench.elapsed() - before));
         Ok(())
     }
 

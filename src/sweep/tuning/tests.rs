@@ -13,7 +13,8 @@ fn device<'a>(configs: usize, behaviour: Behaviour<'a>) -> Simulated<'a> {
 /// Runs a tuning, and returns its winner's number with the history that it leaves.
 fn sweep(device: &mut Simulated<'_>, effort: Effort, history: &History) -> (usize, History) {
     let mut trials = history.trials.clone();
-    let Ending::Raced(finish, lineup) = device.tune(effort, history, &mut trials).unwrap() else {
+    let Ending::Raced(finish, lineup, _) = device.tune(effort, history, &mut trials).unwrap()
+    else {
         panic!("there was no race")
     };
     let config = lineup.finalists[finish.winner].config.clone();

@@ -63,7 +63,8 @@ impl<'a> Trials<'a> {
             .filter_map(|trial| trial.result.as_ref().err())
             .filter(|failure| failure.kind == FailureKind::Wrong);
         let (first, second) = (wrong.next()?, wrong.next()?);
-        (first == second && wrong.all(|other| other == first)).then_some(first)
+        let is_alike = |other: &Failure| say_the_same(&first.detail, &other.detail);
+        (is_alike(second) && wrong.all(is_alike)).then_some(first)
     }
 
     pub(super) fn why_nothing_works(&self) -> NoWinner {
@@ -74,4 +75,18 @@ impl<'a> Trials<'a> {
         let furthest = failures.min_by_key(|failure| failure.kind);
         furthest.cloned().map_or(NoWinner::NoneAllowed, NoWinner::AllFailed)
     }
+}
+
+/// Configs that add in another order agree on a value to so many parts of it.
+const ROUNDING: f64 = 1e-3;
+
+/// Whether two messages differ at most in the last digits of their numbers.
+fn say_the_same(first: &str, second: &str) -> bool {
+    let words = |text| str::split(text, [' ', ',', '(', ')']);
+    let is_close =
+        |(first, second): (&str, &str)| match (first.parse::<f64>(), second.parse::<f64>()) {
+            (Ok(a), Ok(b)) if first != second => (a - b).abs() <= ROUNDING * a.abs(),
+            _ => first == second,
+        };
+    words(first).count() == words(second).count() && words(first).zip(words(second)).all(is_close)
 }
