@@ -49,6 +49,9 @@ pub(super) fn of(spec: &Spec) -> String {
         });
         entry.extend(content(spec, &buffer.init));
         facts.push(entry);
+        for (key, is_on) in [("allow_nan", buffer.allow_nan), ("any_order", buffer.any_order)] {
+            facts.extend(is_on.then(|| fact([key, &buffer.name])));
+        }
     }
     // The order of a table's keys decides nothing. That of the launches does.
     facts.sort();

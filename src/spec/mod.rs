@@ -108,6 +108,8 @@ pub(crate) struct BufferSpec {
     pub rtol: Option<f64>,
     pub atol: Option<f64>,
     pub expect: Option<Init>,
+    pub allow_nan: bool,
+    pub any_order: bool,
 }
 
 /// What a buffer holds at the start, or is expected to at the end.

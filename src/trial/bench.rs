@@ -69,9 +69,18 @@ impl Reference {
             Reference::Failed(failure) => {
                 format!("{reference} failed ({}): {}", failure.kind.name(), failure.detail)
             }
-            Reference::NotANumber { buffer, index } => format!(
-                "{reference} is suspect: it gives NaN for `{buffer}`[{index}]; check its inputs' `init`, and that it reads no \"out\" or \"scratch\" element before writing it"
-            ),
+            Reference::NotANumber { buffer, index } => {
+                let is_allowed = spec.buffers.iter().any(|it| *it.name == **buffer && it.allow_nan);
+                let remedy = match is_allowed {
+                    true => "check".into(),
+                    false => format!(
+                        "if that is meant, give `{buffer}` `allow_nan = true`; if not, check its inputs' `init`, and"
+                    ),
+                };
+                format!(
+                    "{reference} is suspect: it gives NaN for `{buffer}`[{index}]; {remedy} that it reads no \"out\" or \"scratch\" element before writing it"
+                )
+            }
             Reference::BadInput(why) => why.clone(),
         }
     }

@@ -120,7 +120,7 @@ pub(crate) enum Notice {
 }
 
 /// Why a request has no reply.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum RequestError {
     /// A run failed. It may have left the worker unfit for another.
     Failed { failure: Failure, needs_restart: bool },

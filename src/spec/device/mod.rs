@@ -74,6 +74,11 @@ fn count(number: u64) -> Value {
 }
 
 impl Device {
+    /// The most work-items in a group of one dimension. A kernel's own limit may be lower.
+    pub(crate) fn group_limit(&self) -> u64 {
+        self.max_work_group_size.min(self.max_work_item_sizes[0]).max(1)
+    }
+
     /// Describes a device through the application's own OpenCL binding.
     ///
     /// Each closure takes a query code and returns the raw bytes that `clGetDeviceInfo`, or

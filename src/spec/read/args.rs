@@ -4,6 +4,7 @@ use super::Reader;
 use super::names::{SAME_DATA, Sees};
 use super::node::{Entry, Node, Read, Table};
 use crate::spec::element::ElementType;
+use crate::spec::expr::Value;
 use crate::spec::plan::Role;
 use crate::spec::{BufferSpec, DataFile, Init, ScalarSpec, TypeRef};
 use crate::text::diagnostic::Diagnostic;
@@ -11,6 +12,8 @@ use crate::text::suggest;
 use std::ops::Range;
 
 const MOST_ARGS: usize = 128;
+const KEYS: [&str; 10] =
+    ["type", "len", "value", "role", "init", "rtol", "atol", "expect", "allow_nan", "any_order"];
 const ROLES: [(&str, Role); 4] =
     [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut), ("scratch", Role::Scratch)];
 
@@ -30,8 +33,7 @@ impl Reader<'_> {
         let mut args = Args::default();
         for entry in &table.entries {
             let fields = entry.node.table()?;
-            fields
-                .allow_only(&["type", "len", "value", "role", "init", "rtol", "atol", "expect"])?;
+            fields.allow_only(&KEYS)?;
             let element = fields.require("type", "\"f32\"")?;
             let element = self.type_ref(element.string()?, element.span())?;
             match (fields.get("len"), fields.get("value")) {
@@ -106,6 +108,8 @@ impl Reader<'_> {
             rtol: fields.get("rtol").map(tolerance).transpose()?,
             atol: fields.get("atol").map(tolerance).transpose()?,
             expect: fields.get("expect").map(|node| self.expect(node)).transpose()?,
+            allow_nan: output_switch(fields, "allow_nan", role)?,
+            any_order: output_switch(fields, "any_order", role)?,
         };
         match fields.get("init") {
             Some(node) if role.is_input() => buffer.init = self.init(node)?,
@@ -193,6 +197,18 @@ fn role(node: Node<'_>) -> Read<Role> {
         node.fault(format!("unknown role `{text}`"))
             .hint(suggest::hint(text, ROLES.map(|(name, _)| name)))
     })
+}
+
+/// A key that says how an output is compared.
+fn output_switch(fields: &Table<'_>, key: &str, role: Role) -> Read<bool> {
+    let Some(node) = fields.get(key) else { return Ok(false) };
+    match node.literal() {
+        _ if !role.is_output() => Err(node.fault(format!(
+            "only an \"out\" or \"inout\" buffer is compared, and can have `{key}`"
+        ))),
+        Ok(Value::Bool(is_on)) => Ok(is_on),
+        _ => Err(node.mismatch("true or false")),
+    }
 }
 
 fn tolerance(node: Node<'_>) -> Read<f64> {

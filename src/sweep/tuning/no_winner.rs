@@ -32,9 +32,9 @@ impl NoWinner {
             NoWinner::AllWrongAlike(Failure { detail, .. }) => format!(
                 "the configs agree with each other and not with the reference, so suspect the reference: {detail}"
             ),
-            NoWinner::AllFailed(Failure { kind: FailureKind::Wrong, detail, .. }) => format!(
-                "no config gave the right answer, so suspect the reference or the tolerances; for example, {detail}"
-            ),
+            NoWinner::AllFailed(Failure { kind: FailureKind::Wrong, detail, .. }) => {
+                format!("no config gave the right answer; for example, {detail}")
+            }
             NoWinner::AllFailed(failure) => format!("no config works; for example, {failure}"),
             NoWinner::NoneAllowed => "no config that works meets the constraints".into(),
             NoWinner::NoUsableTime => "the device's timer gave no usable time in the race".into(),

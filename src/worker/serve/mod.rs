@@ -1,6 +1,7 @@
 //! A worker's main loop.
 
 mod ceilings;
+mod loaded;
 mod round_trip;
 mod session;
 mod watchdog;
@@ -83,10 +84,11 @@ pub(crate) fn serve() -> ! {
     exit_group()
 }
 
-/// What keeps a problem from loading, if no run has failed, lies in the spec or its files.
+/// What keeps a problem from loading, if neither a run nor the device has failed, lies in the spec
+/// or its files.
 fn as_bad_input(error: RequestError) -> Result<Reference, RequestError> {
     match error {
-        RequestError::Other(_, why) => Ok(Reference::BadInput(why)),
+        RequestError::Other(kind, why) if kind != ErrorKind::Device => Ok(Reference::BadInput(why)),
         failed => Err(failed),
     }
 }

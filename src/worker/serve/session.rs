@@ -1,8 +1,9 @@
 //! What a worker does for one spec on one device: build, run, verify and time.
 
 use super::ceilings::CeilingMeter;
+use super::loaded::{Done, KEPT, Loaded, nothing_loaded, wrong};
+use super::round_trip;
 use super::watchdog::Watchdog;
-use super::{round_trip, watched};
 use crate::error::{Error, ErrorKind};
 use crate::opencl::cache::Slot;
 use crate::opencl::handle::Program;
@@ -10,7 +11,7 @@ use crate::opencl::runner::{BindError, Runner};
 use crate::profile::winner::Clock;
 use crate::spec::config::Config;
 use crate::spec::element::ElementType;
-use crate::spec::plan::{Plan, Role};
+use crate::spec::plan::{Buffer, Plan, Role};
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::spec::{Action, LaunchSpec, Spec};
@@ -20,18 +21,15 @@ use crate::trial::bench::{Reading, Reference};
 use crate::trial::{Deadline, FailureKind};
 use crate::worker::protocol::{Notice, RequestError, RoundTrip};
 use crate::worker::timer::{Timed, Timer, choose_clock};
-use crate::worker::verify::{DeviceData, Harness, WrongResult};
+use crate::worker::verify::{DeviceData, Harness, Thinning, WrongResult};
 use lru::LruCache;
-use std::num::NonZero;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-/// Built programs and bound runners that are kept. More than a heat's contenders.
-const KEPT: NonZero<usize> = NonZero::new(48).unwrap();
-
-type Done<T> = Result<T, RequestError>;
+/// An error is followed up again only if it is so many times one that turned out to be rounding.
+const BEYOND_KNOWN_ROUNDING: f64 = 4.0;
 
 pub(super) struct Session {
     spec: Arc<Spec>,
@@ -44,15 +42,8 @@ pub(super) struct Session {
     binaries: Option<PathBuf>,
     loaded: Option<Loaded>,
     has_last_check_passed: bool,
-}
-
-struct Loaded {
-    problem: Problem,
-    /// Only those that have run, and so have been compiled for good. They go before the data does.
-    runners: LruCache<Config, Rc<Runner>>,
-    data: DeviceData,
-    /// Whether any run has gone unchecked since the inputs were last seen to be intact.
-    has_unchecked_runs: bool,
+    /// A config's relative error that was found to be rounding, for the types of these buffers.
+    known_rounding: LruCache<(Config, Vec<ElementType>), f64>,
 }
 
 impl Session {
@@ -73,6 +64,7 @@ impl Session {
             binaries,
             loaded: None,
             has_last_check_passed: false,
+            known_rounding: LruCache::new(KEPT),
         }
     }
 
@@ -112,31 +104,33 @@ impl Session {
         Some(Diagnostic { span, message, hint })
     }
 
+    /// Another data set for the same problem keeps the buffers and the runners.
     pub fn load(&mut self, problem: Problem, set: &DataSet) -> Done<Reference> {
-        // The old buffers go first: a large problem does not fit twice.
         self.harness.queue.finish()?;
-        self.loaded = None;
+        // The old buffers go first: a large problem does not fit twice.
+        let same = self.loaded.take().filter(|loaded| loaded.problem == problem);
+        let loaded = same.map_or_else(|| self.allocate(problem), Ok)?;
+        self.loaded.insert(loaded).load(&mut self.harness, &self.watchdog, set)
+    }
+
+    fn allocate(&mut self, problem: Problem) -> Done<Loaded> {
         let spec = self.spec.clone();
         let mut scope = Scope::new(&spec, &problem, Some(&self.harness.device))?;
         let plan = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
         self.watchdog.watch(Deadline::Build, "making the inputs");
-        let mut data = DeviceData::new(&mut self.harness, &mut scope, &plan, set.seed)?;
-        if spec.buffers.iter().any(|buffer| buffer.role.is_output() && buffer.expect.is_none()) {
-            let mut runner = self.runner(plan.clone())?;
-            data.bind(&mut runner)?;
-            run(&self.harness, &self.watchdog, &runner, Deadline::Build, "the reference")?;
-            if let Some(wrong_result) = data.check(&mut self.harness, &plan)? {
-                return Err(wrong(wrong_result));
+        let data = DeviceData::new(&self.harness, &mut scope, &plan)?;
+        for buffer in plan.buffers() {
+            if let Some(kernel) = self.harness.test(buffer.element(), buffer.elements())? {
+                let why = format!(
+                    "no result can be checked on {}: cltune's own `{kernel}` kernel fails its test there, so suspect the driver",
+                    self.harness.device.name
+                );
+                return Err(RequestError::Other(ErrorKind::Device, why));
             }
         }
-        let reference = data.keep_answer(&mut self.harness, &mut scope)?;
-        if !reference.is_loaded() {
-            return Ok(reference);
-        }
         self.choose_timer(plan.buffers()[0].element())?;
-        self.loaded =
-            Some(Loaded { problem, data, runners: LruCache::new(KEPT), has_unchecked_runs: false });
-        Ok(reference)
+        let reference = self.runner(plan);
+        Ok(Loaded::new(spec, problem, data, reference)?)
     }
 
     /// `element` is as for `Harness::spin`.
@@ -162,9 +156,10 @@ impl Session {
         else {
             return Err(nothing_loaded());
         };
-        loaded.data.poison(harness, runner.plan())?;
-        let timed = loaded.run(harness, watchdog, config, &runner, is_first)?;
-        let wrong_result = loaded.data.check(harness, runner.plan())?;
+        let (plan, has_met_data) = (runner.plan(), loaded.has_met(config));
+        loaded.data.poison(harness, plan)?;
+        let timed = loaded.run(harness, watchdog, config, &runner)?;
+        let wrong_result = loaded.check(harness, watchdog, plan)?;
         let is_blame_unclear = std::mem::take(&mut loaded.has_unchecked_runs);
         if let Some(WrongResult::ChangedInput(_)) = wrong_result {
             loaded.data.restore(harness, Role::In)?;
@@ -172,16 +167,31 @@ impl Session {
                 return self.verify(config);
             }
         }
-        if let Some(wrong_result) = wrong_result {
-            return Err(wrong(wrong_result));
+        match wrong_result {
+            Some(mismatch @ WrongResult::Mismatch(_)) => {
+                return Err(wrong(loaded.explain(harness, watchdog, config, mismatch)?));
+            }
+            Some(damage) => return Err(wrong(damage)),
+            None => {}
         }
-        if !is_first && !is_of_device {
+        let error = loaded.data.remaining_error(harness)?;
+        if has_met_data && !is_of_device {
             // An application poisons nothing: each of its runs finds what the last one left.
-            loaded.run(harness, watchdog, config, &runner, false)?;
-            if let Some(wrong_result) = loaded.data.check(harness, runner.plan())? {
+            loaded.run(harness, watchdog, config, &runner)?;
+            if let Some(wrong_result) = loaded.check(harness, watchdog, plan)? {
                 loaded.data.restore(harness, Role::In)?;
                 return Err(wrong(wrong_result.prefixed("when it runs a second time, ")));
             }
+        }
+        let key = (config.clone(), plan.buffers().iter().map(Buffer::element).collect());
+        let rounding = self.known_rounding.get(&key).copied().unwrap_or(0.0);
+        if error > BEYOND_KNOWN_ROUNDING * rounding
+            && loaded.could_be_a_term(error, Thinning::default())
+        {
+            if let Some(lost) = loaded.thin_out(harness, watchdog, config, &runner, error)? {
+                return Err(wrong(lost));
+            }
+            self.known_rounding.put(key, error);
         }
         // By the host's clock, a first launch includes whatever it compiled.
         let reading = timer.read(timed).filter(|_| !is_first || timer.clock == Clock::Device);
@@ -197,13 +207,13 @@ impl Session {
         };
         loaded.has_unchecked_runs = true;
         if is_first {
-            loaded.run(harness, watchdog, config, &runner, true)?;
+            loaded.run(harness, watchdog, config, &runner)?;
         }
         if !loaded.problem.cold_cache {
-            return timer.sample(|| loaded.run(harness, watchdog, config, &runner, false));
+            return timer.sample(|| loaded.run(harness, watchdog, config, &runner));
         }
         // Each run costs an eviction, which would make a batch of short ones very slow.
-        loaded.run(harness, watchdog, config, &runner, false).map(|timed| timer.read(timed))
+        loaded.run(harness, watchdog, config, &runner).map(|timed| timer.read(timed))
     }
 
     pub fn round_trip(&mut self, config: &Config) -> Done<RoundTrip> {
@@ -213,7 +223,7 @@ impl Session {
         };
         loaded.has_unchecked_runs = true;
         if is_first {
-            loaded.run(harness, watchdog, config, &runner, true)?;
+            loaded.run(harness, watchdog, config, &runner)?;
         }
         Ok(round_trip::measure(harness, watchdog, &runner, |harness| {
             loaded.data.restore(harness, Role::InOut)
@@ -255,24 +265,19 @@ impl Session {
 
     /// A config's runner, bound to the loaded data, and whether it has yet to run.
     fn prepare(&mut self, config: &Config) -> Done<(Rc<Runner>, bool)> {
-        let loaded = self.loaded.as_mut().ok_or_else(nothing_loaded)?;
-        if let Some(runner) = loaded.runners.get(config) {
-            return Ok((runner.clone(), false));
+        let loaded = self.loaded.as_mut().filter(|loaded| loaded.has_answer);
+        let loaded = loaded.ok_or_else(nothing_loaded)?;
+        if let Some(runner) = loaded.runner(config) {
+            return Ok((runner, false));
         }
         let plan =
             Scope::new(&self.spec, &loaded.problem, Some(&self.harness.device))?.plan(config);
-        let mut runner =
+        let runner =
             self.runner(plan.map_err(|fault| {
                 RequestError::failed(FailureKind::LaunchFailed, fault.message)
             })?)?;
         let loaded = self.loaded.as_mut().ok_or_else(nothing_loaded)?;
-        if !loaded.data.has_room_for(runner.plan()) {
-            self.harness.queue.finish()?;
-            loaded.runners.clear();
-            loaded.data.make_room_for(&self.harness, runner.plan())?;
-        }
-        loaded.data.bind(&mut runner)?;
-        Ok((Rc::new(runner), true))
+        Ok((loaded.bind(&self.harness, runner)?, true))
     }
 
     fn runner(&mut self, plan: Plan) -> Done<Runner> {
@@ -305,55 +310,4 @@ impl Session {
         });
         Ok(built.clone()?)
     }
-}
-
-impl Loaded {
-    /// One run from the original data. Restoring that is not timed.
-    fn run(
-        &mut self,
-        harness: &mut Harness,
-        watchdog: &Watchdog,
-        config: &Config,
-        runner: &Rc<Runner>,
-        is_first: bool,
-    ) -> Done<Timed> {
-        self.data.restore(harness, Role::InOut)?;
-        if self.problem.cold_cache {
-            harness.evict_caches(runner.plan().buffers()[0].element())?;
-        }
-        if !is_first {
-            return run(harness, watchdog, runner, Deadline::Launch, "a launch");
-        }
-        let timed = run(
-            harness,
-            watchdog,
-            runner,
-            Deadline::Build,
-            "the first launch, which may compile,",
-        )?;
-        self.runners.put(config.clone(), runner.clone());
-        Ok(timed)
-    }
-}
-
-fn run(
-    harness: &Harness,
-    watchdog: &Watchdog,
-    runner: &Runner,
-    deadline: Deadline,
-    what: &'static str,
-) -> Done<Timed> {
-    Ok(watched::run(&harness.queue, watchdog, runner, (deadline, what), "checking the result")?.0)
-}
-
-fn wrong(wrong_result: WrongResult) -> RequestError {
-    let needs_restart = matches!(wrong_result, WrongResult::OutOfBounds(_));
-    RequestError::Failed {
-        failure: FailureKind::Wrong.because(wrong_result.into_detail()),
-        needs_restart,
-    }
-}
-
-fn nothing_loaded() -> RequestError {
-    RequestError::Other(ErrorKind::Device, "no problem is loaded".into())
 }

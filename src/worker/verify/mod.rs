@@ -1,29 +1,32 @@
 //! A problem's buffers on the device, with the right answer, and the check of a run against it.
 
+mod answer;
+mod draw;
 mod guarded;
 mod harness;
 pub(crate) mod npy;
+mod order;
+mod sensitivity;
 mod start;
 
+pub(crate) use answer::Mismatch;
+pub(crate) use draw::Thinning;
 pub(crate) use guarded::GUARD_BYTES;
 pub(crate) use harness::Harness;
+pub(crate) use sensitivity::Nudge;
 
 use crate::error::Result;
 use crate::opencl::handle::Memory;
 use crate::opencl::runner::Runner;
 use crate::opencl::status::Called;
-use crate::spec::element::ElementType;
 use crate::spec::plan::{Buffer, Plan, Role};
-use crate::spec::scalar::Scalar;
 use crate::spec::scope::Scope;
-use crate::trial::bench::Reference;
+use crate::trial::bench::{DataSet, Pattern, Reference};
+use answer::{Answer, Inputs};
+use draw::Recipe;
 use guarded::Guarded;
 use harness::Array;
 use start::Start;
-
-/// Without an `atol`, it is this share of `rtol` times the answer's typical magnitude. That
-/// forgives cancellation, and still checks an answer whose values are all tiny.
-const DEFAULT_ATOL_SHARE: f64 = 0.1;
 
 /// One for each buffer of the spec.
 pub(crate) struct DeviceData(Vec<DeviceBuffer>);
@@ -40,12 +43,6 @@ struct DeviceBuffer {
     answer: Option<Answer>,
 }
 
-struct Answer {
-    memory: Memory,
-    rtol: f64,
-    atol: f64,
-}
-
 /// What a run did wrong.
 pub(crate) enum WrongResult {
     /// It wrote outside a buffer, so nothing in this process can be trusted any more.
@@ -55,73 +52,93 @@ pub(crate) enum WrongResult {
 }
 
 impl DeviceData {
-    /// The buffers in their starting state, as yet without an answer.
-    pub fn new(
-        harness: &mut Harness,
-        scope: &mut Scope<'_>,
-        reference: &Plan,
-        seed: u32,
-    ) -> Result<DeviceData> {
-        let spec = scope.spec;
-        // An `expect` belongs to one set of inputs.
-        let input_seed =
-            if spec.buffers.iter().any(|buffer| buffer.expect.is_some()) { 0 } else { seed };
+    /// The buffers, as yet without content.
+    pub fn new(harness: &Harness, scope: &mut Scope<'_>, reference: &Plan) -> Result<DeviceData> {
         let mut all = Vec::new();
-        for (index, (buffer, buffer_spec)) in
-            reference.buffers().iter().zip(&spec.buffers).enumerate()
-        {
+        for (buffer, spec) in reference.buffers().iter().zip(&scope.spec.buffers) {
             let start = buffer
                 .role()
                 .is_input()
-                .then(|| {
-                    Start::new(harness, scope, buffer_spec, &buffer_spec.init, buffer, input_seed)
-                })
+                .then(|| Start::new(harness, scope, spec, &spec.init, buffer))
                 .transpose()?;
-            let guarded = Guarded::new(
-                harness,
-                buffer.bytes(),
-                guarded::poison(buffer.element(), index, seed),
-            )?;
-            guarded.poison_all(harness, buffer)?;
-            let mut held =
-                DeviceBuffer { guarded, buffer: buffer.clone(), start, digest: 0, answer: None };
-            held.restore(harness)?;
-            held.digest = harness.digest(held.array())?;
-            all.push(held);
+            let poison = guarded::poison(buffer.element(), all.len(), 0);
+            let guarded = Guarded::new(harness, buffer.bytes(), poison)?;
+            all.push(DeviceBuffer {
+                guarded,
+                buffer: buffer.clone(),
+                start,
+                digest: 0,
+                answer: None,
+            });
         }
         Ok(DeviceData(all))
     }
 
-    /// Takes what the reference has just left, or each `expect`, as the right answer.
+    /// Puts the buffers into their starting state for a data set. The answers are then out of date.
+    pub fn draw(&mut self, harness: &mut Harness, set: &DataSet, thinning: Thinning) -> Result<()> {
+        // Such an output may be the index of the largest element, or a count for a bin.
+        let avoids_ties = self.outputs().any(|held| !held.buffer.element().is_float());
+        let recipe = Recipe { seed: set.seed, pattern: set.pattern, thinning, avoids_ties };
+        for (index, held) in self.0.iter_mut().enumerate() {
+            if let Some(Start::Drawn(draw)) = &mut held.start {
+                draw.follow(recipe, &held.buffer);
+            }
+            held.guarded.poison = guarded::poison(held.buffer.element(), index, set.seed);
+            held.guarded.poison_all(harness, &held.buffer)?;
+            held.restore(harness)?;
+            held.digest = harness.digest(held.array())?;
+        }
+        Ok(())
+    }
+
+    /// About how many elements the pattern places in one input, at most and before any thinning.
+    pub fn placed(&self) -> usize {
+        let placed = |held: &DeviceBuffer| match &held.start {
+            Some(Start::Drawn(draw)) => draw.placed(held.buffer.elements()),
+            _ => 0,
+        };
+        self.0.iter().map(placed).max().unwrap_or(0)
+    }
+
+    /// Takes what the reference has just left as the right answer. An `expect` comes first, but
+    /// holds only for the spec's own scalars.
     pub fn keep_answer(
         &mut self,
         harness: &mut Harness,
         scope: &mut Scope<'_>,
+        set: &DataSet,
     ) -> Result<Reference> {
+        let inputs = match set.pattern {
+            _ if *set == DataSet::default() => Inputs::OfTrials,
+            Pattern::Sparse | Pattern::SmallIntegers if self.placed() > 0 => Inputs::Patterned,
+            _ => Inputs::OtherUniform,
+        };
         let mut has_written = false;
         for (held, spec) in
             self.0.iter_mut().zip(&scope.spec.buffers).filter(|(_, spec)| spec.role.is_output())
         {
-            let memory = match &spec.expect {
-                Some(content) => Start::new(harness, scope, spec, content, &held.buffer, 0)?
-                    .into_memory(harness, held.array())?,
-                None => {
-                    let copy = Memory::new(&harness.context, held.buffer.bytes())?;
-                    harness.duplicate(held.array(), &copy).map(|()| copy)?
-                }
+            let expect = spec.expect.as_ref().filter(|_| set.scalars.is_empty());
+            let old = held.answer.take().filter(|old| old.is_expected == expect.is_some());
+            let (output, poison) = (held.array(), held.guarded.poison);
+            let memory = match (old, expect) {
+                (Some(old), _) => old.memory,
+                (None, Some(content)) => Start::new(harness, scope, spec, content, &held.buffer)?
+                    .into_memory(harness, output)?,
+                (None, None) => Memory::new(&harness.context, held.buffer.bytes())?,
             };
-            let answer = Array { memory: &memory, ..held.array() };
-            has_written |= harness.digest(answer)? != held.digest;
-            let rtol = spec.rtol.unwrap_or(default_rtol(answer.element));
-            let mut default_atol = 0.0;
-            if answer.element.is_float() {
-                let survey = harness.survey(answer, held.guarded.poison)?;
-                if let Some(index) = survey.first_nan {
-                    return Ok(Reference::NotANumber { buffer: spec.name.to_string(), index });
-                }
-                default_atol = DEFAULT_ATOL_SHARE * rtol * survey.typical;
+            if expect.is_none() {
+                harness.duplicate(output, &memory)?;
             }
-            held.answer = Some(Answer { memory, rtol, atol: spec.atol.unwrap_or(default_atol) });
+            has_written |= harness.digest(Array { memory: &memory, ..output })? != held.digest;
+            let mut answer = Answer::new(spec, memory, poison, inputs);
+            answer.is_expected = expect.is_some();
+            if let Some(index) = answer.survey(harness, output)? {
+                return Ok(Reference::NotANumber { buffer: spec.name.to_string(), index });
+            }
+            if spec.any_order {
+                order::sort(harness, Array { memory: &answer.memory, ..output }, poison)?;
+            }
+            held.answer = Some(answer);
         }
         Ok(if has_written { Reference::Ready } else { Reference::WritesNothing })
     }
@@ -134,17 +151,25 @@ impl DeviceData {
             .all(|(held, buffer)| buffer.bytes() <= held.guarded.capacity)
     }
 
-    /// All configs share the scratch memory. Runners that were bound before must be bound again.
-    pub fn make_room_for(&mut self, harness: &Harness, plan: &Plan) -> Called<()> {
+    /// All configs share the scratch memory. Of the runners that were bound, only `kept` may remain.
+    pub fn make_room_for(
+        &mut self,
+        harness: &Harness,
+        plan: &Plan,
+        kept: Option<&mut Runner>,
+    ) -> Called<()> {
+        // They must outlive the runner's hold on them.
+        let mut outgrown = Vec::new();
         for (held, buffer) in self
             .0
             .iter_mut()
             .zip(plan.buffers())
             .filter(|(held, buffer)| buffer.bytes() > held.guarded.capacity)
         {
-            held.guarded = Guarded::new(harness, buffer.bytes(), held.guarded.poison)?;
+            let larger = Guarded::new(harness, buffer.bytes(), held.guarded.poison)?;
+            outgrown.push(std::mem::replace(&mut held.guarded, larger));
         }
-        Ok(())
+        kept.map_or(Ok(()), |runner| self.bind(runner))
     }
 
     pub fn bind(&self, runner: &mut Runner) -> Called<()> {
@@ -167,8 +192,8 @@ impl DeviceData {
         undefined.try_for_each(|(held, buffer)| held.guarded.poison_all(harness, buffer))
     }
 
-    /// Checks guards, then inputs, then outputs, as far as there is an answer yet.
-    pub fn check(&self, harness: &mut Harness, plan: &Plan) -> Result<Option<WrongResult>> {
+    /// Checks the guards, and then the inputs.
+    pub fn damage(&self, harness: &mut Harness, plan: &Plan) -> Result<Option<WrongResult>> {
         for (held, buffer) in self.0.iter().zip(plan.buffers()) {
             if let Some(index) = held.guarded.overwritten_guard(harness, buffer)? {
                 let (name, len) = (buffer.name(), buffer.elements());
@@ -185,12 +210,47 @@ impl DeviceData {
                 ))));
             }
         }
-        for held in &self.0 {
-            if let Some(mismatch) = held.mismatch(harness)? {
-                return Ok(Some(WrongResult::Mismatch(mismatch)));
-            }
-        }
         Ok(None)
+    }
+
+    /// Sorts the outputs whose order is free, as their answers are.
+    pub fn sort(&self, harness: &Harness) -> Called<()> {
+        self.answers()
+            .filter(|(_, answer)| answer.is_any_order)
+            .try_for_each(|(held, _)| order::sort(harness, held.array(), held.guarded.poison))
+    }
+
+    /// The first of the sorted outputs that is not right. `can_sense` is as for `Answer::compare`.
+    pub fn mismatch(&self, harness: &mut Harness, can_sense: bool) -> Result<Option<Mismatch>> {
+        let mut found =
+            self.answers().map(|(held, answer)| answer.compare(harness, held.array(), can_sense));
+        found.find_map(Result::transpose).transpose()
+    }
+
+    /// The largest relative error in outputs that have passed on a pattern, and 0 on other data.
+    pub fn remaining_error(&self, harness: &mut Harness) -> Result<f64> {
+        self.answers().try_fold(0.0, |largest, (held, answer)| {
+            Ok(answer.remaining_error(harness, held.array())?.max(largest))
+        })
+    }
+
+    pub fn read_outputs(&self, harness: &Harness) -> Called<Vec<Vec<u8>>> {
+        self.outputs()
+            .map(|held| harness.queue.read(&held.guarded.inside, 0, held.buffer.bytes()))
+            .collect()
+    }
+
+    pub fn write_outputs(&self, harness: &Harness, outputs: &[Vec<u8>]) -> Called<()> {
+        let mut all = self.outputs().zip(outputs);
+        all.try_for_each(|(held, bytes)| harness.queue.write(&held.guarded.inside, 0, bytes))
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &DeviceBuffer> {
+        self.0.iter().filter(|held| held.buffer.role().is_output())
+    }
+
+    fn answers(&self) -> impl Iterator<Item = (&DeviceBuffer, &Answer)> {
+        self.0.iter().filter_map(|held| Some((held, held.answer.as_ref()?)))
     }
 }
 
@@ -205,42 +265,6 @@ impl DeviceBuffer {
 
     fn restore(&self, harness: &mut Harness) -> Result<()> {
         self.start.as_ref().map_or(Ok(()), |start| start.restore(harness, self.array()))
-    }
-
-    fn mismatch(&self, harness: &mut Harness) -> Result<Option<String>> {
-        let Some(answer) = &self.answer else { return Ok(None) };
-        let Some((count, index)) =
-            harness.compare(self.array(), &answer.memory, answer.rtol, answer.atol)?
-        else {
-            return Ok(None);
-        };
-        let element = self.buffer.element();
-        let describe = |memory: &Memory| -> Called<String> {
-            let value = Scalar::from_bytes(
-                element,
-                &harness.queue.read(memory, index * element.size(), element.size())?,
-            );
-            Ok(if value == self.guarded.poison { "unwritten".into() } else { value.to_string() })
-        };
-        let (name, len, actual, expected) = (
-            self.buffer.name(),
-            self.buffer.elements(),
-            describe(&self.guarded.inside)?,
-            describe(&answer.memory)?,
-        );
-        Ok(Some(format!(
-            "`{name}`[{index}] is {actual}, expected {expected} ({count} of {len} elements differ)"
-        )))
-    }
-}
-
-/// Wide enough for sums taken in another order, and for fused multiply-adds.
-fn default_rtol(element: ElementType) -> f64 {
-    match element {
-        ElementType::F16 => 1e-2,
-        ElementType::F32 => 1e-4,
-        ElementType::F64 => 1e-10,
-        _ => 0.0,
     }
 }
 

@@ -1,10 +1,10 @@
 //! What a buffer holds when a run begins, or is expected to when it ends.
 
-use super::harness::{Array, Harness, real_bits};
+use super::draw::{Draw, Range};
+use super::harness::{Array, Harness};
 use super::npy;
 use crate::error::Result;
 use crate::opencl::handle::Memory;
-use crate::spec::digest::Digest;
 use crate::spec::element::ElementType;
 use crate::spec::expr::Value;
 use crate::spec::plan::Buffer;
@@ -13,18 +13,14 @@ use crate::spec::scope::{Evaluated, Scope};
 use crate::spec::{BufferSpec, Formula, Init};
 
 /// Positive, so that roots and logarithms are defined and sums do not cancel.
-const DEFAULT_FLOATS: [f64; 2] = [0.0, 1.0];
+const DEFAULT_FLOATS: Range = Range::Floats(0.0, 1.0);
 /// Fits every integer type.
-const DEFAULT_INTEGERS: [u64; 2] = [0, 100];
+const DEFAULT_INTEGERS: Range = Range::Integers(0, 100);
 
 pub(super) enum Start {
     Constant(Scalar),
     /// Made again whenever it is needed, so that no copy is kept.
-    Uniform {
-        key: u64,
-        low: u64,
-        span: u64,
-    },
+    Drawn(Draw),
     Copy(Memory),
 }
 
@@ -35,11 +31,10 @@ impl Start {
         spec: &BufferSpec,
         init: &Init,
         buffer: &Buffer,
-        seed: u32,
     ) -> Result<Start> {
         let whole = scope.spec;
         let element = buffer.element();
-        let [low, span] = match init {
+        let draw = match init {
             Init::Zeros => return Ok(Start::Constant(Scalar::from_bits(element, 0))),
             Init::File(file) => {
                 return upload(harness, &npy::read(whole, file, buffer)?).map(Start::Copy);
@@ -53,21 +48,13 @@ impl Start {
                     tabulate(scope, spec, formula, buffer).map_err(|fault| whole.show(&fault))?;
                 return upload(harness, &bytes).map(Start::Copy);
             }
-            Init::Uniform(bounds, _) => {
-                range(scope, element, bounds).map_err(|fault| whole.show(&fault))?
+            Init::Uniform(bounds, seed) => {
+                Draw::new(range(scope, element, bounds).map_err(|fault| whole.show(&fault))?, *seed)
             }
-            Init::Random if element.is_float() => {
-                DEFAULT_FLOATS.map(|bound| real_bits(element, bound))
-            }
-            Init::Random => DEFAULT_INTEGERS,
+            Init::Random if element.is_float() => Draw::new(DEFAULT_FLOATS, None),
+            Init::Random => Draw::new(DEFAULT_INTEGERS, None),
         };
-        let mut digest = Digest::default();
-        match init {
-            Init::Uniform(_, Some(own)) => digest.text(own),
-            _ => digest.text(buffer.name()).text(seed),
-        };
-        let key = u64::from_str_radix(&digest.hex()[..16], 16).unwrap_or(0);
-        Ok(Start::Uniform { key, low, span })
+        Ok(Start::Drawn(draw))
     }
 
     /// Memory of its own with this content, in the shape of `array`.
@@ -83,7 +70,7 @@ impl Start {
     pub fn restore(&self, harness: &mut Harness, array: Array<'_>) -> Result<()> {
         match self {
             Start::Constant(value) => harness.fill(array, *value),
-            Start::Uniform { key, low, span } => harness.generate(array, *key, *low, *span),
+            Start::Drawn(draw) => draw.generate(harness, array),
             Start::Copy(original) => {
                 harness.duplicate(Array { memory: original, ..array }, array.memory)
             }
@@ -111,12 +98,11 @@ fn tabulate(
     Ok(bytes)
 }
 
-/// The lower bound and the width of `[low, high)`, as the harness takes them.
 fn range(
     scope: &mut Scope<'_>,
     element: ElementType,
     [low, high]: &[Formula; 2],
-) -> Evaluated<[u64; 2]> {
+) -> Evaluated<Range> {
     let (from, to) = (scope.eval(low)?, scope.eval(high)?);
     let fits = |value: &Value, formula: &Formula| {
         Scalar::convert(element, value).map_err(|message| formula.fault(message))
@@ -129,16 +115,14 @@ fn range(
     fits(&from, low)?;
     if element.is_float() {
         fits(&to, high)?;
-        let width = to
-            .as_float()
-            .zip(from.as_float())
-            .map(|(to, from)| to - from)
-            .filter(|width| (0.0..f64::INFINITY).contains(width));
-        return Ok([from.as_float().unwrap_or(0.0), width.ok_or_else(backwards)?]
-            .map(|number| real_bits(element, number)));
+        let bounds = from.as_float().zip(to.as_float());
+        let (from, to) = bounds
+            .filter(|(from, to)| (0.0..f64::INFINITY).contains(&(to - from)))
+            .ok_or_else(backwards)?;
+        return Ok(Range::Floats(from, to));
     }
     let (from, to) =
         from.as_int().zip(to.as_int()).filter(|(from, to)| from <= to).ok_or_else(backwards)?;
     fits(&Value::Int(from.max(to.saturating_sub(1))), high)?;
-    Ok([from as u64, to.abs_diff(from)])
+    Ok(Range::Integers(from, to))
 }
