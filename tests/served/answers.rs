@@ -45,7 +45,8 @@ fn assert_right_or_refused(sandbox: &Sandbox, other_sizes: &[usize]) {
         let best = sandbox.run(&format!("best --json invalid_baseline.toml --size n={n}"));
         if best.status == Some(0) {
             let config = &best.result()["config"];
-            let is_valid = config["WIDTH"].as_u64().is_none_or(|width| n as u64 % width == 0);
+            let is_valid =
+                config["WIDTH"].as_u64().is_none_or(|width| (n as u64).is_multiple_of(width));
             assert!(is_valid && config["FACTOR"] != 3, "`best` gives {config} at {n}");
         } else {
             assert!(matches!(best.status, Some(1 | 2)) && n != 4096, "{best:?}");

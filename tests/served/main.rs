@@ -11,5 +11,8 @@ mod data;
 mod fixtures;
 #[path = "../common/host.rs"]
 mod host;
+#[path = "../../benches/mutations/judge/mod.rs"]
+mod judge;
+mod mutations;
 mod sizes;
 mod spaces;
