@@ -35,8 +35,8 @@ fn parse(file: impl BufRead) -> Result<Recording, String> {
     if text.trim().is_empty() && !is_stream_cut {
         return Err("it is empty".into());
     }
-    let (mut recording, is_text_cut) = if csv::is_start_of(&text) {
-        (csv::read(&text)?, false)
+    let (mut recording, is_text_cut) = if let Some(layout) = csv::Layout::of(&text) {
+        (csv::read(&text, layout)?, false)
     } else {
         let text = json::strict(&text);
         let document = json::Document::read(&text)?;

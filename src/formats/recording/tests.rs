@@ -177,3 +177,26 @@ fn a_t4_files_values_are_put_in_order_and_its_invalidity_is_trusted() {
     assert_eq!(read.values(), [[2, 4, 8].map(Value::Int)]);
     assert_eq!([0, 1, 2].map(|index| read.time(&[index])), [None, Some(4.0), Some(8.0)]);
 }
+
+const CSV: &str = "kernel,device,device_id,driver,n,cold_cache,SCALE,WORD,outcome,time_ms,detail
+k,D,d-1,3,64,False,0.5,a,ok,1.234,
+k,D,d-1,3,64,False,2,b,wrong,,bad
+k,D,d-1,3,64,False,1.5,c,ok,1.5E-05,
+";
+
+#[test]
+fn a_csv_that_a_spreadsheet_saved_again_holds_the_same_results() {
+    let results = |text: &str| parse(text.as_bytes()).unwrap().configs().collect::<Vec<_>>();
+    let semicolons = CSV.replace(',', ";");
+    for text in [
+        semicolons.replace('.', ","),
+        format!("sep=;\n{semicolons};;;;;;;;;;\n"),
+        format!("{CSV},,,,,,,,,,\n \n"),
+        CSV.replace(',', "\t"),
+        CSV.replace(",\n", "\n"),
+    ] {
+        assert_eq!(results(&text), results(CSV), "{text}");
+    }
+    let mixed = parse(semicolons.replace("1.5E", "1,5E").as_bytes()).err().unwrap();
+    assert!(mixed.contains("line 4 has the time `1,5E-05` and line 2 has `1.234`"), "{mixed}");
+}
