@@ -27,6 +27,22 @@ fn with_parameters(ways: &[&str], parameters: &str) -> Sandbox {
 }
 
 #[test]
+fn a_file_that_is_replaced_keeps_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = crate::fixtures::padded(1);
+    sandbox.sweep("twice.toml");
+    for mode in [0o600, 0o666] {
+        sandbox.write("trials.csv", "");
+        let path = sandbox.path("trials.csv");
+        std::fs::set_permissions(&path, PermissionsExt::from_mode(mode)).unwrap();
+        sandbox.run("export twice --format csv -o trials.csv").exits(0);
+        let written = path.metadata().unwrap();
+        assert!(written.len() > 0);
+        assert_eq!(written.permissions().mode() & 0o777, mode);
+    }
+}
+
+#[test]
 fn each_format_has_the_stored_times_in_milliseconds_and_no_time_for_a_failure() {
     let sandbox = with_parameters(&["RIGHT", "THRICE"], "A = [true]\nB = [1e-7]");
     sandbox.sweep("twice.toml");
