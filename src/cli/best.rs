@@ -9,6 +9,7 @@ use crate::profile::Profile;
 use crate::profile::choice::{Accept, Match};
 use crate::query::best::{self, Answer, Lookup};
 use crate::query::{self};
+use crate::spec::builtin::BuiltIn;
 use crate::wording::shell_quoted;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
@@ -38,6 +39,9 @@ pub(super) struct Args {
     /// Print the -D options alone, for a build of your own
     #[arg(long, conflicts_with = "json")]
     defines: bool,
+    /// Exit with status 1 if an answer is the baseline, for lack of a winner
+    #[arg(long)]
+    strict: bool,
 }
 
 fn accept_parser() -> impl TypedValueParser<Value = Accept> {
@@ -69,8 +73,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     match &answers[..] {
         [] => {
             return Err(ErrorKind::NotFound
-                .error("nothing has been tuned for this device yet; run `cltune sweep`")
-                .into());
+                .error("nothing has been tuned for this device yet; run `cltune sweep`"));
         }
         _ if common.json => {}
         [answer] if args.defines => output::print(defines(answer))?,
@@ -79,11 +82,21 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
                 "--defines prints one config, but there are {}; choose with --device, --size and --type",
                 answers.len()
             );
-            return Err(ErrorKind::Argument.error(message).into());
+            return Err(ErrorKind::Argument.error(message));
         }
         _ => output::print(answers.iter().map(text).collect::<Vec<_>>().join("\n\n"))?,
     }
-    Ok(Found::Everything)
+    let untuned: Vec<&Answer> =
+        answers.iter().filter(|answer| answer.choice.kind() == Match::Baseline).collect();
+    // The other forms show the match, and macros alone do not.
+    for answer in untuned.iter().filter(|_| args.strict || args.defines) {
+        let (title, reason) = (shown(answer).title(), answer.choice.reason());
+        output::say(
+            if args.strict { "error" } else { "warning" },
+            format_args!("{title} has no winner, so this is the baseline: {reason}"),
+        );
+    }
+    Ok(if args.strict && !untuned.is_empty() { Found::NotEverything } else { Found::Everything })
 }
 
 fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {
@@ -95,6 +108,14 @@ fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {
         Some(kernel) => vec![common.spec(kernel)?],
         None => query::kernels(&store)?,
     };
+    if let [spec] = &specs[..]
+        && let Some(kernel) = BuiltIn::of(spec)
+        && store.namesake(kernel)?.is_some()
+    {
+        let name = &spec.name;
+        let note = format!("this is the built-in `{name}`; for your own, give its spec's path");
+        output::say("note", note);
+    }
     for spec in &specs {
         if store.awaits_race(spec)? {
             output::say(
@@ -144,6 +165,7 @@ fn as_json(answer: &Answer) -> serde_json::Value {
     let mut object = shown(answer).json();
     object["match"] = choice.kind().to_string().into();
     object["shipped"] = choice.is_shipped().into();
+    object["built_in"] = BuiltIn::of(&choice.plan().spec).is_some().into();
     object["reason"] = choice.reason().into();
     object["same"] = json!({ "device": choice.same_device(), "driver": choice.same_driver(), "size": choice.same_size() });
     object["tuned"] = json!(choice.winner().map(|(winner, _)| {
@@ -158,6 +180,9 @@ fn text(answer: &Answer) -> String {
         ("config", output::config(shown.spec, answer.choice.config())),
         ("match", format!("{}: {}", answer.choice.kind(), answer.choice.reason())),
     ];
+    if BuiltIn::named(&shown.spec.name).is_some() && BuiltIn::of(shown.spec).is_none() {
+        rows.insert(0, ("kernel", "your own, and not the built-in one of this name".into()));
+    }
     rows.extend(shown.measured_rows());
     if let Some(evidence) = answer.choice.evidence().filter(|_| shown.winner.is_none()) {
         let speedup = evidence

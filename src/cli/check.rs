@@ -63,11 +63,12 @@ fn count(spec: &Arc<Spec>, why: &Error, common: &Common) -> Result<()> {
 
 fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Result<Found> {
     let [problem] = &args.problem.set().for_one(spec)?[..] else {
-        return Err(ErrorKind::Argument.error("`check` takes one problem at a time").into());
+        return Err(ErrorKind::Argument.error("`check` takes one problem at a time"));
     };
     let console = Console::new(false, &|_| Ok(()));
     let tuner = Tuner::new(Settings::default(), &console, Cancel::default());
-    let Checked { space, baseline, device } = tuner.check(spec, args.device.clone(), problem)?;
+    let Checked { space, baseline, device, doubts } =
+        tuner.check(spec, args.device.clone(), problem)?;
     if common.json {
         let mut json = space_json(&space, None);
         json["baseline"] = json!(baseline);
@@ -76,9 +77,11 @@ fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Result<Found> {
         return Ok(Found::Everything);
     }
     let mut rows = vec![("space", lists(&space)), ("baseline", output::config(spec, &baseline))];
-    rows.extend(device.map(|device| {
-        ("source", format!("builds on {}, and the launches fit its kernels", device.name))
-    }));
+    let fit = match doubts {
+        0 => "and the launches fit its kernels".into(),
+        _ => format!("but {} may not fit", units::count(doubts as u64, "argument")),
+    };
+    rows.extend(device.map(|device| ("source", format!("builds on {}, {fit}", device.name))));
     output::print(block(&title(&space), &rows))?;
     Ok(Found::Everything)
 }

@@ -5,6 +5,7 @@ use super::output::{self, units};
 use crate::error::Result;
 use crate::sweep::{Event, Observer, SweepResult};
 use crate::wording;
+use crate::worker::os::Process;
 use std::cell::{Cell, RefCell};
 
 pub(super) struct Console<'a> {
@@ -60,6 +61,14 @@ impl Observer for Console<'_> {
                     device.name
                 ),
             ),
+            Event::NotWaiting(device, holders) => output::say(
+                "warning",
+                format_args!(
+                    "the turn on {} is kept by {}; this sweep goes on without it",
+                    device.name,
+                    processes(holders)
+                ),
+            ),
             Event::Started { spec, device, problem, budget } => {
                 let title = wording::title(&spec.name, problem, device);
                 self.progress.replace(Some(Progress::new(title, budget)));
@@ -101,6 +110,13 @@ impl Observer for Console<'_> {
         }
         (self.on_result)(result)
     }
+}
+
+fn processes(holders: &[Process]) -> String {
+    let named = holders.iter().map(|Process { id, is_stopped }| {
+        format!("process {id}{}", if *is_stopped { ", which is stopped" } else { "" })
+    });
+    named.reduce(|first, next| format!("{first} and {next}")).unwrap_or("another process".into())
 }
 
 pub(super) fn why_no_winner(result: &SweepResult) -> Option<String> {

@@ -5,7 +5,7 @@ use super::output::{self, units};
 use super::sweep::Selection;
 use super::tuning::TuningOptions;
 use super::{Common, Found};
-use crate::cluster::{Submission, Submitted};
+use crate::cluster::{SbatchOptions, Submission, Submitted};
 use crate::error::{ErrorKind, Result};
 use crate::trial::shard::MOST_SHARDS;
 use crate::wording;
@@ -43,7 +43,16 @@ pub(super) struct Args {
 
 /// `matches` holds the options as they were typed, which is how the jobs get them.
 pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Result<Found> {
-    refuse_conflicts(args, matches)?;
+    if matches.get_flag("fresh") {
+        return Err(ErrorKind::Argument.error(
+            "with --fresh, a requeued task would start over; submit with a new --db instead, and import that",
+        ));
+    }
+    let sbatch = SbatchOptions::read(&args.sbatch, args.shards).map_err(|array| {
+        ErrorKind::Argument.error(format!(
+            "--shards sets the array, so sbatch cannot be given the array `{array}` too; to run at most N tasks at a time, give --array=%N"
+        ))
+    })?;
     let specs = args.selection.specs(common)?;
     args.selection.problems.set().for_each_of(&specs)?;
     args.tuning.priors()?.iter().try_for_each(|prior| prior.require_names_of(&specs))?;
@@ -54,7 +63,7 @@ pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Result<
         folder: args.folder.as_deref(),
         for_shards: typed(matches, &[])?,
         for_merge: typed(matches, &["evals", "prior"])?,
-        sbatch: &args.sbatch,
+        sbatch,
     };
     let Submitted { array_job, merge_job, shards, folder, store } = submission.submit()?;
     if common.json {
@@ -76,22 +85,6 @@ pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Result<
         output::print(block(&format!("submitted {}", names.join(", ")), &rows))?;
     }
     Ok(Found::Everything)
-}
-
-fn refuse_conflicts(args: &Args, matches: &ArgMatches) -> Result<()> {
-    let mut options = args.sbatch.iter().map(|option| option.to_string_lossy());
-    let why = match matches.get_flag("fresh") {
-        true => {
-            "with --fresh, a requeued task would start over; submit with a new --db instead, and import that"
-        }
-        false
-            if options.any(|option| option.starts_with("--array") || option.starts_with("-a")) =>
-        {
-            "--shards sets the array, so sbatch cannot be given one too"
-        }
-        false => return Ok(()),
-    };
-    Err(ErrorKind::Argument.error(why))
 }
 
 /// The arguments that `sweep` takes too, but for those named in `left_out`.

@@ -1,7 +1,8 @@
 //! Writes the scripts of a sweep on a cluster, and submits them.
 
+use super::SbatchOptions;
 use super::scripts::{self, KNOWN, Scripts};
-use super::slurm;
+use super::slurm::{self, Job};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::Spec;
 use crate::spec::digest::Digest;
@@ -28,8 +29,7 @@ pub(crate) struct Submission<'a> {
     /// The arguments of `cltune sweep` in each shard's task, and in the job that merges.
     pub for_shards: Vec<String>,
     pub for_merge: Vec<String>,
-    /// For both jobs.
-    pub sbatch: &'a [OsString],
+    pub sbatch: SbatchOptions,
 }
 
 pub(crate) struct Submitted {
@@ -70,7 +70,7 @@ impl Submission<'_> {
         let merge_script = write("merge.sh", &scripts.merge(&self.for_merge))?;
 
         // The user's options come after those that they may replace, and before those that they may not.
-        let submit = |script: &Path, name: &str, log: &str, fixed: String| {
+        let submit = |script: &Path, name: &str, log: &str, fixed: Vec<String>| {
             let log = format!("--output={}/{log}", scripts.folder.replace('%', "%%"));
             let own = [
                 format!("--job-name={name}"),
@@ -78,24 +78,35 @@ impl Submission<'_> {
                 "--open-mode=append".into(),
                 "--requeue".into(),
             ];
-            let options = own.into_iter().map(OsString::from).chain(self.sbatch.iter().cloned());
-            slurm::sbatch(&options.chain([fixed.into()]).collect::<Vec<_>>(), script)
+            let options = own.into_iter().map(OsString::from).chain(self.sbatch.passed.clone());
+            let options: Vec<_> = options.chain(fixed.into_iter().map(OsString::from)).collect();
+            slurm::sbatch(&options, script)
         };
-        let tasks = format!("--array={}", wording::ranges(&waiting));
+        let limit = self.sbatch.at_once.map_or(String::new(), |tasks| format!("%{tasks}"));
+        let tasks = vec![format!("--array={}{limit}", wording::ranges(&waiting))];
         let array_job = submit(&shard_script, "cltune-shard", "shard-%a.log", tasks)?;
         write(JOBS, &format!("{array_job}\n"))?;
         // Slurm runs one job of a name at a time, so two merges never write to one store together.
         let merge_name = format!("cltune-merge-{:.8}", Digest::default().text(scripts.store).hex());
-        let dependency = format!("--dependency=afterany:{array_job},singleton");
+        let dependency = format!("--dependency=afterany:{},singleton", array_job.id);
+        // Of several clusters, sbatch might choose another than the one where the array is.
+        let placing = [dependency].into_iter().chain(array_job.cluster_option()).collect();
         let merge_job =
-            submit(&merge_script, &merge_name, "merge.log", dependency).map_err(|error| {
+            submit(&merge_script, &merge_name, "merge.log", placing).map_err(|error| {
                 ErrorKind::Argument.error(format!(
-                    "{error}; the shards run as job {array_job}, so submit that script once they have ended"
+                    "{error}; the shards run as job {}, so submit that script once they have ended",
+                    array_job.id
                 ))
             })?;
         write(JOBS, &format!("{array_job}\n{merge_job}\n"))?;
         let (folder, store) = (scripts.folder.into(), scripts.store.into());
-        Ok(Submitted { array_job, merge_job, shards: waiting, folder, store })
+        Ok(Submitted {
+            array_job: array_job.id,
+            merge_job: merge_job.id,
+            shards: waiting,
+            folder,
+            store,
+        })
     }
 }
 
@@ -125,10 +136,11 @@ fn waiting_shards(folder: &Path, hash: &str, count: u32) -> Result<Vec<u32>> {
             "{shown} holds the shards of another command or spec; name another folder"
         ));
     }
-    for job in read(JOBS).unwrap_or_default().lines() {
-        if slurm::is_queued(job)? {
+    for job in read(JOBS).unwrap_or_default().lines().filter_map(Job::parse) {
+        if job.is_queued()? {
             return refuse(format!(
-                "job {job} is still using {shown}; wait for it, or end it with scancel"
+                "job {} is still using {shown}; wait for it, or end it with scancel",
+                job.id
             ));
         }
     }

@@ -31,6 +31,10 @@ impl DeviceHandle {
         DeviceHandle(raw)
     }
 
+    pub(super) fn number(self, code: u32) -> Option<u64> {
+        integer(&get_device_data(self.0, code).ok()?)
+    }
+
     pub(super) fn describe(self) -> Result<Device> {
         let platform = get_device_data(self.0, cl::CL_DEVICE_PLATFORM).called("clGetDeviceInfo")?;
         let platform = integer(&platform).unwrap_or(0) as usize as Raw;

@@ -9,6 +9,10 @@ use opencl3::platform::platform::get_platform_ids;
 
 const INSTALL: &str = "install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (Debian and Ubuntu: `sudo apt install pocl-opencl-icd`)";
 
+/// opencl3 has no names for these two.
+const TOPOLOGY_IS_PCIE_AMD: u64 = 1;
+const PCI_DOMAIN_ID_NV: u32 = 0x400A;
+
 /// Every device that answers. A broken platform is passed over, so that it hides no other.
 pub(crate) fn all() -> Result<Vec<(DeviceHandle, Device)>> {
     let platforms = match get_platform_ids() {
@@ -49,10 +53,30 @@ impl DeviceHandle {
 
     /// Tells two cards of one model apart, where the driver can.
     pub fn uuid(self) -> Option<Vec<u8>> {
-        get_device_data(self.0, cl::CL_DEVICE_UUID_KHR).ok()
+        let uuid = get_device_data(self.0, cl::CL_DEVICE_UUID_KHR).ok();
+        uuid.filter(|uuid| uuid.iter().any(|&byte| byte != 0))
     }
 
-    fn number(self, code: u32) -> Option<u64> {
-        integer(&get_device_data(self.0, code).ok()?)
+    /// As `lspci -D` prints it. It tells cards apart where the driver has no UUID, as on ROCm.
+    pub fn pci_address(self) -> Option<String> {
+        let standard = || {
+            let info = get_device_data(self.0, cl::CL_DEVICE_PCI_BUS_INFO_KHR).ok()?;
+            info.chunks(4).map(integer).collect::<Option<Vec<_>>>()?.try_into().ok()
+        };
+        let amd = || {
+            let topology = get_device_data(self.0, cl::CL_DEVICE_TOPOLOGY_AMD).ok()?;
+            let (kind, [.., bus, device, function]) = topology.split_at_checked(4)? else {
+                return None;
+            };
+            (integer(kind)? == TOPOLOGY_IS_PCIE_AMD)
+                .then(|| [0, *bus, *device, *function].map(u64::from))
+        };
+        let nvidia = || {
+            let bus = self.number(cl::CL_DEVICE_PCI_BUS_ID_NV)?;
+            let slot = self.number(cl::CL_DEVICE_PCI_SLOT_ID_NV)?;
+            Some([self.number(PCI_DOMAIN_ID_NV).unwrap_or(0), bus, slot >> 3, slot & 7])
+        };
+        let [domain, bus, device, function]: [u64; 4] = standard().or_else(amd).or_else(nvidia)?;
+        Some(format!("{domain:04x}:{bus:02x}:{device:02x}.{function:x}"))
     }
 }

@@ -15,4 +15,5 @@ mod own;
 pub(crate) mod program;
 pub(crate) mod queue;
 pub(crate) mod runner;
+pub(crate) mod signature;
 pub(crate) mod status;

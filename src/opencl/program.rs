@@ -15,15 +15,18 @@ const ARG_INFO: &str = "-cl-kernel-arg-info";
 pub(crate) struct Formal {
     pub name: String,
     pub type_name: String,
-    pub space: ArgKind,
+    pub kind: ArgKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ArgKind {
-    /// `global` or `constant`.
-    Buffer,
+    Global,
+    Constant,
     Local,
-    Scalar,
+    /// A scalar, a vector or a struct.
+    Value,
+    /// An image, a sampler, a pipe or a queue.
+    Object,
 }
 
 impl Program {
@@ -122,16 +125,30 @@ impl Function {
     /// `None` where the driver keeps no such record, as for a program loaded from a binary.
     pub fn formal(&self, index: usize) -> Option<Formal> {
         let info = |code| cl::get_kernel_arg_data(self.raw(), index as u32, code).ok();
-        let space = match integer(&info(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?)? as u32 {
+        let type_name = string(&info(cl::CL_KERNEL_ARG_TYPE_NAME)?);
+        // Only images and pipes have an access qualifier, which a typedef does not hide.
+        let access = info(cl::CL_KERNEL_ARG_ACCESS_QUALIFIER).and_then(|bytes| integer(&bytes));
+        let has_access = (cl::CL_KERNEL_ARG_ACCESS_READ_ONLY..=cl::CL_KERNEL_ARG_ACCESS_READ_WRITE)
+            .contains(&(access.unwrap_or(0) as u32));
+        let kind = match integer(&info(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?)? as u32 {
+            _ if matches!(&*type_name, "sampler_t" | "queue_t") => ArgKind::Object,
             cl::CL_KERNEL_ARG_ADDRESS_LOCAL => ArgKind::Local,
-            cl::CL_KERNEL_ARG_ADDRESS_PRIVATE => ArgKind::Scalar,
-            _ => ArgKind::Buffer,
+            cl::CL_KERNEL_ARG_ADDRESS_PRIVATE => ArgKind::Value,
+            cl::CL_KERNEL_ARG_ADDRESS_CONSTANT => ArgKind::Constant,
+            _ if has_access && !type_name.contains('*') => ArgKind::Object,
+            _ => ArgKind::Global,
         };
-        Some(Formal {
-            name: string(&info(cl::CL_KERNEL_ARG_NAME)?),
-            type_name: string(&info(cl::CL_KERNEL_ARG_TYPE_NAME)?),
-            space,
-        })
+        Some(Formal { name: string(&info(cl::CL_KERNEL_ARG_NAME)?), type_name, kind })
+    }
+
+    /// The size that its `reqd_work_group_size` attribute states, if it has one.
+    pub fn required_group(&self, device: DeviceHandle) -> Option<Vec<u64>> {
+        let code = cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE;
+        let bytes = cl::get_kernel_work_group_data(self.raw(), device.0, code).ok()?;
+        bytes
+            .chunks(size_of::<usize>())
+            .map(|size| integer(size).filter(|&size| size > 0))
+            .collect()
     }
 
     /// Work-groups of another size leave lanes idle. It is 1 where the driver does not say.

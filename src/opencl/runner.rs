@@ -1,14 +1,13 @@
 //! The one piece of code that runs a plan. The tuner times it, and the loader ships it.
 
 use super::handle::{DeviceHandle, Event, Function, Memory, Program, Raw, wait_list};
-use super::program::ArgKind;
+use super::signature::{Checker, Mismatch};
 use super::status::{Call, Called, Status};
 use crate::spec::device::Device;
-use crate::spec::element::ElementType;
 use crate::spec::plan::{Arg, Launch, Plan, Step};
 use crate::spec::scalar::Scalar;
-use crate::text::suggest;
 use opencl3::command_queue as cl;
+use opencl3::error_codes::{CL_INVALID_ARG_SIZE, CL_INVALID_WORK_GROUP_SIZE};
 use std::ptr::null;
 
 /// A plan whose kernels are made and whose arguments stay set between runs.
@@ -16,14 +15,18 @@ pub(crate) struct Runner {
     plan: Plan,
     functions: Vec<Function>,
     buffers: Vec<Option<Memory>>,
+    handle: DeviceHandle,
+    /// The arguments that can be passed, and may be mistakes.
+    #[cfg_attr(not(feature = "tuner"), expect(dead_code, reason = "only the tuner warns"))]
+    pub doubts: Vec<Mismatch>,
 }
 
 /// Why a plan cannot run with a program.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum BindError {
     /// The spec's launch does not fit the kernel's signature.
-    #[error("{message}")]
-    Signature { launch: usize, arg: Option<usize>, message: String, hint: Option<String> },
+    #[error("{}", .0.message)]
+    Signature(Mismatch),
     #[error("{0}")]
     OverLimit(String),
     #[error(transparent)]
@@ -38,14 +41,16 @@ impl Runner {
         device: &Device,
     ) -> Result<Runner, BindError> {
         let mut functions = Vec::new();
+        let mut checker = Checker { plan: &plan, handle, device, doubts: Vec::new() };
         for launch in plan.launches() {
-            let mut function = matching_function(program, launch)?;
+            let mut function = checker.function(program, launch)?;
             for (index, arg) in launch.args().iter().enumerate() {
                 match arg {
                     Arg::Buffer(_) => {}
                     Arg::Scalar { value, .. } => {
                         // SAFETY: the signature was checked, here or when the plan was tuned.
-                        unsafe { function.set_scalar(index, value.as_bytes()) }?
+                        unsafe { function.set_scalar(index, value.as_bytes()) }
+                            .map_err(|status| refused_scalar(status, &function, launch, index))?
                     }
                     Arg::Local(bytes) => function.set_local(index, *bytes)?,
                 }
@@ -60,7 +65,8 @@ impl Runner {
             }
             functions.push(function);
         }
-        Ok(Runner { buffers: plan.buffers().iter().map(|_| None).collect(), plan, functions })
+        let (buffers, doubts) = (plan.buffers().iter().map(|_| None).collect(), checker.doubts);
+        Ok(Runner { plan, functions, buffers, handle, doubts })
     }
 
     pub fn plan(&self) -> &Plan {
@@ -125,7 +131,7 @@ impl Runner {
         events: &mut Vec<Event>,
     ) -> Called<()> {
         events.clear();
-        let mut functions = self.functions.iter().map(Function::raw);
+        let mut functions = self.functions.iter();
         for step in self.plan.steps() {
             let previous = events.last().map(Event::raw);
             let (count, list) = wait_list(match &previous {
@@ -137,12 +143,12 @@ impl Runner {
                 Step::Launch(launch) => {
                     let (global, local) =
                         (launch.global(), launch.local().map_or(null(), <[usize]>::as_ptr));
-                    let function = functions.next().unwrap_or_default();
+                    let function = functions.next();
                     // SAFETY: the caller's promise; `global` and `local` have the same length.
                     unsafe {
                         cl::enqueue_nd_range_kernel(
                             queue,
-                            function,
+                            function.map(Function::raw).unwrap_or_default(),
                             global.len() as u32,
                             null(),
                             global.as_ptr(),
@@ -152,6 +158,12 @@ impl Runner {
                         )
                     }
                     .called("clEnqueueNDRangeKernel")
+                    .map_err(|status| Status {
+                        cause: function
+                            .filter(|_| status.code == CL_INVALID_WORK_GROUP_SIZE)
+                            .and_then(|function| group_clash(function, launch, self.handle)),
+                        ..status
+                    })
                 }
                 Step::Fill { buffer, value } => {
                     let (memory, pattern) = (
@@ -181,57 +193,31 @@ impl Runner {
     }
 }
 
-/// The launch's kernel, if its signature takes the launch's arguments.
-fn matching_function(program: &Program, launch: &Launch) -> Result<Function, BindError> {
+/// A driver gives one code for a group that is too large and for one that the kernel forbids.
+fn group_clash(function: &Function, launch: &Launch, handle: DeviceHandle) -> Option<String> {
+    let required = function.required_group(handle)?;
+    let given = launch.local().map(|local| {
+        (0..required.len()).map(|axis| *local.get(axis).unwrap_or(&1) as u64).collect::<Vec<_>>()
+    });
+    let given = match given {
+        Some(given) if given == required => return None,
+        Some(given) => format!("is {given:?}"),
+        None => "is left to the driver".into(),
+    };
     let kernel = launch.kernel();
-    let mismatch =
-        |arg, message, hint| BindError::Signature { launch: launch.origin, arg, message, hint };
-    let function = program.function(kernel).map_err(|status| match program.kernel_names() {
-        names if names.iter().any(|name| name == kernel) => status.into(),
-        names => mismatch(
-            None,
-            format!("the program has no kernel `{kernel}`"),
-            Some(suggest::hint(kernel, names.iter().map(String::as_str))),
-        ),
-    })?;
-    let (takes, given) = (function.arity()?, launch.args().len());
-    if takes != given {
-        let formals: Option<Vec<String>> = (0..takes)
-            .map(|index| {
-                function.formal(index).map(|formal| format!("{} {}", formal.type_name, formal.name))
-            })
-            .collect();
-        let hint = formals.map(|formals| format!("the kernel is {kernel}({})", formals.join(", ")));
-        return Err(mismatch(
-            None,
-            format!("`{kernel}` takes {takes} arguments, but the launch gives {given}"),
-            hint,
-        ));
-    }
-    for (index, arg) in launch.args().iter().enumerate() {
-        let Some(formal) = function.formal(index) else { continue };
-        let (space, given) = match arg {
-            Arg::Buffer(_) => (ArgKind::Buffer, "a buffer".into()),
-            Arg::Local(_) => (ArgKind::Local, "local memory".into()),
-            Arg::Scalar { value, .. } => {
-                (ArgKind::Scalar, format!("a scalar of type {}", value.element()))
-            }
-        };
-        // A typedef hides the type, and signedness does not change the bytes.
-        let is_other_type = matches!((arg, ElementType::parse(&formal.type_name)), (Arg::Scalar { value, .. }, Some(taken))
-            if (taken.size(), taken.is_float()) != (value.element().size(), value.element().is_float()));
-        if formal.space != space || is_other_type {
-            let takes = match formal.space {
-                ArgKind::Buffer => "a buffer",
-                ArgKind::Local => "local memory",
-                ArgKind::Scalar => "a scalar",
-            };
-            let message = format!(
-                "`{kernel}` takes {takes} as `{} {}`, but the launch gives {given}",
-                formal.type_name, formal.name
-            );
-            return Err(mismatch(Some(index), message, None));
-        }
-    }
-    Ok(function)
+    Some(format!("`{kernel}` has a `reqd_work_group_size` of {required:?}, but `local` {given}"))
+}
+
+/// Only the driver knows the size of a struct or a typedef.
+fn refused_scalar(status: Status, function: &Function, launch: &Launch, index: usize) -> BindError {
+    let Some(formal) = function.formal(index).filter(|_| status.code == CL_INVALID_ARG_SIZE) else {
+        return status.into();
+    };
+    let message = format!(
+        "`{}` takes `{} {}`, but the launch gives a scalar of another size",
+        launch.kernel(),
+        formal.type_name,
+        formal.name
+    );
+    BindError::Signature(Mismatch { launch: launch.origin, arg: Some(index), message, hint: None })
 }

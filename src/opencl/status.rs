@@ -2,12 +2,17 @@
 
 use crate::error::{Error, ErrorKind};
 use opencl3::error_codes::{self as codes, error_text};
+use std::fmt;
 
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("{call} failed with {} ({code})", error_text(*code))]
+/// What NVIDIA's driver gives, from any call, once a kernel has touched memory that is not its own.
+const BAD_ACCESS_NV: i32 = -9999;
+
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) struct Status {
     pub call: &'static str,
     pub code: i32,
+    /// Where the code has several meanings, and this one is not a limit of the device.
+    pub cause: Option<String>,
 }
 
 pub(crate) type Called<T> = Result<T, Status>;
@@ -19,13 +24,13 @@ pub(crate) trait Call<T> {
 
 impl<T> Call<T> for Result<T, i32> {
     fn called(self, call: &'static str) -> Called<T> {
-        self.map_err(|code| Status { call, code })
+        self.map_err(|code| Status { call, code, cause: None })
     }
 }
 
 impl Status {
     /// Whether the driver refused, up front, a launch or a buffer that is too large for the device.
-    pub fn is_over_limit(self) -> bool {
+    pub fn is_over_limit(&self) -> bool {
         let limits = [
             codes::CL_INVALID_WORK_GROUP_SIZE,
             codes::CL_INVALID_WORK_ITEM_SIZE,
@@ -36,6 +41,27 @@ impl Status {
         ];
         matches!(self.call, "clEnqueueNDRangeKernel" | "clCreateBuffer")
             && limits.contains(&self.code)
+            && self.cause.is_none()
+    }
+
+    pub fn is_bad_access(&self) -> bool {
+        self.code == BAD_ACCESS_NV
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Status { call, code, cause } = self;
+        if self.is_bad_access() {
+            return write!(
+                f,
+                "a kernel read or wrote outside its memory: {call} failed with {code}, which is NVIDIA's code for that"
+            );
+        }
+        if let Some(cause) = cause {
+            write!(f, "{cause}: ")?;
+        }
+        write!(f, "{call} failed with {} ({code})", error_text(*code))
     }
 }
 

@@ -50,6 +50,12 @@ impl Profile {
                 }
             }
         }
+        if let Some(former) = device.without_model() {
+            let choice = self.lookup_accepting(&former, problem, accept);
+            if let Some(choice) = choice.ok().filter(|choice| choice.evidence().is_some()) {
+                return Ok(choice);
+            }
+        }
         let mut parts = self.parts().map(|(contents, _)| contents);
         let nearest = parts.find(|contents| !contents.winners.is_empty()).unwrap_or(&self.own);
         Choice::baseline(

@@ -45,6 +45,12 @@ impl Profile {
         mut devices: Vec<Device>,
         mut winners: Vec<Arc<Winner>>,
     ) -> Profile {
+        for device in &mut devices {
+            let stored = std::mem::replace(device, device.clone().with_present_id()).id;
+            for winner in winners.iter_mut().filter(|w| stored != device.id && w.device == stored) {
+                Arc::make_mut(winner).device.clone_from(&device.id);
+            }
+        }
         devices.sort_by(|a, b| (&a.id, &a.driver).cmp(&(&b.id, &b.driver)));
         devices.dedup_by(|a, b| (&a.id, &a.driver) == (&b.id, &b.driver));
         winners.sort_by(|a, b| {

@@ -81,8 +81,10 @@ impl Lookup<'_> {
 
     fn problems(&self, profile: &Profile, device: &Device, asked: &[Problem]) -> Vec<Problem> {
         let winners = profile.tuned().flat_map(|contents| &contents.winners);
-        let own = winners
-            .filter(|winner| winner.device == device.id && self.problems.matches(&winner.problem));
+        let ids = device.ids();
+        let own = winners.filter(|winner| {
+            ids.contains(&winner.device) && self.problems.matches(&winner.problem)
+        });
         let mut tuned: Vec<Problem> =
             own.filter_map(|winner| profile.own.spec.complete(&winner.problem).ok()).collect();
         tuned.sort_by_cached_key(|problem| (!asked.contains(problem), problem.clone()));

@@ -138,7 +138,7 @@ impl Filter {
             Err(_) if stored.is_empty() => Ok(Vec::new()),
             Err(unknown) => {
                 let found = devices::attached(&self.workers, &self.selectors).or(Err(unknown))?;
-                Ok(found.into_iter().map(|attached| attached.device.id).collect())
+                Ok(found.iter().flat_map(|attached| attached.device.ids()).collect())
             }
         }
     }

@@ -7,13 +7,15 @@ pub(crate) use filter::{Filter, OneSweep};
 
 use crate::error::Result;
 use crate::spec::Spec;
-use crate::spec::builtin::{self, BuiltIn};
+use crate::spec::builtin::BuiltIn;
 use crate::store::Store;
 use std::sync::Arc;
 
-/// What each bare name means: the built-in kernels, then the others that have been swept.
+/// The built-in kernels, then the latest version of each of the user's own, whatever its name.
 pub(crate) fn kernels(store: &Store) -> Result<Vec<Arc<Spec>>> {
-    let swept = store.spec_names()?;
-    let others = swept.iter().map(String::as_str).filter(|name| BuiltIn::named(name).is_none());
-    builtin::names().chain(others).map(|name| store.spec_named(name).map(Arc::new)).collect()
+    let own = store.spec_names()?.into_iter().filter_map(|name| match BuiltIn::named(&name) {
+        Some(kernel) => store.namesake(kernel).transpose(),
+        None => Some(store.spec_named(&name)),
+    });
+    BuiltIn::ALL.into_iter().map(BuiltIn::spec).chain(own).map(|spec| spec.map(Arc::new)).collect()
 }

@@ -70,8 +70,9 @@ impl<'a> Scope<'a> {
 }
 
 impl Device {
-    pub(crate) fn is_cpu(&self) -> bool {
-        self.kind == "cpu"
+    /// The IDs under which it may have results.
+    pub(crate) fn ids(&self) -> Vec<String> {
+        [self.id.clone()].into_iter().chain(self.without_model().map(|former| former.id)).collect()
     }
 
     /// So many bytes that the caches hold no useful part of them. Drivers understate the last cache:

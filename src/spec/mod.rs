@@ -1,5 +1,6 @@
 //! A kernel's source, parameters, arguments and launches, validated.
 
+mod allowance;
 pub(crate) mod builtin;
 pub(crate) mod config;
 pub(crate) mod device;
@@ -204,6 +205,14 @@ impl Spec {
             }
         }
         Ok(())
+    }
+
+    /// OpenCL C has ragged work-groups from version 2.0, which a program must ask for.
+    fn compiles_for_ragged_groups(&self) -> bool {
+        let options = || self.options.split_whitespace();
+        let version = options().filter_map(|option| option.strip_prefix("-cl-std=")).next_back();
+        version.is_some_and(|version| !version.to_ascii_uppercase().starts_with("CL1."))
+            && !options().any(|option| option == "-cl-uniform-work-group-size")
     }
 
     pub fn element(&self, element: TypeRef, problem: &Problem) -> ElementType {

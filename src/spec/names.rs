@@ -10,10 +10,12 @@ pub(crate) struct Names {
     pub all: Vec<String>,
     pub types: Range<usize>,
     pub parameters: Range<usize>,
-    /// `[derived]`, then `[defines]`.
+    /// `[derived]`, then `[defines]`. Each knows its parameters, but not its derived values.
     pub derived: Vec<Formula>,
     /// The indices in `FACTS` that some expression reads.
     pub facts: Vec<usize>,
+    /// The size of the constants in the expressions that have been read.
+    pub constant_size: usize,
 }
 
 impl Names {

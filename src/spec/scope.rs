@@ -1,8 +1,9 @@
 //! A spec with values for its names, in which its formulas can be evaluated.
 
+use super::allowance::Allowance;
 use super::config::Config;
 use super::device::{Device, FACTS};
-use super::expr::Value;
+use super::expr::{ExprError, Value};
 use super::problem::Problem;
 use super::{Formula, Spec, macros};
 use crate::error::{ErrorKind, Result};
@@ -13,6 +14,8 @@ use std::sync::Arc;
 pub(crate) type Evaluated<T> = Result<T, Diagnostic>;
 
 const MOST_VALUES: usize = 100_000;
+/// Each listed value is checked, hashed and kept.
+const STEPS_PER_VALUE: usize = 10;
 
 /// How many values the search for a baseline that meets the constraints may try.
 const BASELINE_ATTEMPTS: u32 = 100_000;
@@ -24,6 +27,9 @@ pub(crate) struct Scope<'a> {
     slots: Vec<Value>,
     /// A derived value is computed when first needed, so one that a config never uses cannot fail.
     is_derived: Vec<bool>,
+    pub allowance: Allowance,
+    /// Whether a global size need not be a multiple of the local size.
+    pub(super) allows_ragged_groups: bool,
 }
 
 impl<'a> Scope<'a> {
@@ -43,12 +49,22 @@ impl<'a> Scope<'a> {
             };
             slots[names.fact_slot(index)] = fact(device.ok_or_else(missing)?);
         }
-        Ok(Scope { spec, problem, slots, is_derived: vec![false; names.derived.len()] })
+        Ok(Scope {
+            spec,
+            problem,
+            slots,
+            is_derived: vec![false; names.derived.len()],
+            allowance: Allowance::default(),
+            allows_ragged_groups: device.is_none_or(|device| device.has_ragged_groups)
+                && spec.compiles_for_ragged_groups(),
+        })
     }
 
     pub fn set_parameter(&mut self, index: usize, value: &Value) {
         self.slots[self.spec.names.parameters.start + index] = value.clone();
-        self.is_derived.fill(false);
+        for (is_derived, derived) in self.is_derived.iter_mut().zip(&self.spec.names.derived) {
+            *is_derived &= derived.parameters.is_empty();
+        }
     }
 
     /// Fails if the config is not one of this spec.
@@ -77,13 +93,41 @@ impl<'a> Scope<'a> {
         let names = &self.spec.names;
         for &index in &formula.derived {
             if !self.is_derived[index] {
-                let derived = &names.derived[index];
-                self.slots[names.derived_slot(index)] =
-                    derived.expr.eval(&self.slots).map_err(|error| derived.locate(error))?;
-                self.is_derived[index] = true;
+                let (derived, slot) = (&names.derived[index], names.derived_slot(index));
+                let value = self.eval_alone(derived)?;
+                self.allowance.exchange(&self.slots[slot], &value, derived)?;
+                (self.slots[slot], self.is_derived[index]) = (value, true);
             }
         }
-        formula.expr.eval(&self.slots).map_err(|error| formula.locate(error))
+        self.eval_alone(formula)
+    }
+
+    /// The derived values that it reads must be in their slots.
+    fn eval_alone(&mut self, formula: &Formula) -> Evaluated<Value> {
+        self.allowance.check()?;
+        let (value, steps) = formula.expr.eval_counting(&self.slots);
+        self.allowance.spend(steps, formula)?;
+        value.map_err(|error| formula.locate(self.name_divisor(error)))
+    }
+
+    /// Adds the values that make a divisor 0, and for a derived one the parameters behind it.
+    #[cold]
+    fn name_divisor(&self, mut error: ExprError) -> ExprError {
+        let names = &self.spec.names;
+        let derived = (error.divisor.iter())
+            .filter_map(|slot| names.derived.get(slot.checked_sub(names.parameters.end)?));
+        let behind = derived.flat_map(|derived| &derived.parameters);
+        let slots = error.divisor.iter().copied();
+        let mut named = Vec::new();
+        for slot in slots.chain(behind.map(|index| names.parameters.start + index)) {
+            if !named.contains(&slot) && self.slots[slot].as_float().is_some() {
+                let separator = if named.is_empty() { ":" } else { "," };
+                error.message +=
+                    &format!("{separator} `{}` is {}", names.all[slot], self.slots[slot]);
+                named.push(slot);
+            }
+        }
+        error
     }
 
     pub fn holds(&mut self, formula: &Formula) -> Evaluated<bool> {
@@ -128,6 +172,7 @@ impl<'a> Scope<'a> {
                 values.len()
             )));
         }
+        self.allowance.spend(values.len() * STEPS_PER_VALUE, &parameter.values)?;
         values.iter().try_for_each(macros::check).map_err(fault)?;
         let mut seen = HashSet::new();
         values.retain(|value| seen.insert(value.clone()));
@@ -138,7 +183,23 @@ impl<'a> Scope<'a> {
     ///
     /// What `[baseline]` states is taken as it is, constraints or not. A parameter that it leaves
     /// out takes its first value, or a later one if the first breaks a constraint.
+    ///
+    /// A value for which a constraint cannot be evaluated may still run, as a local size of 0 does.
+    /// It is passed over only if the config then has no plan.
     pub fn baseline(&mut self) -> Evaluated<Config> {
+        self.allowance.start();
+        let mut found = self.first_config(true);
+        if let Ok(config) = &found
+            && self.spec.constraints.iter().any(|constraint| self.holds(constraint).is_err())
+            && self.plan(config).is_err()
+        {
+            found = self.first_config(false);
+        }
+        self.allowance.finish().and(found)
+    }
+
+    /// `if_error` is the truth of a constraint that cannot be evaluated.
+    fn first_config(&mut self, if_error: bool) -> Evaluated<Config> {
         let parameters = &self.spec.parameters;
         let mut choices = Vec::with_capacity(parameters.len());
         for (index, parameter) in parameters.iter().enumerate() {
@@ -148,9 +209,12 @@ impl<'a> Scope<'a> {
             });
             self.set_parameter(index, &choices[index][0]);
         }
+        if !if_error {
+            choices.iter_mut().enumerate().for_each(|(index, own)| self.narrow(index, own));
+        }
         let open: Vec<usize> =
             (0..choices.len()).filter(|&index| choices[index].len() > 1).collect();
-        if !self.settle(&open, &choices, &mut { BASELINE_ATTEMPTS }) {
+        if !self.settle(&open, &choices, if_error, &mut { BASELINE_ATTEMPTS }) {
             open.iter().for_each(|&index| self.set_parameter(index, &choices[index][0]));
         }
         let values = &self.slots[self.spec.names.parameters.clone()];
@@ -159,20 +223,42 @@ impl<'a> Scope<'a> {
         ))
     }
 
+    /// Drops the values that break a constraint on this parameter alone, unless all do.
+    fn narrow(&mut self, index: usize, values: &mut Vec<Value>) {
+        let own =
+            self.spec.constraints.iter().filter(|constraint| constraint.parameters == [index]);
+        let mut kept = values.clone();
+        kept.retain(|value| {
+            self.set_parameter(index, value);
+            own.clone().all(|constraint| self.holds(constraint).unwrap_or(false))
+        });
+        if !kept.is_empty() {
+            *values = kept;
+        }
+        self.set_parameter(index, &values[0]);
+    }
+
     /// Gives the `open` parameters the first values that meet the constraints in which they appear.
-    fn settle(&mut self, open: &[usize], choices: &[Vec<Value>], attempts: &mut u32) -> bool {
+    fn settle(
+        &mut self,
+        open: &[usize],
+        choices: &[Vec<Value>],
+        if_error: bool,
+        attempts: &mut u32,
+    ) -> bool {
         let Some((&index, later)) = open.split_first() else { return true };
         let is_decided = |constraint: &&Formula| {
             constraint.parameters.contains(&index)
                 && !later.iter().any(|other| constraint.parameters.contains(other))
         };
         for value in &choices[index] {
-            let Some(left) = attempts.checked_sub(1) else { return false };
+            let left = attempts.checked_sub(1).filter(|_| !self.allowance.is_exceeded());
+            let Some(left) = left else { return false };
             *attempts = left;
             self.set_parameter(index, value);
             let mut decided = self.spec.constraints.iter().filter(is_decided);
-            if decided.all(|constraint| self.holds(constraint).unwrap_or(true))
-                && self.settle(later, choices, attempts)
+            if decided.all(|constraint| self.holds(constraint).unwrap_or(if_error))
+                && self.settle(later, choices, if_error, attempts)
             {
                 return true;
             }

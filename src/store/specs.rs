@@ -27,8 +27,7 @@ impl Store {
     /// The versions that answer under this one's name: itself, and for a built-in kernel the
     /// earlier ones that were swept, latest first. A spec that was read from a file stands alone.
     pub fn versions(&self, present: Arc<Spec>) -> Result<Vec<Arc<Spec>>> {
-        let Some(kernel) = BuiltIn::named(&present.name).filter(|_| present.folder.is_none())
-        else {
+        let Some(kernel) = BuiltIn::of(&present).filter(|_| present.folder.is_none()) else {
             return Ok(vec![present]);
         };
         let sql = "SELECT hash, bundle FROM specs WHERE name = ?1 AND hash != ?2 ORDER BY swept_at DESC, hash";
@@ -39,6 +38,16 @@ impl Store {
         let earlier = rows.iter().filter(|(hash, _)| kernel.hashes().contains(&hash.as_str()));
         let earlier = earlier.map(|(_, bundle)| Spec::from_bundle(bundle).map(Arc::new));
         [Ok(present)].into_iter().chain(earlier).collect()
+    }
+
+    /// The latest version of the user's own kernel that has this built-in one's name.
+    #[cfg(feature = "tuner")]
+    pub fn namesake(&self, kernel: BuiltIn) -> Result<Option<Spec>> {
+        let sql = "SELECT hash, bundle FROM specs WHERE name = ?1 ORDER BY swept_at DESC, hash";
+        let rows: Vec<(String, Bundle)> =
+            self.query(sql, [kernel.name()], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        let own = rows.iter().find(|(hash, _)| !kernel.hashes().contains(&hash.as_str()));
+        own.map(|(_, bundle)| Spec::from_bundle(bundle)).transpose()
     }
 
     pub fn spec_names(&self) -> Result<Vec<String>> {

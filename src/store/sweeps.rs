@@ -68,7 +68,7 @@ impl Store {
 pub(super) fn read(row: &Row<'_>) -> rusqlite::Result<StoredSweep> {
     Ok(StoredSweep {
         key: SweepKey(row.get(0)?),
-        device: from_json(row, 1)?,
+        device: from_json::<Device>(row, 1)?.with_present_id(),
         problem: from_json(row, 2)?,
     })
 }

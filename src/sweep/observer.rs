@@ -7,6 +7,7 @@ use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::trial::Trial;
+use crate::worker::os::Process;
 use std::time::Duration;
 
 pub(crate) trait Observer {
@@ -28,6 +29,8 @@ pub(crate) enum Event<'a> {
     NoDevice(&'a crate::error::Error),
     /// Another sweep holds the device. The wait does not count against the budget.
     Waiting(&'a Device),
+    /// These processes have kept the device too long, and the sweep goes on without its turn.
+    NotWaiting(&'a Device, &'a [Process]),
     Started {
         spec: &'a Spec,
         device: &'a Device,

@@ -77,7 +77,10 @@ impl Run<'_, '_> {
         // Before the store hears of it, so that a spec that is refused does not take over its name.
         if !is_known {
             // A baseline that does not build is reported by its trial, or as the reference.
-            let _ = self.bench.inspect(problem, inspection.exemplars.clone())?;
+            let doubts = self.bench.inspect(problem, inspection.exemplars.clone())?.done();
+            for doubt in doubts.iter().flatten() {
+                self.observer.event(Event::SpecWarning(doubt));
+            }
         }
         let key = self.store.begin_sweep(&self.bench.spec, device, problem)?;
         let (shard, origin) = (space.shard(), &origin(space.shard()));

@@ -16,8 +16,8 @@ use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::store::{self, Store};
-use crate::trial::Outcome;
 use crate::worker::bench::DeviceBench;
+use crate::worker::lock::Wait;
 use crate::worker::protocol::Attached;
 use crate::worker::{Cancel, Workers};
 use std::collections::HashSet;
@@ -35,6 +35,8 @@ pub(crate) struct Checked<'a> {
     pub baseline: Config,
     /// Where its source was built and its launches compared with the kernels' signatures.
     pub device: Option<Device>,
+    /// How many arguments may not be what their kernels take. The observer is told of each.
+    pub doubts: usize,
 }
 
 impl<'a> Tuner<'a> {
@@ -100,16 +102,16 @@ impl<'a> Tuner<'a> {
         for warning in &inspection.warnings {
             self.observer.event(Event::SpecWarning(warning));
         }
-        if let Some(attached) = &attached
-            && let Outcome::Failed(failure) =
-                self.bench(spec, attached).inspect(problem, inspection.exemplars)?
-        {
-            let (name, log) = (&attached.device.name, failure.detail);
-            return Err(
+        let mut doubts = Vec::new();
+        if let Some(attached) = &attached {
+            let inspected = self.bench(spec, attached).inspect(problem, inspection.exemplars)?;
+            doubts = inspected.into_result().map_err(|failure| {
+                let (name, log) = (&attached.device.name, failure.detail);
                 ErrorKind::Build.error(format!("the baseline does not build on {name}:\n{log}"))
-            );
+            })?;
         }
-        Ok(Checked { space, baseline: inspection.baseline, device })
+        doubts.iter().for_each(|doubt| self.observer.event(Event::SpecWarning(doubt)));
+        Ok(Checked { space, baseline: inspection.baseline, device, doubts: doubts.len() })
     }
 
     pub fn cancel(&self) -> &Cancel {
@@ -149,7 +151,12 @@ impl<'a> Tuner<'a> {
     }
 
     pub fn bench<'b>(&'b self, spec: &Arc<Spec>, attached: &'b Attached) -> DeviceBench<'b> {
-        let on_wait = || self.observer.event(Event::Waiting(&attached.device));
+        let on_wait = |wait: Wait<'_>| {
+            self.observer.event(match wait {
+                Wait::Began => Event::Waiting(&attached.device),
+                Wait::GivenUp(holders) => Event::NotWaiting(&attached.device, holders),
+            })
+        };
         DeviceBench::new(&self.workers, spec.clone(), attached, self.settings.timeouts, on_wait)
     }
 

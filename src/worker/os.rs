@@ -1,11 +1,11 @@
 //! Every call to the operating system, beyond reading and writing files.
 
 use std::ffi::OsStr;
-use std::fs::{File, Permissions};
+use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 
@@ -15,10 +15,17 @@ pub(crate) fn ignore_file_size_signal() {
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
-/// Calls `handler`, on a thread of its own, for each Ctrl-C, SIGTERM or SIGHUP.
+/// Calls `handler`, on a thread of its own, for each Ctrl-C, SIGTERM or SIGHUP. A SIGHUP that is
+/// ignored, as under `nohup`, stays so.
 pub(crate) fn on_termination(handler: impl FnMut() + Send + 'static) {
+    // SAFETY: no handler is installed.
+    let ignore_hang_ups = || unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) };
+    let was_ignored = ignore_hang_ups() == libc::SIG_IGN;
     // Without a handler the signal ends the process, which loses no finished trial either.
     let _ = ctrlc::set_handler(handler);
+    if was_ignored {
+        ignore_hang_ups();
+    }
 }
 
 pub(crate) fn host_name() -> String {
@@ -36,24 +43,47 @@ pub(crate) fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Whether no `taskset` or scheduler keeps this process off some core.
+/// Whether no `taskset`, scheduler or quota keeps this process off some core.
 pub(super) fn may_use_every_core() -> bool {
+    cores() == online_cores()
+}
+
+/// The cores to which a `taskset` or a scheduler keeps this process, in order. `None` if it may run
+/// on any.
+pub(super) fn assigned_cores() -> Option<Vec<usize>> {
+    Some(allowed_cores()).filter(|cores| (1..online_cores()).contains(&cores.len()))
+}
+
+fn online_cores() -> usize {
     // SAFETY: this only reads a number.
-    cores() as libc::c_long == unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize
+}
+
+/// Empty where the system does not say.
+#[cfg(target_os = "linux")]
+fn allowed_cores() -> Vec<usize> {
+    // SAFETY: all zeros is an empty set, every index is within it, and the call is told its size.
+    unsafe {
+        let mut allowed = std::mem::zeroed::<libc::cpu_set_t>();
+        libc::sched_getaffinity(0, size_of_val(&allowed), &mut allowed);
+        (0..libc::CPU_SETSIZE as usize).filter(|&core| libc::CPU_ISSET(core, &allowed)).collect()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn allowed_cores() -> Vec<usize> {
+    Vec::new()
 }
 
 /// Gives this thread a core of its own, unless a quota leaves more cores than threads. Unpinned, two
 /// threads often share one for a whole measurement.
 #[cfg(target_os = "linux")]
 pub(crate) fn pin_thread(thread: usize, threads: usize) {
-    // SAFETY: all zeros is an empty set, every index is within a set, and each call is told its size.
-    unsafe {
-        let (mut allowed, mut chosen) = std::mem::zeroed::<(libc::cpu_set_t, libc::cpu_set_t)>();
-        libc::sched_getaffinity(0, size_of_val(&allowed), &mut allowed);
-        let cores: Vec<usize> = (0..libc::CPU_SETSIZE as usize)
-            .filter(|&core| libc::CPU_ISSET(core, &allowed))
-            .collect();
-        if let Some(&core) = cores.get(thread).filter(|_| cores.len() == threads) {
+    let cores = allowed_cores();
+    if let Some(&core) = cores.get(thread).filter(|_| cores.len() == threads) {
+        // SAFETY: all zeros is an empty set, the index is within it, and the call is told its size.
+        unsafe {
+            let mut chosen = std::mem::zeroed::<libc::cpu_set_t>();
             libc::CPU_SET(core, &mut chosen);
             libc::sched_setaffinity(0, size_of_val(&chosen), &chosen);
         }
@@ -82,13 +112,48 @@ pub(super) fn open_lock_file(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)
 }
 
-/// Runs a program to its end, and gives what it printed.
+/// Another process, as it was when it was looked at.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Process {
+    pub id: u32,
+    /// By Ctrl-Z, SIGSTOP or a debugger.
+    pub is_stopped: bool,
+}
+
+/// The processes that have locked this file. Only Linux tells, and only of those in our container.
+pub(super) fn lock_holders(file: &File) -> Vec<Process> {
+    // The device's number is left out, since on Btrfs and overlays the table has another one.
+    let Ok(inode) = file.metadata().map(|file| format!(":{}", file.ino())) else { return vec![] };
+    let holder = |line: &str| {
+        let [_, "FLOCK", _, _, id, place, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        let id = id.parse().ok().filter(|_| place.ends_with(&inode))?;
+        let status = std::fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+        Some(Process { id, is_stopped: status.rsplit_once(") ")?.1.starts_with(['T', 't']) })
+    };
+    std::fs::read_to_string("/proc/locks").unwrap_or_default().lines().filter_map(holder).collect()
+}
+
+/// Whether the file belongs to the user who runs this process.
+pub(super) fn is_own(file: &Metadata) -> bool {
+    // SAFETY: this only reads a number.
+    file.uid() == unsafe { libc::geteuid() }
+}
+
+/// Runs a program to its end, and gives what it printed. It gets none of the environment's
+/// variables whose names start with one of `hidden`.
 pub(crate) fn run(
     program: &str,
     arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    hidden: &[&str],
     stderr: Stdio,
 ) -> io::Result<Output> {
-    Command::new(program).args(arguments).stderr(stderr).output()
+    let shown = std::env::vars_os().filter(|(name, _)| {
+        !hidden.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+    });
+    Command::new(program).args(arguments).env_clear().envs(shown).stderr(stderr).output()
 }
 
 /// Starts a program with pipes for its three streams. In a process group of its own, it is spared
@@ -110,6 +175,16 @@ pub(super) fn kill_group(child: &mut Child) -> Option<ExitStatus> {
         unsafe { libc::kill(-(child.id() as libc::pid_t), libc::SIGKILL) };
     }
     child.wait().ok()
+}
+
+/// Whether a user, a scheduler or a shortage of memory ended the process. A fault in its own code
+/// raises none of these signals.
+pub(super) fn was_killed(status: ExitStatus) -> bool {
+    use libc::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    matches!(
+        status.signal(),
+        Some(SIGKILL | SIGTERM | SIGINT | SIGHUP | SIGQUIT | SIGUSR1 | SIGUSR2)
+    )
 }
 
 /// A config's crash is no cause for a core file.

@@ -8,7 +8,7 @@ use crate::trial::{FailureKind, Outcome};
 use serde::de::DeserializeOwned;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin};
+use std::process::{Child, ChildStdin, ExitStatus};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -37,19 +37,33 @@ pub(super) struct Worker {
     cancel: Cancel,
     /// Set once it has died, or a failure has left it unfit for another request.
     pub needs_restart: bool,
+    /// It was killed or stopped from outside, which says nothing of the request that it had.
+    pub was_killed: bool,
 }
 
 impl Workers {
     /// The devices of this machine. Never empty.
     pub fn devices(&self) -> Result<Vec<Attached>> {
-        self.spawn(false)?.require(&Request::Devices)
+        self.start(false, &Request::Devices).map(|(_, devices)| devices)
     }
 
     pub(super) fn open(&self, setup: &WorkerSetup) -> Result<Worker> {
-        let mut worker = self.spawn(setup.is_timing)?;
-        let opened = worker.require(&Request::Open(Box::new(setup.clone())));
+        let opened = self.start(setup.is_timing, &Request::Open(Box::new(setup.clone())));
         let name = &setup.device.device.name;
-        opened.map(|()| worker).map_err(|error| error.on_device(format!("cannot open {name}")))
+        opened
+            .map(|(worker, ())| worker)
+            .map_err(|error| error.on_device(format!("cannot open {name}")))
+    }
+
+    /// A new worker, and its reply to a first request.
+    fn start<T: DeserializeOwned>(&self, is_timing: bool, first: &Request) -> Result<(Worker, T)> {
+        let mut worker = self.spawn(is_timing)?;
+        let mut reply = worker.require(first);
+        if worker.was_killed {
+            worker = self.spawn(is_timing)?;
+            reply = worker.require(first);
+        }
+        Ok((worker, reply?))
     }
 
     fn spawn(&self, is_timing: bool) -> Result<Worker> {
@@ -70,7 +84,9 @@ impl Workers {
         };
         let ((line_sender, lines), (words_sender, stderr_tail)) = (channel(), channel());
         let cancel = self.cancel.clone();
-        let worker = Worker { child, requests, lines, stderr_tail, cancel, needs_restart: false };
+        let (needs_restart, was_killed) = (false, false);
+        let worker =
+            Worker { child, requests, lines, stderr_tail, cancel, needs_restart, was_killed };
         let forward = move || {
             BufReader::new(output)
                 .lines()
@@ -102,8 +118,8 @@ impl Worker {
             + "\n";
         // If the worker is gone, the end of its output says so below.
         let _ = self.requests.write_all(line.as_bytes());
-        let mut silent_polls = 0;
-        while silent_polls < SILENT_POLLS {
+        let (mut silent_polls, mut is_garbled) = (0, false);
+        while silent_polls < SILENT_POLLS && !is_garbled {
             self.cancel.check()?;
             match self.lines.recv_timeout(POLL_INTERVAL).map(|line| serde_json::from_str(&line)) {
                 Ok(Ok(Message::Reply(Ok(value)))) => return Ok(Outcome::Done(value)),
@@ -119,22 +135,22 @@ impl Worker {
                     silent_polls = 0;
                 }
                 Err(RecvTimeoutError::Timeout) => silent_polls += 1,
-                Ok(Err(_)) | Err(RecvTimeoutError::Disconnected) => break,
+                Ok(Err(_)) => is_garbled = true,
+                Err(RecvTimeoutError::Disconnected) => break,
             }
         }
         // A scheduler signals every process of a job at once. That is no config's fault.
         std::thread::sleep(POLL_INTERVAL);
         self.cancel.check()?;
+        let status = os::kill_group(&mut self.child).filter(|_| silent_polls < SILENT_POLLS);
         self.needs_restart = true;
-        let ending = self.describe_exit(silent_polls == SILENT_POLLS);
-        Ok(Outcome::Failed(FailureKind::Crashed.because(ending)))
+        self.was_killed = !is_garbled && status.is_none_or(os::was_killed);
+        Ok(Outcome::Failed(FailureKind::Crashed.because(self.describe_exit(status))))
     }
 
-    fn describe_exit(&mut self, is_stuck: bool) -> String {
-        let ending = match os::kill_group(&mut self.child) {
-            Some(status) if !is_stuck => format!("ended with {status}"),
-            _ => "stopped answering".into(),
-        };
+    fn describe_exit(&self, status: Option<ExitStatus>) -> String {
+        let ending =
+            status.map_or("stopped answering".into(), |status| format!("ended with {status}"));
         let words = self.stderr_tail.recv_timeout(10 * POLL_INTERVAL).unwrap_or_default();
         let words = String::from_utf8_lossy(&words);
         format!(

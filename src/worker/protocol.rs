@@ -80,6 +80,7 @@ pub(crate) enum Request {
         config: Config,
     },
     /// Checks the launches of these configs, and the reference's, against the kernels' signatures.
+    /// Replies with a `Vec<String>` of warnings.
     Inspect {
         problem: Problem,
         configs: Vec<Config>,
@@ -117,6 +118,8 @@ pub(crate) enum Notice {
     Building(String),
     Built,
     Clock(Clock),
+    /// The process has stood still for a while, which any time that it measured will include.
+    Suspended,
 }
 
 /// Why a request has no reply.
@@ -126,6 +129,13 @@ pub(crate) enum RequestError {
     Failed { failure: Failure, needs_restart: bool },
     /// An error that no one config is to blame for.
     Other(ErrorKind, String),
+}
+
+impl Request {
+    /// Whether a problem must have been loaded first.
+    pub fn needs_data(&self) -> bool {
+        matches!(self, Request::Verify(_) | Request::Time(_) | Request::RoundTrip(_))
+    }
 }
 
 impl Default for Timeouts {
@@ -152,6 +162,10 @@ impl RequestError {
 
 impl From<Status> for RequestError {
     fn from(status: Status) -> RequestError {
+        if status.is_bad_access() {
+            let failure = FailureKind::Crashed.because(status.to_string());
+            return RequestError::Failed { failure, needs_restart: true };
+        }
         match status.is_over_limit() {
             true => RequestError::failed(FailureKind::ExceedsDevice, status.to_string()),
             false => Error::from(status).into(),

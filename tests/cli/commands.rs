@@ -92,6 +92,39 @@ fn defines_prints_the_options_alone() {
 }
 
 #[test]
+fn a_baseline_for_lack_of_a_winner_is_a_warning_with_defines_and_a_failure_when_strict() {
+    let sandbox = twice(&["RIGHT"]);
+    let ran = sandbox.run("best twice.toml --defines");
+    assert_has(&ran.exits(0).says(&["warning: ", "has no winner"]).stdout, &["-DWAY=0"]);
+    // The winner is the baseline's config, which is no lack of one.
+    sandbox.sweep("twice.toml");
+    sandbox.run("export twice -o twice.json").exits(0);
+    for form in ["", "--defines", "--json", "--profile twice.json"] {
+        assert_eq!(sandbox.run(&format!("best twice --strict {form}")).exits(0).stderr, "");
+        let far = sandbox.run(&format!("best twice --strict --size n=2^26 {form}"));
+        assert!(!far.exits(1).says(&["n=67108864", "has no winner"]).stdout.is_empty());
+    }
+    sandbox.run("best twice --strict --size n=4096 --size n=2^26").exits(1);
+}
+
+#[test]
+fn a_users_kernel_with_a_built_in_name_is_listed_beside_that_one_and_kept_apart() {
+    let sandbox = twice(&["RIGHT"]);
+    sandbox.edit("twice.toml", "name = \"twice\"", "name = \"copy\"");
+    sandbox.sweep("twice.toml");
+    sandbox.sweep("copy --size n=64 --evals 0");
+    let copies = |command: &str, list: &str, name: &str| -> Vec<Value> {
+        let entries = sandbox.run(command).list(list).into_iter().filter(|it| it[name] == "copy");
+        entries.map(|it| json!([it["built_in"], it["size"]["n"] == 4096])).collect()
+    };
+    let both = [json!([true, false]), json!([false, true])];
+    assert_eq!(copies("kernels --json", "kernels", "name"), both);
+    assert_eq!(copies("best --json", "results", "kernel"), both);
+    assert_has(&sandbox.run("best").stdout, &["your own, and not the built-in"]);
+    sandbox.run("best copy").exits(0).says(&["this is the built-in `copy`"]);
+}
+
+#[test]
 fn check_counts_valid_configs_and_shows_a_baseline_that_does_not_build() {
     let sandbox = padded(10);
     sandbox.edit("twice.toml", "constraints = []", "constraints = [\"PAD < n\"]");

@@ -1,11 +1,15 @@
 //! However a sweep is ended, it leaves no worker and loses no trial that it has reported.
+//! No config is blamed for a signal from outside.
 
-use crate::common::Sandbox;
-use crate::fixtures::{assert_way, padded, twice, way};
+use crate::common::{Ran, Sandbox};
+use crate::fixtures::{
+    assert_trial, assert_way, faulty_driver, padded, twice, two_launch_sizes, vast, way,
+};
 use crate::running::{Running, wait_until, workers};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use std::collections::BTreeSet;
+use std::process::Command;
 use std::time::Duration;
 
 #[test]
@@ -40,6 +44,66 @@ fn the_same_command_resumes_after_an_interruption() {
     let resumed = sandbox.sweep(arguments);
     assert_eq!(resumed["tried"], 30);
     assert_eq!(resumed["new_trials"], 30 - kept);
+}
+
+#[test]
+fn a_hang_up_ends_a_sweep_unless_it_runs_under_nohup() {
+    let sandbox = vast();
+    let mut command = sandbox.program("nohup");
+    command.args([env!("CARGO_BIN_EXE_cltune"), "sweep", "twice.toml", "--evals=1e5"]);
+    let mut sweep = Running::start(&mut command);
+    sweep.wait_for_trials(1);
+    sweep.signal(libc::SIGHUP);
+    sweep.wait_for_trials(10);
+    drop(sweep);
+
+    let mut command = sandbox.program("env");
+    command.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_cltune"), "sweep", "twice.toml"]);
+    let mut sweep = Running::start(command.arg("--evals=1e5"));
+    sweep.wait_for_trials(1);
+    sweep.signal(libc::SIGHUP);
+    assert_eq!(sweep.finish(), Some(130));
+}
+
+/// `faults` is as for the faulty driver. A config's first launch is checked, and its second timed.
+fn sweep_with_faults(sandbox: &Sandbox, faults: &str) -> Command {
+    let mut sweep = sandbox.sweep_command("k.toml --strategy exhaustive --timeout 1s");
+    sweep.env("OPENCL_DYLIB_PATH", faulty_driver(sandbox)).env("FAULTS", faults);
+    sweep
+}
+
+#[test]
+fn a_worker_that_is_killed_gets_a_second_try_and_a_crash_or_a_hang_gets_none() {
+    for (faults, outcome) in
+        [("k", "ok"), (".k", "ok"), ("kk", "crashed"), ("a", "crashed"), (".h", "timed_out")]
+    {
+        let sandbox = two_launch_sizes();
+        Ran::of(&mut sweep_with_faults(&sandbox, faults)).exits(0);
+        assert_trial(&sandbox.trials("k"), ("ITEMS", 37), outcome, &[]);
+        let launches = std::fs::read(sandbox.path("launches")).unwrap().len();
+        assert_eq!(launches > faults.len(), outcome == "ok", "{faults}: {launches} launches");
+    }
+}
+
+#[test]
+fn time_for_which_a_worker_is_suspended_counts_neither_as_a_hang_nor_as_a_sample() {
+    let (sandbox, pause) = (two_launch_sizes(), Duration::from_millis(1500));
+    // The host's clock, unlike the events, sees a pause that comes before the kernel starts.
+    let mut sweep = Running::start(sweep_with_faults(&sandbox, ".s").env("CLOCK_DIVISOR", "40"));
+    let stopped = || {
+        let state = |id| std::fs::read_to_string(format!("/proc/{id}/stat")).unwrap_or_default();
+        workers(&sandbox).into_iter().find(|&id| state(id).contains(") T "))
+    };
+    wait_until("the worker stops", || stopped().is_some());
+    std::thread::sleep(pause);
+    // SAFETY: the process is this sweep's worker, which cannot end while it is stopped.
+    unsafe { libc::kill(stopped().unwrap() as libc::pid_t, libc::SIGCONT) };
+    assert_eq!(sweep.finish(), Some(0), "{:#?}", sweep.said);
+    let trials = sandbox.trials("k");
+    assert_trial(&trials, ("ITEMS", 37), "ok", &[]);
+    let samples = trials.iter().flat_map(|trial| trial["samples_ns"].as_array().unwrap());
+    let longest = samples.map(|sample| sample.as_u64().unwrap()).max().unwrap();
+    assert!(Duration::from_nanos(longest) < pause, "{trials:#?}");
 }
 
 /// Sweeps a problem of its own again and again, and kills each sweep.

@@ -68,7 +68,7 @@ impl Host {
     /// No bench of this process may be open, since it could hold the turn that this waits for.
     pub(super) fn time(&self, plan: &Plan, problem: &Problem, work: &Work) -> Result<HostTimes> {
         let mut lock = DeviceLock::open(DeviceLock::HOST);
-        lock.iter_mut().try_for_each(|lock| lock.take(&self.cancel, || {}).map(drop))?;
+        lock.iter_mut().try_for_each(|lock| lock.take(&self.cancel, &|_| {}).map(drop))?;
         // Inside the pool, so that a run does not begin by handing itself to another thread.
         self.pool.install(|| {
             let native = self.kernel.and_then(|kernel| match plan.buffers()[0].element() {

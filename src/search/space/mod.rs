@@ -30,15 +30,17 @@ pub(crate) struct Space<'a> {
 }
 
 impl<'a> Space<'a> {
-    /// Fails, naming the constraint at fault, if no config is valid.
+    /// Fails, naming the constraint at fault, if no config is valid or the count takes too long.
     pub fn new(mut scope: Scope<'a>) -> Result<Space<'a>> {
         let spec = scope.spec;
+        scope.allowance.start();
         let values = (0..spec.parameters.len())
             .map(|index| scope.values(index))
             .collect::<Result<Vec<_>, _>>();
         let values = Arc::new(values.map_err(|fault| spec.show(&fault))?);
         let mut tree = Tree::new(scope.clone(), values.clone(), &spec.constraints);
         let size = tree.size();
+        tree.scope.allowance.finish().map_err(|fault| spec.show(&fault))?;
         if size.configs == 0 {
             return Err(blame(&scope, &values, size));
         }

@@ -170,6 +170,17 @@ fn a_constraint_that_fails_for_some_configs_drops_them_and_is_reported() {
 }
 
 #[test]
+fn the_few_valid_values_of_long_lists_keep_their_ranks() {
+    in_space(&[2000, 2000], &["1024 % P0 == 0", "P0 % P1 == 0"], |space| {
+        let mut space = space.unwrap();
+        let points: Vec<Point> = (0..).map_while(|rank| space.nth(rank)).collect();
+        let powers = (0..=10).flat_map(|a| (0..=a).map(move |b| vec![1 << a, 1 << b]));
+        assert_eq!(points, powers.collect::<Vec<Point>>());
+        assert!(points.iter().zip(0..).all(|(point, rank)| space.tree.rank(point) == rank));
+    });
+}
+
+#[test]
 fn a_trillion_points_with_chained_constraints_are_counted_exactly() {
     let chain: Vec<String> = (1..12).map(|k| format!("P{} <= P{k}", k - 1)).collect();
     in_space(&[10; 12], &chain, |space| {

@@ -25,6 +25,8 @@ const WANDER_EFFORT: u64 = 20_000_000;
 const NOT_WORTH_REMEMBERING: u64 = 32;
 /// A constraint's verdicts are tabled if its parameters have at most this many combinations.
 const LARGEST_TABLE: u64 = 1 << 18;
+/// A list's valid values are remembered if it has at least so many for each of them.
+const SPARSE: usize = 64;
 
 pub(super) struct Tree<'a> {
     pub scope: Scope<'a>,
@@ -44,6 +46,9 @@ struct Level<'a> {
     context: Context,
     /// The valid points from here down, by context. `None` if they are not worth remembering.
     counts: Option<HashMap<[u64; 2], u64>>,
+    /// The values that lead to a valid point, by context, where they are few among many. Finding
+    /// the config of a rank then need not go through a list such as `range(n)` again.
+    sparse: HashMap<[u64; 2], Vec<u32>>,
 }
 
 struct Check<'a> {
@@ -79,6 +84,7 @@ impl<'a> Tree<'a> {
                 checks: checks.collect(),
                 context,
                 counts: remembers.then(HashMap::new),
+                sparse: HashMap::new(),
             });
         }
         let mut tree = Tree {
@@ -117,7 +123,7 @@ impl<'a> Tree<'a> {
         self.effort_left = u64::MAX;
         let free = self.first_free();
         for depth in 0..free {
-            for index in 0..self.width(depth) {
+            for index in self.promising(depth) {
                 match rank.checked_sub(self.below(depth, index)) {
                     Some(rest) => rank = rest,
                     None => break,
@@ -140,13 +146,23 @@ impl<'a> Tree<'a> {
         for depth in 0..self.levels.len() {
             let own = point[self.levels[depth].parameter];
             if depth < free {
-                rank += (0..own).map(|index| self.below(depth, index)).sum::<u64>();
+                let before = self.promising(depth).take_while(|&index| index < own);
+                rank += before.map(|index| self.below(depth, index)).sum::<u64>();
                 self.bind(depth, own);
             } else {
                 digits = digits * u64::from(self.width(depth)) + u64::from(own);
             }
         }
         rank + digits
+    }
+
+    /// In order, the values that may lead to a valid point, given those that are bound above.
+    fn promising(&mut self, depth: usize) -> impl Iterator<Item = u32> + use<> {
+        let Level { sparse, context, .. } = &self.levels[depth];
+        let known = (!sparse.is_empty()).then(|| sparse.get(&context.key(&mut self.scope)));
+        let known = known.flatten().cloned();
+        let unknown = if known.is_some() { 0 } else { self.width(depth) };
+        known.into_iter().flatten().chain(0..unknown)
     }
 
     /// The first level below the last constraint.
@@ -169,7 +185,7 @@ impl<'a> Tree<'a> {
     pub fn wander(&mut self, rng: &mut Rng) -> Option<Point> {
         let found = (0..WANDER_EFFORT / DESCENT_EFFORT).any(|_| {
             self.effort_left = DESCENT_EFFORT;
-            self.descend(0, rng)
+            !self.scope.allowance.is_exceeded() && self.descend(0, rng)
         });
         found.then(|| self.point.clone())
     }
@@ -200,7 +216,8 @@ impl<'a> Tree<'a> {
                 return Ok(known);
             }
         }
-        let mut total = 0u64;
+        let (mut total, mut valid) = (0u64, Vec::new());
+        let few = self.width(depth) as usize / SPARSE;
         for index in 0..self.width(depth) {
             if self.effort_left == 0 {
                 return Err(total);
@@ -208,10 +225,13 @@ impl<'a> Tree<'a> {
             if self.bind(depth, index) {
                 let below = self.count(depth + 1).map_err(|found| total.saturating_add(found))?;
                 total = total.saturating_add(below);
+                valid.extend((below > 0 && valid.len() < few).then_some(index));
             }
         }
-        if let Some(counts) = &mut self.levels[depth].counts {
+        let level = &mut self.levels[depth];
+        if let Some(counts) = &mut level.counts {
             counts.insert(context, total);
+            level.sparse.extend((1..few).contains(&valid.len()).then_some((context, valid)));
         }
         Ok(total)
     }
@@ -242,6 +262,10 @@ impl<'a> Tree<'a> {
     fn bind(&mut self, depth: usize, index: u32) -> bool {
         let Tree { scope, fault, values, levels, point, effort_left, .. } = self;
         let level = &mut levels[depth];
+        if scope.allowance.is_exceeded() {
+            *effort_left = 0;
+            return false;
+        }
         *effort_left = effort_left.saturating_sub(1);
         point[level.parameter] = index;
         scope.set_parameter(level.parameter, &values[level.parameter][index as usize]);

@@ -14,6 +14,9 @@ pub struct Device {
     pub(crate) name: String,
     /// AMD reports the architecture as the name, and the product here.
     pub(crate) board: Option<String>,
+    /// The number that older Adreno drivers leave out of the name, such as `640`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) model: Option<String>,
     pub(crate) vendor: String,
     pub(crate) platform: String,
     pub(crate) driver: String,
@@ -29,6 +32,9 @@ pub struct Device {
     pub(crate) cache_line_size: u64,
     pub(crate) float_vector_width: u64,
     pub(crate) has_f64: bool,
+    /// Whether the last work-group along an axis may be smaller than the others.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_ragged_groups: bool,
 }
 
 /// The `cl_device_info` and `cl_platform_info` codes, from the OpenCL headers.
@@ -48,6 +54,9 @@ mod code {
     pub const NAME: u32 = 0x102B;
     pub const VENDOR: u32 = 0x102C;
     pub const DRIVER: u32 = 0x102D;
+    pub const VERSION: u32 = 0x102F;
+    pub const DOUBLE_FP_CONFIG: u32 = 0x1032;
+    pub const NON_UNIFORM_GROUPS: u32 = 0x1065;
     pub const BOARD_NAME_AMD: u32 = 0x4038;
 }
 
@@ -100,10 +109,13 @@ impl Device {
             platform_info(code::PLATFORM_NAME).ok_or_else(|| unanswered(code::PLATFORM_NAME))?;
         let kind = number(code::TYPE)?;
         let kinds = [(4, "gpu"), (2, "cpu")];
+        let name = string(&bytes(code::NAME)?);
+        let version = string(&device_info(code::VERSION).unwrap_or_default());
         let mut device = Device {
             id: String::new(),
             id_scheme: identity::SCHEME,
-            name: string(&bytes(code::NAME)?),
+            model: identity::model(&name, &version),
+            name,
             board: device_info(code::BOARD_NAME_AMD)
                 .map(|name| string(&name))
                 .filter(|name| !name.is_empty()),
@@ -124,7 +136,13 @@ impl Device {
             cache_size: number(code::CACHE_SIZE).unwrap_or(0),
             cache_line_size: number(code::CACHE_LINE_SIZE).unwrap_or(0),
             float_vector_width: number(code::VECTOR_WIDTH_FLOAT).unwrap_or(1),
-            has_f64: number(code::VECTOR_WIDTH_DOUBLE).is_ok_and(|width| width > 0),
+            // Apple's M1 and some Intel GPUs give a width of 1 without doubles, so it comes second.
+            has_f64: number(code::DOUBLE_FP_CONFIG)
+                .or_else(|_| number(code::VECTOR_WIDTH_DOUBLE))
+                .is_ok_and(|answer| answer != 0),
+            // OpenCL 2 requires them. OpenCL 3 made them optional, and added the query.
+            has_ragged_groups: number(code::NON_UNIFORM_GROUPS)
+                .map_or(version.starts_with("OpenCL 2."), |answer| answer != 0),
         };
         device.id = identity::id(&device);
         Ok(device)
@@ -145,6 +163,11 @@ impl Device {
         &self.driver
     }
 
+    #[cfg(feature = "opencl")]
+    pub(crate) fn is_cpu(&self) -> bool {
+        self.kind == "cpu"
+    }
+
     pub(crate) fn is_similar_to(&self, other: &Device) -> bool {
         (&self.vendor, &self.platform, &self.kind) == (&other.vendor, &other.platform, &other.kind)
     }
@@ -157,6 +180,7 @@ impl Device {
             id_scheme: identity::SCHEME,
             name: name.into(),
             board: None,
+            model: None,
             vendor: "simulated".into(),
             platform: "simulated".into(),
             driver: driver.into(),
@@ -171,6 +195,7 @@ impl Device {
             cache_line_size: 128,
             float_vector_width: 1,
             has_f64: true,
+            has_ragged_groups: false,
         };
         device.id = identity::id(&device);
         device

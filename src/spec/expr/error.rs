@@ -10,6 +10,8 @@ pub(crate) struct ExprError {
     pub span: Range<usize>,
     pub message: String,
     pub hint: Option<String>,
+    /// For a divisor that is 0, the slots that it reads.
+    pub divisor: Vec<usize>,
 }
 
 /// The error is boxed so that a result is no larger than a value.
@@ -18,7 +20,7 @@ pub(super) type Fallible<T> = Result<T, Box<ExprError>>;
 /// An error with no place yet: operators and functions see values, and their caller knows the text.
 #[cold]
 pub(super) fn error(message: impl Into<String>) -> Box<ExprError> {
-    Box::new(ExprError { span: 0..0, message: message.into(), hint: None })
+    Box::new(ExprError { span: 0..0, message: message.into(), hint: None, divisor: Vec::new() })
 }
 
 impl ExprError {

@@ -108,7 +108,12 @@ impl<'a> Evaluator<'a> {
             let right = self.operand(node, scope)?;
             match operator.apply(&left, &right, self.budget) {
                 Ok(value) => left = Cow::Owned(value),
-                Err(e) => return Err(e.at(&(first.span.start..node.span.end))),
+                Err(e) => {
+                    let divides =
+                        matches!(operator, Binary::Divide | Binary::FloorDivide | Binary::Modulo);
+                    let e = if divides { with_divisor(e, node, &right) } else { e };
+                    return Err(e.at(&(first.span.start..node.span.end)));
+                }
             }
         }
         Ok(left.into_owned())
@@ -241,7 +246,10 @@ impl<'a> Evaluator<'a> {
                 return self.extreme(node, function, first, rest, scope);
             }
             [first, second] => {
-                function.apply(&[self.eval(first, scope)?, self.eval(second, scope)?], self.budget)
+                let pair = [self.eval(first, scope)?, self.eval(second, scope)?];
+                let divides = matches!(function, Function::CeilDiv | Function::RoundUp);
+                let result = function.apply(&pair, self.budget);
+                result.map_err(|e| if divides { with_divisor(e, second, &pair[1]) } else { e })
             }
             _ => function.apply(&self.values(arguments, scope)?, self.budget),
         };
@@ -274,4 +282,12 @@ fn local(node: &Node, outwards: usize, scope: Scope) -> Fallible<Value> {
 #[cold]
 fn unbound(node: &Node) -> Box<ExprError> {
     error("this name has no value here").at(&node.span)
+}
+
+#[cold]
+fn with_divisor(mut error: Box<ExprError>, divisor: &Node, value: &Value) -> Box<ExprError> {
+    if value.as_float() == Some(0.0) {
+        error.divisor = divisor.slots();
+    }
+    error
 }

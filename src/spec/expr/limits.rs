@@ -37,6 +37,10 @@ impl Budget {
         Budget { steps }
     }
 
+    pub(super) fn left(&self) -> usize {
+        self.steps
+    }
+
     #[inline]
     pub(super) fn spend(&mut self, steps: usize) -> Fallible<()> {
         self.steps = self.steps.checked_sub(steps).ok_or_else(too_long)?;
@@ -81,6 +85,17 @@ impl Budget {
     pub(super) fn list(&mut self, items: Vec<Value>) -> Fallible<Value> {
         self.measure(&items)?;
         Ok(Value::List(items.into()))
+    }
+}
+
+impl Value {
+    /// As [`MAX_VALUE_SIZE`] counts it.
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Value::Str(text) => text.len(),
+            Value::List(items) => items.len() + items.iter().map(Value::size).sum::<usize>(),
+            _ => 0,
+        }
     }
 }
 

@@ -30,6 +30,7 @@ use tree::{Kind, Node};
 pub(crate) struct Expr {
     root: Node,
     slots: Vec<usize>,
+    nodes: usize,
 }
 
 impl Expr {
@@ -44,7 +45,7 @@ impl Expr {
     }
 
     fn new(root: Node) -> Expr {
-        let mut expr = Expr { root, slots: Vec::new() };
+        let mut expr = Expr { nodes: root.descendants().count(), root, slots: Vec::new() };
         expr.slots = expr.slots_as_written();
         expr.slots.sort_unstable();
         expr.slots.dedup();
@@ -56,9 +57,17 @@ impl Expr {
         &self.slots
     }
 
-    /// The value of the expression, given the value of each slot.
+    /// The value of the expression, given the value of each slot, and the steps that it took.
     #[inline]
+    pub(crate) fn eval_counting(&self, slots: &[Value]) -> (Result<Value, ExprError>, usize) {
+        let mut budget = Budget::new(MAX_STEPS);
+        let value = Evaluator::new(slots, &mut budget).eval(&self.root, None).map_err(|e| *e);
+        (value, self.nodes + MAX_STEPS - budget.left())
+    }
+
+    /// The value of the expression, given the value of each slot.
+    #[cfg_attr(not(feature = "tuner"), allow(dead_code, reason = "a scope counts its steps"))]
     pub(crate) fn eval(&self, slots: &[Value]) -> Result<Value, ExprError> {
-        Evaluator::new(slots, &mut Budget::new(MAX_STEPS)).eval(&self.root, None).map_err(|e| *e)
+        self.eval_counting(slots).0
     }
 }

@@ -37,14 +37,13 @@ impl Expr {
 
     /// The slots that it reads, each as often as it appears, from left to right.
     pub(crate) fn slots_as_written(&self) -> Vec<usize> {
-        let mut slots = Vec::new();
-        let mut pending = vec![&self.root];
-        while let Some(node) = pending.pop() {
-            if let Kind::Slot(slot) = node.kind {
-                slots.push(slot);
-            }
-            pending.extend(node.children().into_iter().rev());
-        }
-        slots
+        self.root.slots()
+    }
+
+    /// The size of the lists and strings that were worked out when it was parsed.
+    pub(crate) fn constant_size(&self) -> usize {
+        let size =
+            |node: &Node| if let Kind::Constant(value) = &node.kind { value.size() } else { 0 };
+        self.root.descendants().map(size).sum()
     }
 }

@@ -48,6 +48,22 @@ pub(super) struct Comprehension {
 }
 
 impl Node {
+    /// Itself and all below it, from left to right.
+    pub(super) fn descendants(&self) -> impl Iterator<Item = &Node> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            pending.extend(node.children().into_iter().rev());
+            Some(node)
+        })
+    }
+
+    /// Each as often as it appears, from left to right.
+    pub(super) fn slots(&self) -> Vec<usize> {
+        let slot = |node: &Node| if let Kind::Slot(slot) = node.kind { Some(slot) } else { None };
+        self.descendants().filter_map(slot).collect()
+    }
+
     pub(super) fn children(&self) -> Vec<&Node> {
         match &self.kind {
             Kind::Constant(_) | Kind::Slot(_) | Kind::Local(_) => Vec::new(),

@@ -106,9 +106,9 @@ impl Scope<'_> {
             *extent = self.extent(formula, 0)?;
         }
         if !local.is_empty() && !group.contains(&0) {
-            if let Some(axis) =
-                (0..global.len()).find(|&axis| !launch.global[axis].is_multiple_of(group[axis]))
-            {
+            let ragged =
+                (0..global.len()).find(|&axis| !launch.global[axis].is_multiple_of(group[axis]));
+            if let Some(axis) = ragged.filter(|_| !self.allows_ragged_groups) {
                 let message = format!(
                     "the global size {} is not a multiple of the local size {}",
                     launch.global[axis], group[axis]

@@ -2,6 +2,7 @@
 
 use super::node::{Entry, Node, Read, Table};
 use crate::spec::Names;
+use crate::spec::allowance::MOST_ITEMS;
 use crate::spec::device::FACTS;
 use crate::spec::expr::{Expr, Value};
 use crate::spec::formula::Formula;
@@ -47,6 +48,7 @@ impl Names {
             if formula.derived.contains(&index) {
                 return Err(entry.fault(format!("`{}` is defined in terms of itself", entry.key)));
             }
+            names.derived[index].parameters = formula.parameters;
         }
         Ok(names)
     }
@@ -99,7 +101,7 @@ impl Names {
         parts.collect()
     }
 
-    fn parse(&self, node: Node<'_>, file: &str) -> Read<Formula> {
+    fn parse(&mut self, node: Node<'_>, file: &str) -> Read<Formula> {
         let value = node.literal()?;
         let span = node.span();
         let mut formula = Formula {
@@ -115,6 +117,12 @@ impl Names {
             formula.text_start =
                 file.get(span.clone()).and_then(|raw| raw.find(&**text)).map(|at| span.start + at);
             formula.expr = Expr::parse(text, &self.all).map_err(|error| formula.locate(error))?;
+            self.constant_size += formula.expr.constant_size();
+        }
+        if self.constant_size > MOST_ITEMS {
+            return Err(formula.fault(format!(
+                "this spec's lists together are larger than the limit of {MOST_ITEMS} items"
+            )));
         }
         Ok(formula)
     }

@@ -116,7 +116,7 @@ fn a_budget_is_read_and_stays_outside_the_hash() {
     let plain = read(SHIFT).unwrap();
     assert_eq!((plain.budget, plain.evals), (None, None));
     for (budget, seconds) in
-        [("\"2m\"", 120.0), ("\"1.5 h\"", 5400.0), ("'500ms'", 0.5), ("7", 7.0)]
+        [("\"2m\"", 120.0), ("\"1.5 h\"", 5400.0), ("'500ms'", 0.5), ("'1m30s'", 90.0), ("7", 7.0)]
     {
         let spec = with(&format!("budget = {budget}\nevals = 100")).unwrap();
         assert_eq!((spec.budget.unwrap().as_secs_f64(), spec.evals), (seconds, Some(100)));

@@ -1,5 +1,6 @@
 //! Decides which programs are built ahead, and how.
 
+use super::binaries::{self, BinariesFolder};
 use super::builders::{BuildJob, Builders};
 use crate::error::Result;
 use crate::spec::Spec;
@@ -36,7 +37,7 @@ pub(super) struct Lookahead {
     /// The preludes of the programs that are built, or on their way.
     known: HashSet<String>,
     /// Where builders leave their binaries. It goes after they do.
-    binaries: Option<tempfile::TempDir>,
+    binaries: Option<BinariesFolder>,
 }
 
 impl Lookahead {
@@ -51,12 +52,9 @@ impl Lookahead {
                 .max(1)
                 .min((device.global_mem_size / MEMORY_PER_BUILDER) as usize),
         };
+        binaries::remove_abandoned();
         // Asking PoCL for a binary doubles a build's time, and the first launch still compiles.
-        let binaries = if is_pocl(&device) {
-            None
-        } else {
-            tempfile::Builder::new().prefix("cltune-").tempdir().ok()
-        };
+        let binaries = if is_pocl(&device) { None } else { BinariesFolder::new().ok() };
         let can_hand_over = binaries.is_some()
             || (is_pocl(&device)
                 && std::env::var_os("POCL_KERNEL_CACHE").is_none_or(|on| on != "0"));

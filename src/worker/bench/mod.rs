@@ -1,9 +1,10 @@
 //! The seam with a real device behind it. It replaces a worker that has died, and loads it again.
 
+mod binaries;
 mod builders;
 mod lookahead;
 
-pub(crate) use super::lock::DeviceLock;
+use super::lock::{DeviceLock, Wait};
 use super::process::{Worker, Workers};
 use super::protocol::{Attached, Notice, Request, RoundTrip, Timeouts, WorkerSetup};
 use crate::error::{ErrorKind, Result};
@@ -41,9 +42,14 @@ pub(crate) struct DeviceBench<'a> {
     reference: Option<Reference>,
     /// Whether a timed run, which nothing checks, has come since the last check.
     has_unchecked_runs: bool,
+    /// What befell the worker from outside during the last request.
+    was_killed: bool,
+    was_suspended: bool,
+    /// The doubts about arguments that `inspect` has given.
+    doubts: HashSet<String>,
     lock: Option<DeviceLock>,
-    /// Called the first time that another sweep holds the device.
-    on_wait: Option<Box<dyn FnOnce() + 'a>>,
+    /// Called when another sweep holds the device.
+    on_wait: Box<dyn Fn(Wait<'_>) + 'a>,
     opened: Instant,
     waited: Duration,
 }
@@ -55,7 +61,7 @@ impl<'a> DeviceBench<'a> {
         spec: Arc<Spec>,
         attached: &'a Attached,
         timeouts: Timeouts,
-        on_wait: impl FnOnce() + 'a,
+        on_wait: impl Fn(Wait<'_>) + 'a,
     ) -> Self {
         let mut setup = WorkerSetup {
             device: attached.clone(),
@@ -79,16 +85,29 @@ impl<'a> DeviceBench<'a> {
             data: None,
             reference: None,
             has_unchecked_runs: false,
+            was_killed: false,
+            was_suspended: false,
+            doubts: HashSet::new(),
             lock: DeviceLock::open(&attached.hardware),
-            on_wait: Some(Box::new(on_wait)),
+            on_wait: Box::new(on_wait),
             opened: Instant::now(),
             waited: Duration::ZERO,
         }
     }
 
     /// Checks the launches of these configs, and the reference's, against the kernels' signatures.
-    pub fn inspect(&mut self, problem: &Problem, configs: Vec<Config>) -> Result<Outcome<()>> {
-        self.ask(&Request::Inspect { problem: problem.clone(), configs })
+    /// Gives a warning for each argument that can be passed and may be a mistake, but none twice.
+    pub fn inspect(
+        &mut self,
+        problem: &Problem,
+        configs: Vec<Config>,
+    ) -> Result<Outcome<Vec<String>>> {
+        let request = Request::Inspect { problem: problem.clone(), configs };
+        let mut outcome: Outcome<Vec<String>> = self.ask(&request)?;
+        if let Outcome::Done(doubts) = &mut outcome {
+            doubts.retain(|doubt| self.doubts.insert(doubt.clone()));
+        }
+        Ok(outcome)
     }
 
     /// On the loaded data.
@@ -121,8 +140,7 @@ impl<'a> DeviceBench<'a> {
 
     fn take_turn(&mut self) -> Result<()> {
         if let Some(lock) = &mut self.lock {
-            let on_wait = || self.on_wait.take().into_iter().for_each(|say| say());
-            self.waited += lock.take(&self.workers.cancel, on_wait)?;
+            self.waited += lock.take(&self.workers.cancel, &self.on_wait)?;
         }
         Ok(())
     }
@@ -138,8 +156,22 @@ impl<'a> DeviceBench<'a> {
         Ok(failure)
     }
 
+    /// If the worker is killed from outside, a second try decides. A crash of its own gets none,
+    /// since a config that crashes only now and then would pass it.
     fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Outcome<T>> {
+        let outcome = self.ask_once(request)?;
+        if !self.was_killed {
+            return Ok(outcome);
+        }
+        if request.needs_data() {
+            self.reload()?;
+        }
+        self.ask_once(request)
+    }
+
+    fn ask_once<T: DeserializeOwned>(&mut self, request: &Request) -> Result<Outcome<T>> {
         self.take_turn()?;
+        self.was_suspended = false;
         self.setup.clock = self.clock.get();
         let mut worker = self.worker.take().map_or_else(|| self.workers.open(&self.setup), Ok)?;
         let mut build_start = Instant::now();
@@ -150,8 +182,10 @@ impl<'a> DeviceBench<'a> {
             }
             Notice::Built => self.building.update(|total| total + build_start.elapsed()),
             Notice::Clock(clock) => self.clock.set(Some(clock)),
+            Notice::Suspended => self.was_suspended = true,
             Notice::Alive => {}
         })?;
+        self.was_killed = worker.was_killed;
         match worker.needs_restart {
             true => self.reference = None,
             false => self.worker = Some(worker),
@@ -210,11 +244,19 @@ impl Bench for DeviceBench<'_> {
         if std::mem::take(&mut self.has_unchecked_runs) && wrote_out_of_bounds {
             return self.run(&request);
         }
-        Ok(checked)
+        Ok(match checked {
+            // The check holds, but its time includes the pause.
+            Outcome::Done(_) if self.was_suspended => Outcome::Done(None),
+            checked => checked,
+        })
     }
 
     fn time(&mut self, config: &Config) -> Result<Outcome<Reading>> {
-        let timed = self.run(&Request::Time(config.clone()));
+        let request = Request::Time(config.clone());
+        let mut timed = self.run(&request);
+        if self.was_suspended && matches!(timed, Ok(Outcome::Done(_))) {
+            timed = self.run(&request);
+        }
         self.has_unchecked_runs = true;
         timed
     }

@@ -1,5 +1,6 @@
 //! A worker's main loop.
 
+mod arguments;
 mod ceilings;
 mod round_trip;
 mod session;
@@ -96,7 +97,7 @@ fn attached() -> Result<Vec<Attached>> {
         let hardware = match handle.uuid() {
             _ if device.is_cpu() => DeviceLock::HOST.into(),
             Some(uuid) => Digest::default().bytes(&uuid).hex(),
-            None => device.id.clone(),
+            None => handle.pci_address().map_or(device.id.clone(), |at| format!("pci-{at}")),
         };
         Attached { index, device, hardware }
     });

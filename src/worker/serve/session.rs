@@ -2,19 +2,18 @@
 
 use super::ceilings::CeilingMeter;
 use super::watchdog::Watchdog;
-use super::{round_trip, watched};
+use super::{arguments, round_trip, watched};
 use crate::error::{Error, ErrorKind};
 use crate::opencl::cache::Slot;
 use crate::opencl::handle::Program;
 use crate::opencl::runner::{BindError, Runner};
 use crate::profile::winner::Clock;
+use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::element::ElementType;
 use crate::spec::plan::{Plan, Role};
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
-use crate::spec::{Action, LaunchSpec, Spec};
-use crate::text::diagnostic::Diagnostic;
 use crate::trial::bench::DataSet;
 use crate::trial::bench::{Reading, Reference};
 use crate::trial::{Deadline, FailureKind};
@@ -76,40 +75,28 @@ impl Session {
         }
     }
 
-    pub fn inspect(&mut self, problem: &Problem, configs: &[Config]) -> Done<()> {
+    pub fn inspect(&mut self, problem: &Problem, configs: &[Config]) -> Done<Vec<String>> {
         let spec = self.spec.clone();
         let mut scope = Scope::new(&spec, problem, Some(&self.harness.device))?;
         let reference = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
         let shared = self.program(&reference)?;
+        let mut warnings = Vec::new();
         let plans =
             configs.iter().filter_map(|config| Some((scope.plan(config).ok()?, &spec.launches)));
         for (plan, launches) in
             plans.chain((!spec.reference.is_empty()).then_some((reference, &spec.reference)))
         {
             // A signature rarely depends on the macros, so most plans need no build of their own.
-            if self.mismatch(&shared, &plan, launches).is_some()
+            let found = arguments::doubts(&self.harness, &shared, &plan, launches);
+            if !found.is_ok_and(|doubts| doubts.is_empty())
                 && let Ok(own) = self.program(&plan)
-                && let Some(fault) = self.mismatch(&own, &plan, launches)
             {
-                return Err(spec.show(&fault).into());
+                let doubts = arguments::doubts(&self.harness, &own, &plan, launches)
+                    .map_err(|fault| spec.show(&fault))?;
+                warnings.extend(doubts.iter().map(|doubt| spec.show(doubt).to_string()));
             }
         }
-        Ok(())
-    }
-
-    fn mismatch(
-        &self,
-        program: &Program,
-        plan: &Plan,
-        launches: &[LaunchSpec],
-    ) -> Option<Diagnostic> {
-        let made = Runner::new(program, plan.clone(), self.harness.handle, &self.harness.device);
-        let Err(BindError::Signature { launch, arg, message, hint }) = made else { return None };
-        let span = match (&launches[launch].action, arg) {
-            (Action::Kernel { args, .. }, Some(index)) => args[index].1.clone(),
-            _ => launches[launch].span.clone(),
-        };
-        Some(Diagnostic { span, message, hint })
+        Ok(warnings)
     }
 
     pub fn load(&mut self, problem: Problem, set: &DataSet) -> Done<Reference> {

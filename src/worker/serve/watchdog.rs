@@ -11,6 +11,9 @@ use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(25);
 const TICKS_PER_HEARTBEAT: u32 = 40;
+/// A longer gap between two ticks means that the whole process stood still, as when a scheduler
+/// suspends its job. A kernel that hangs does not stop the ticks.
+const LONGEST_GAP: Duration = Duration::from_millis(250);
 
 #[derive(Clone)]
 pub(super) struct Watchdog(Arc<Mutex<State>>);
@@ -22,7 +25,9 @@ struct State {
 }
 
 struct Watched {
-    since: Instant,
+    /// Leaves out the time for which the process was suspended.
+    spent: Duration,
+    last_check: Instant,
     deadline: Deadline,
     what: &'static str,
 }
@@ -52,7 +57,8 @@ impl Watchdog {
     pub fn watch(&self, deadline: Deadline, what: &'static str) {
         let mut state = self.state();
         state.check_deadline(false);
-        state.watched = Some(Watched { since: Instant::now(), deadline, what });
+        let (spent, last_check) = (Duration::ZERO, Instant::now());
+        state.watched = Some(Watched { spent, last_check, deadline, what });
     }
 
     pub fn notify(&self, notice: Notice) {
@@ -72,9 +78,15 @@ impl Watchdog {
 
 impl State {
     fn check_deadline(&mut self, sends_heartbeat: bool) {
-        let Some(Watched { since, deadline, what }) = self.watched else { return };
+        let Some(watched) = &mut self.watched else { return };
+        let gap = std::mem::replace(&mut watched.last_check, Instant::now()).elapsed();
+        watched.spent += if gap > LONGEST_GAP { TICK } else { gap };
+        let Watched { spent, deadline, what, .. } = *watched;
+        if gap > LONGEST_GAP {
+            self.send(&Message::<()>::Notice(Notice::Suspended));
+        }
         let limit = self.timeouts.of(deadline);
-        if since.elapsed() > limit {
+        if spent > limit {
             let detail = format!("{what} took longer than {}", humantime::format_duration(limit));
             let failure =
                 Failure { kind: FailureKind::TimedOut, detail, limit: Some((deadline, limit)) };

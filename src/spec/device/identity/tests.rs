@@ -16,6 +16,11 @@ fn version_text_does_not_change_the_id() {
             "AMD Radeon RX 6800 (radeonsi, navi21, LLVM 15.0.7, DRM 3.49, 6.2.0-39-generic)",
             "AMD Radeon RX 6800 (radeonsi, navi21, ACO, DRM 3.57, 6.8.9-300.fc40.x86_64)",
         ),
+        (
+            "AMD Radeon RX 6800 (radeonsi, navi21, ACO, DRM 3.57, 6.8.9-300.fc40.x86_64)",
+            "AMD Radeon RX 6800 (radeonsi, navi21, ACO, DRM 3.61, 6.12.38+deb13-amd64)",
+        ),
+        ("AMD TONGA (DRM 2.46.0)", "AMD TONGA (DRM 3.1.0 / 6.12-amd64, LLVM 5.0.0)"),
         ("pthread-haswell-AMD EPYC", "cpu-haswell-AMD  EPYC"),
     ];
     for (old, new) in twins {
@@ -35,6 +40,8 @@ fn models_that_report_different_fields_never_share_an_id() {
         "gfx90a:sramecc+:xnack+",
         "AMD Radeon Graphics (renoir, LLVM 15.0.7)",
         "AMD Radeon Graphics (rembrandt, LLVM 15.0.7)",
+        "llvmpipe (LLVM 15.0.6, 128 bits)",
+        "llvmpipe (LLVM 15.0.6, 256 bits)",
         "pthread-haswell",
         "basic-haswell",
         &format!("{long}A"),
