@@ -9,11 +9,13 @@ use crate::profile::Profile;
 use crate::profile::choice::{Accept, Match};
 use crate::query::best::{self, Answer, Lookup};
 use crate::query::{self};
+use crate::spec::Spec;
 use crate::spec::builtin::BuiltIn;
 use crate::wording::shell_quoted;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Show the config that an application would be given
 ///
@@ -127,7 +129,15 @@ fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {
             );
         }
     }
-    specs.into_iter().map(|spec| store.served_profile(spec)).collect()
+    let profile = |spec: Arc<Spec>| {
+        if is_namesake(&spec) { store.profile(spec) } else { store.served_profile(spec) }
+    };
+    specs.into_iter().map(profile).collect()
+}
+
+/// The user's own kernel, under a built-in one's name. The winners of that one do not serve it.
+fn is_namesake(spec: &Spec) -> bool {
+    BuiltIn::named(&spec.name).is_some() && BuiltIn::of(spec).is_none()
 }
 
 /// A kernel that is named too must be the profile's, and a spec must be of the same version.
@@ -180,7 +190,7 @@ fn text(answer: &Answer) -> String {
         ("config", output::config(shown.spec, answer.choice.config())),
         ("match", format!("{}: {}", answer.choice.kind(), answer.choice.reason())),
     ];
-    if BuiltIn::named(&shown.spec.name).is_some() && BuiltIn::of(shown.spec).is_none() {
+    if is_namesake(shown.spec) {
         rows.insert(0, ("kernel", "your own, and not the built-in one of this name".into()));
     }
     rows.extend(shown.measured_rows());

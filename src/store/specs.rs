@@ -27,7 +27,8 @@ impl Store {
     /// The versions that answer under this one's name: itself, and for a built-in kernel the
     /// earlier ones that were swept, latest first. A spec that was read from a file stands alone.
     pub fn versions(&self, present: Arc<Spec>) -> Result<Vec<Arc<Spec>>> {
-        let Some(kernel) = BuiltIn::of(&present).filter(|_| present.folder.is_none()) else {
+        let Some(kernel) = BuiltIn::named(&present.name).filter(|_| present.folder.is_none())
+        else {
             return Ok(vec![present]);
         };
         let sql = "SELECT hash, bundle FROM specs WHERE name = ?1 AND hash != ?2 ORDER BY swept_at DESC, hash";

@@ -31,7 +31,7 @@ impl Layout {
             let is_header = |separator: &u8| {
                 let names = line.split(char::from(*separator));
                 let names = names.map(|name| name.trim().trim_matches('"'));
-                names.skip_while(|name| name.is_empty()).take(FIRST.len()).eq(FIRST)
+                FIRST.iter().all(|first| names.clone().any(|name| name.eq_ignore_ascii_case(first)))
             };
             SEPARATORS
                 .into_iter()
@@ -85,6 +85,11 @@ pub(super) fn read(text: &str, layout: Layout) -> Result<Recording, String> {
             .find(|&column| header.cell(column) == name)
             .ok_or_else(|| format!("it has no column `{name}`"))
     };
+    let places = FIRST.into_iter().chain(["cold_cache", "outcome", "time_ms"]).map(column);
+    // Only its place tells a parameter from a size.
+    if !places.collect::<Result<Vec<_>, _>>()?.is_sorted() {
+        return Err("its columns are not in the order in which they were exported".into());
+    }
     let (outcome, time) = (column("outcome")?, column("time_ms")?);
     let parameters = column("cold_cache")? + 1..outcome;
     let names = parameters.clone().map(|column| RESERVED.restore(header.cell(column)).into());

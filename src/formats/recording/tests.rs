@@ -197,6 +197,8 @@ fn a_csv_that_a_spreadsheet_saved_again_holds_the_same_results() {
     ] {
         assert_eq!(results(&text), results(CSV), "{text}");
     }
+    let moved = parse(CSV.replace("kernel,device,", "device,kernel,").as_bytes()).err().unwrap();
+    assert!(moved.contains("not in the order"), "{moved}");
     let mixed = parse(semicolons.replace("1.5E", "1,5E").as_bytes()).err().unwrap();
     assert!(mixed.contains("line 4 has the time `1,5E-05` and line 2 has `1.234`"), "{mixed}");
 }
