@@ -41,6 +41,16 @@ impl Store {
         [Ok(present)].into_iter().chain(earlier).collect()
     }
 
+    /// The latest version of the user's own kernel that has this built-in one's name.
+    #[cfg(feature = "tuner")]
+    pub fn namesake(&self, kernel: BuiltIn) -> Result<Option<Spec>> {
+        let sql = "SELECT hash, bundle FROM specs WHERE name = ?1 ORDER BY swept_at DESC, hash";
+        let rows: Vec<(String, Bundle)> =
+            self.query(sql, [kernel.name()], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        let own = rows.iter().find(|(hash, _)| !kernel.hashes().contains(&hash.as_str()));
+        own.map(|(_, bundle)| Spec::from_bundle(bundle)).transpose()
+    }
+
     pub fn spec_names(&self) -> Result<Vec<String>> {
         self.query("SELECT DISTINCT name FROM specs ORDER BY name", [], |row| row.get(0))
     }

@@ -59,7 +59,7 @@ pub(super) fn holding_for(
 pub(super) fn read(row: &Row<'_>) -> rusqlite::Result<StoredSweep> {
     Ok(StoredSweep {
         key: SweepKey(row.get(0)?),
-        device: from_json(row, 1)?,
+        device: from_json::<Device>(row, 1)?.with_present_id(),
         problem: from_json(row, 2)?,
         answer: row.get(3)?,
     })

@@ -174,7 +174,10 @@ impl Run<'_, '_> {
         }
         // Before the store hears of it, so that a spec that is refused does not take over its name.
         // A baseline that does not build is reported by its trial, or as the reference.
-        let _ = self.bench.inspect(problem, inspection.exemplars.clone())?;
+        let doubts = self.bench.inspect(problem, inspection.exemplars.clone())?.done();
+        for doubt in doubts.iter().flatten() {
+            self.observer.event(Event::SpecWarning(doubt));
+        }
         // Under a new baseline the stored outcomes hold if the old one gives the same answer.
         let other =
             self.store.sweep_of_other_baseline(spec, device, problem, &inspection.baseline)?;
