@@ -39,7 +39,7 @@ fn bad_argument<T>(message: String) -> Result<T> {
 impl Kernel {
     pub(super) fn new(loader: Loader, problem: Problem, choice: Choice) -> Result<Kernel> {
         let (runner, choice) = match loader.runner(choice.plan()) {
-            Ok(runner) => (runner, choice),
+            Ok(runner) => fitted(&loader, &problem, runner, choice)?,
             Err(refusal) => baseline(&loader, &problem, &choice, refusal)?,
         };
         Ok(Kernel {
@@ -250,6 +250,22 @@ fn baseline(
         return Err(refusal);
     }
     let choice = refused.fall_back(&loader.target.device, problem, refusal.to_string())?;
+    fitted(loader, problem, loader.runner(choice.plan())?, choice)
+}
+
+/// Gives a built-in kernel's baseline groups that are within the kernel's own limit.
+fn fitted(
+    loader: &Loader,
+    problem: &Problem,
+    runner: Runner,
+    choice: Choice,
+) -> Result<(Runner, Choice)> {
+    let narrower = runner.narrower_device(loader.target.handle, &loader.target.device);
+    let Some(device) = narrower.filter(|_| choice.kind() == Match::Baseline) else {
+        return Ok((runner, choice));
+    };
+    let why = format!("the kernel's limit is {} work-items in a group", device.group_limit());
+    let choice = choice.fall_back(&device, problem, why)?;
     Ok((loader.runner(choice.plan())?, choice))
 }
 

@@ -142,6 +142,13 @@ impl Function {
         integer(&bytes).unwrap_or(1).max(1)
     }
 
+    /// The most work-items in a group, if the driver says. NVIDIA says 256, and runs more.
+    pub fn largest_group(&self, device: DeviceHandle) -> Option<u64> {
+        let code = cl::CL_KERNEL_WORK_GROUP_SIZE;
+        integer(&cl::get_kernel_work_group_data(self.raw(), device.0, code).ok()?)
+            .filter(|&limit| limit > 0)
+    }
+
     /// Its own arrays and the local arguments that are set.
     pub fn local_memory(&self, device: DeviceHandle) -> Called<u64> {
         let bytes =

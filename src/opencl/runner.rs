@@ -3,6 +3,7 @@
 use super::handle::{DeviceHandle, Event, Function, Memory, Program, Raw, wait_list};
 use super::program::ArgKind;
 use super::status::{Call, Called, Status};
+use crate::spec::builtin::BuiltIn;
 use crate::spec::device::Device;
 use crate::spec::element::ElementType;
 use crate::spec::plan::{Arg, Launch, Plan, Step};
@@ -71,6 +72,17 @@ impl Runner {
     #[cfg(feature = "tuner")]
     pub fn functions(&self) -> &[Function] {
         &self.functions
+    }
+
+    /// For a built-in kernel whose own limit is below this plan's groups: the device with that limit.
+    /// The baseline and the reference for that device fit.
+    pub fn narrower_device(&self, handle: DeviceHandle, device: &Device) -> Option<Device> {
+        BuiltIn::of(&self.plan.spec)?;
+        let exceeded =
+            self.plan.launches().zip(&self.functions).filter_map(|(launch, function)| {
+                function.largest_group(handle).filter(|&limit| launch.group_size() > Some(limit))
+            });
+        Some(Device { max_work_group_size: exceeded.min()?, ..device.clone() })
     }
 
     pub fn buffer(&self, index: usize) -> Option<&Memory> {

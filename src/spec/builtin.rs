@@ -1,6 +1,8 @@
 //! The files of `kernels/`, compiled into the binary. They are ordinary specs.
 
 use super::Spec;
+use super::config::Config;
+use super::expr::Value;
 use super::source::Files;
 use crate::error::{ErrorKind, Result};
 use std::io;
@@ -89,6 +91,23 @@ impl BuiltIn {
             Self::Sum => &["b622ca7623727c9c1a0e8a6b886813c1"],
             Self::RatioUpdate => &["87ac6772ebffbef0d514972975756795"],
             Self::Matmul => &["907cbb934fb3863ff191568e2f37f1ac"],
+        }
+    }
+
+    /// What to change in a baseline whose groups are beyond this limit. The other kernels' baselines
+    /// leave the groups to the driver.
+    pub(super) fn baseline_changes(
+        self,
+        baseline: &Config,
+        limit: u64,
+    ) -> Vec<(&'static str, i64)> {
+        let group = baseline.get("LOCAL").and_then(Value::as_int).unwrap_or(0);
+        match self {
+            _ if group.unsigned_abs() <= limit => Vec::new(),
+            // A tree of one work-item never ends.
+            Self::Sum if limit == 1 => vec![("LOCAL", 1), ("PER_ITEM", 256), ("PASSES", 2)],
+            Self::Sum => vec![("LOCAL", 1 << limit.ilog2())],
+            _ => Vec::new(),
         }
     }
 

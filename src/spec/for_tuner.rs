@@ -1,6 +1,7 @@
 //! What only the tuner asks of a spec, a device or a plan. An application's build leaves it out.
 
 use super::Spec;
+use super::builtin::BuiltIn;
 use super::config::Config;
 use super::device::Device;
 use super::formula::Formula;
@@ -40,10 +41,13 @@ impl<'a> Scope<'a> {
     /// The launches that give the right answer: `[[reference]]`, or else the baseline's own.
     pub fn reference_plan(&mut self) -> Evaluated<Plan> {
         let (spec, baseline) = (self.spec, self.baseline()?);
-        self.resolve(
-            &baseline,
-            if spec.reference.is_empty() { &spec.launches } else { &spec.reference },
-        )
+        let launches = if spec.reference.is_empty() { &spec.launches } else { &spec.reference };
+        let mut plan = self.resolve(&baseline, launches)?;
+        // Their references are known to be right in groups of any size.
+        if BuiltIn::of(spec).is_some() {
+            plan.shrink_groups(self.group_limit);
+        }
+        Ok(plan)
     }
 
     /// The first constraint on the sizes that the present config breaks. A baseline is held to these

@@ -1,5 +1,6 @@
 //! A spec with values for its names, in which its formulas can be evaluated.
 
+use super::builtin::BuiltIn;
 use super::config::Config;
 use super::device::{Device, FACTS};
 use super::expr::Value;
@@ -24,6 +25,8 @@ pub(crate) struct Scope<'a> {
     slots: Vec<Value>,
     /// A derived value is computed when first needed, so one that a config never uses cannot fail.
     is_derived: Vec<bool>,
+    /// The most work-items in a group.
+    pub(super) group_limit: u64,
 }
 
 impl<'a> Scope<'a> {
@@ -43,7 +46,14 @@ impl<'a> Scope<'a> {
             };
             slots[names.fact_slot(index)] = fact(device.ok_or_else(missing)?);
         }
-        Ok(Scope { spec, problem, slots, is_derived: vec![false; names.derived.len()] })
+        let group_limit = device.map_or(u64::MAX, Device::group_limit);
+        Ok(Scope {
+            spec,
+            problem,
+            slots,
+            is_derived: vec![false; names.derived.len()],
+            group_limit,
+        })
     }
 
     pub fn set_parameter(&mut self, index: usize, value: &Value) {
@@ -137,7 +147,8 @@ impl<'a> Scope<'a> {
     /// The config that a user would run without tuning.
     ///
     /// What `[baseline]` states is taken as it is, constraints or not. A parameter that it leaves
-    /// out takes its first value, or a later one if the first breaks a constraint.
+    /// out takes its first value, or a later one if the first breaks a constraint. A built-in
+    /// kernel's baseline also fits the device's limit on groups.
     pub fn baseline(&mut self) -> Evaluated<Config> {
         let parameters = &self.spec.parameters;
         let mut choices = Vec::with_capacity(parameters.len());
@@ -153,10 +164,23 @@ impl<'a> Scope<'a> {
         if !self.settle(&open, &choices, &mut { BASELINE_ATTEMPTS }) {
             open.iter().for_each(|&index| self.set_parameter(index, &choices[index][0]));
         }
-        let values = &self.slots[self.spec.names.parameters.clone()];
-        Ok(Config::new(
-            parameters.iter().map(|parameter| parameter.name.clone()).zip(values.iter().cloned()),
-        ))
+        let stated = self.config();
+        let changes =
+            BuiltIn::of(self.spec).map(|it| it.baseline_changes(&stated, self.group_limit));
+        let Some(changes) = changes.filter(|changes| !changes.is_empty()) else {
+            return Ok(stated);
+        };
+        for (index, parameter) in parameters.iter().enumerate() {
+            if let Some(&(_, value)) = changes.iter().find(|(name, _)| **name == *parameter.name) {
+                self.set_parameter(index, &Value::Int(value));
+            }
+        }
+        Ok(self.config())
+    }
+
+    fn config(&self) -> Config {
+        let names = self.spec.parameters.iter().map(|parameter| parameter.name.clone());
+        Config::new(names.zip(self.slots[self.spec.names.parameters.clone()].iter().cloned()))
     }
 
     /// Gives the `open` parameters the first values that meet the constraints in which they appear.

@@ -123,6 +123,16 @@ impl Plan {
         })
     }
 
+    /// For launches of one dimension, whose groups are a power of two.
+    #[cfg(feature = "tuner")]
+    pub(super) fn shrink_groups(&mut self, limit: u64) {
+        for step in &mut self.steps {
+            if let Step::Launch(Launch { local: Some([group, ..]), .. }) = step {
+                *group = (*group as u64).min(1 << limit.ilog2()) as usize;
+            }
+        }
+    }
+
     /// Every macro, with the tokens that the source sees.
     pub(crate) fn macros(&self) -> impl Iterator<Item = (&Macro, String)> {
         self.spec.macros.iter().zip(&self.macros).map(|(entry, value)| {

@@ -67,6 +67,8 @@ fn each_mistake_is_named() {
         ("type = \"REAL\"", "type = \"float4\"", "use `f32` and count its components"),
         ("\"out\"", "\"in\"", "no buffer is an output"),
         ("\"out\"", "\"out\", rtol = -1", "a tolerance is a number"),
+        ("\"out\"", "\"out\", allow_nan = 1", "expected true or false"),
+        ("\"in\"", "\"in\", any_order = true", "buffer is compared"),
         ("[\"LOCAL\"]", "[8, 8]", "`local` has 2 dimensions"),
         ("[\"LOCAL\"]", "1\nwhen = \"step\"", "`step` is only known"),
         ("{ u32 = \"n\" }", "\"n\"", "needs its type: { u32 = \"n\" }"),

@@ -19,6 +19,8 @@ const SAMPLES: usize = 9;
 const LONGEST_SAMPLING: Duration = Duration::from_millis(120);
 /// Long enough for a launch's overhead not to count.
 const ARITHMETIC_RUN_NS: u64 = 5_000_000;
+/// llvmpipe ends a loop after 65,535 turns, and would seem to have done them all.
+const MOST_ROUNDS: u64 = 1 << 14;
 /// A trial run on this much finds a device too slow for the full amount, such as a simulator.
 const TRIAL_BYTES: u64 = 2 << 20;
 const LONGEST_STREAM_NS: f64 = 2e8;
@@ -47,9 +49,12 @@ impl<'a> CeilingMeter<'a> {
         let device = &harness.device;
         let (group, vector_bytes, run, registers) = match device.is_cpu() {
             true => (1, 64, 512, [Some(32), Some(64)]),
-            false => (1 << device.max_work_group_size.clamp(1, 256).ilog2(), 16, 1, [None; 2]),
+            false => (1 << device.group_limit().min(256).ilog2(), 16, 1, [None; 2]),
         };
-        let shape = |(streams, register_bytes): (usize, Option<usize>)| {
+        let shape = |group: usize,
+                     streams: usize,
+                     register_bytes: Option<usize>|
+         -> Result<Shape> {
             let lanes = |size: usize| {
                 register_bytes.map_or(String::new(), |bytes| (bytes / size).to_string())
             };
@@ -67,7 +72,14 @@ impl<'a> CeilingMeter<'a> {
                 register_bytes,
             })
         };
-        let shapes = [1, 4].into_iter().zip(registers).map(shape).collect::<Result<_>>()?;
+        let fitting = |(streams, register_bytes)| {
+            let mut made = shape(group, streams, register_bytes)?;
+            while let Some(limit) = made.exceeded_limit(harness) {
+                made = shape(1 << limit.ilog2(), streams, register_bytes)?;
+            }
+            Ok(made)
+        };
+        let shapes = [1, 4].into_iter().zip(registers).map(fitting).collect::<Result<_>>()?;
         Ok(CeilingMeter { harness, timer, shapes })
     }
 
@@ -140,7 +152,7 @@ impl<'a> CeilingMeter<'a> {
             let mut rounds = 1u64;
             // The first launch may compile.
             self.run(shape, &function(0)?, groups)?;
-            while rounds < 1 << 30
+            while rounds < MOST_ROUNDS
                 && self.run(shape, &function(rounds)?, groups)?.host.as_nanos()
                     < ARITHMETIC_RUN_NS.into()
             {
@@ -224,6 +236,14 @@ impl<'a> CeilingMeter<'a> {
 }
 
 impl Shape {
+    /// The lowest of the kernels' own limits, if the groups are beyond it.
+    fn exceeded_limit(&self, harness: &Harness) -> Option<u64> {
+        let names = self.program.kernel_names();
+        let functions = names.iter().filter_map(|name| self.program.function(name).ok());
+        let lowest = functions.filter_map(|function| function.largest_group(harness.handle)).min();
+        lowest.filter(|&limit| limit < self.group as u64)
+    }
+
     fn function(&self, kernel: &str, memory: &Memory, word: u64) -> Result<Function> {
         let mut function = self.program.function(kernel)?;
         function.set_buffer(0, memory)?;

@@ -285,12 +285,13 @@ impl Loaded {
         watchdog: &Watchdog,
         config: &Config,
         runner: &Rc<Runner>,
-        mut error: f64,
+        first_error: f64,
     ) -> Done<Option<WrongResult>> {
         let mut search = || -> Done<Option<WrongResult>> {
-            let mut thinning = Thinning::default();
+            let (mut thinning, mut error) = (Thinning::default(), first_error);
             while self.could_be_a_term(error, thinning) {
-                let before = std::mem::take(&mut error);
+                let is_first_halving = thinning == Thinning::default();
+                error = 0.0;
                 for half in thinning.halves() {
                     if !self.draw(harness, watchdog, half)?.is_loaded() {
                         continue;
@@ -306,7 +307,7 @@ impl Loaded {
                     }
                 }
                 // An error that the other inputs have no part in is not that of a sum.
-                if error == before {
+                if is_first_halving && error == first_error {
                     break;
                 }
             }

@@ -117,6 +117,9 @@ impl Session {
         let spec = self.spec.clone();
         let mut scope = Scope::new(&spec, &problem, Some(&self.harness.device))?;
         let plan = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
+        let reference =
+            self.fitted_runner(plan.clone(), &problem, |scope| scope.reference_plan().ok());
+        let plan = reference.as_ref().map_or(plan, |runner| runner.plan().clone());
         self.watchdog.watch(Deadline::Build, "making the inputs");
         let data = DeviceData::new(&self.harness, &mut scope, &plan)?;
         for buffer in plan.buffers() {
@@ -129,7 +132,6 @@ impl Session {
             }
         }
         self.choose_timer(plan.buffers()[0].element())?;
-        let reference = self.runner(plan);
         Ok(Loaded::new(spec, problem, data, reference)?)
     }
 
@@ -191,7 +193,8 @@ impl Session {
             if let Some(lost) = loaded.thin_out(harness, watchdog, config, &runner, error)? {
                 return Err(wrong(lost));
             }
-            self.known_rounding.put(key, error);
+            // Beside an answer of 0, any error is infinite.
+            self.known_rounding.put(key, if error.is_finite() { error } else { rounding });
         }
         // By the host's clock, a first launch includes whatever it compiled.
         let reading = timer.read(timed).filter(|_| !is_first || timer.clock == Clock::Device);
@@ -270,14 +273,32 @@ impl Session {
         if let Some(runner) = loaded.runner(config) {
             return Ok((runner, false));
         }
-        let plan =
-            Scope::new(&self.spec, &loaded.problem, Some(&self.harness.device))?.plan(config);
-        let runner =
-            self.runner(plan.map_err(|fault| {
-                RequestError::failed(FailureKind::LaunchFailed, fault.message)
-            })?)?;
+        let (spec, problem) = (self.spec.clone(), loaded.problem.clone());
+        let mut scope = Scope::new(&spec, &problem, Some(&self.harness.device))?;
+        let plan = scope
+            .plan(config)
+            .map_err(|fault| RequestError::failed(FailureKind::LaunchFailed, fault.message))?;
+        let runner = self.fitted_runner(plan, &problem, |narrower| {
+            scope.baseline().ok().filter(|baseline| baseline == config)?;
+            narrower.baseline().and_then(|baseline| narrower.plan(&baseline)).ok()
+        })?;
         let loaded = self.loaded.as_mut().ok_or_else(nothing_loaded)?;
         Ok((loaded.bind(&self.harness, runner)?, true))
+    }
+
+    /// If a built-in kernel's own limit on groups is too low for the plan, `stand_in` may give another.
+    fn fitted_runner(
+        &mut self,
+        plan: Plan,
+        problem: &Problem,
+        stand_in: impl FnOnce(&mut Scope<'_>) -> Option<Plan>,
+    ) -> Done<Runner> {
+        let runner = self.runner(plan)?;
+        let Some(device) = runner.narrower_device(self.harness.handle, &self.harness.device) else {
+            return Ok(runner);
+        };
+        let plan = stand_in(&mut Scope::new(&self.spec, problem, Some(&device))?);
+        plan.map_or(Ok(runner), |plan| self.runner(plan))
     }
 
     fn runner(&mut self, plan: Plan) -> Done<Runner> {
@@ -311,3 +332,6 @@ impl Session {
         Ok(built.clone()?)
     }
 }
+
+#[cfg(test)]
+mod tests;

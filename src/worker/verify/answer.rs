@@ -17,6 +17,8 @@ use std::sync::Arc;
 const TYPICAL_SHARE: f64 = 0.1;
 /// A margin that needs no sensitivity. It covers the rounding of terms near 1, as in `1 - exp(-x)`.
 const ROUNDING_OF_ONE: f64 = 0.01;
+/// Elements of this size or more have no part in that margin.
+const FAR_ABOVE_ONE: f64 = 64.0;
 /// The typical magnitude of fewer values than this is a matter of luck.
 const FEW_VALUES: u64 = 64;
 /// The typical magnitude of ordinary values is up to so many times that of their smaller half.
@@ -179,7 +181,7 @@ impl Answer {
         }
     }
 
-    /// The margin that every element has. Large elements have no part in it.
+    /// The margin that every element has. It is less for an answer whose small values are tiny.
     fn least_margin(
         &self,
         harness: &mut Harness,
@@ -189,7 +191,7 @@ impl Answer {
         let answer = Array { memory: &self.memory, ..output };
         let mut typical_under =
             |limit| harness.survey(answer, limit, self.poison, true).map(|found| found.typical);
-        let small = Some(typical_under(1.0)?).filter(|&typical| typical > 0.0);
+        let small = Some(typical_under(FAR_ABOVE_ONE)?).filter(|&typical| typical > 0.0);
         let margin = ROUNDING_OF_ONE.min(TYPICAL_SHARE * small.unwrap_or(1.0));
         if can_sense {
             return Ok(margin);

@@ -27,7 +27,7 @@ pub(super) enum Range {
 }
 
 /// Keeps one of `2^halvings` random parts of a pattern's elements, and makes the others 0.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Thinning {
     halvings: u32,
     part: u64,
