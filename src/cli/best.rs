@@ -63,12 +63,10 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         problems: args.problems.set(),
         accept: args.accept,
         prefers_default: args.defines,
+        wants_winners: args.kernel.is_none() && args.profile.is_none(),
         workers: super::workers(),
     };
-    let mut answers = lookup.answers(|| profiles(args, common))?;
-    if args.kernel.is_none() && args.profile.is_none() {
-        best::keep_winners(&mut answers);
-    }
+    let answers = lookup.answers(|| profiles(args, common))?;
     if common.json {
         output::print_json(&json!({ "results": answers.iter().map(as_json).collect::<Vec<_>>() }))?;
     }
@@ -78,7 +76,10 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
                 .error("nothing has been tuned for this device yet; run `cltune sweep`"));
         }
         _ if common.json => {}
-        [answer] if args.defines => output::print(defines(answer))?,
+        [answer] if args.defines => {
+            warn_of_scalars(answer);
+            output::print(defines(answer))?;
+        }
         _ if args.defines => {
             let message = format!(
                 "--defines prints one config, but there are {}; choose with --device, --size and --type",
@@ -206,6 +207,14 @@ fn text(answer: &Answer) -> String {
         ));
     }
     block(&shown.title(), &rows)
+}
+
+/// The loader turns to the baseline for such a value. A build of the user's own cannot.
+fn warn_of_scalars(answer: &Answer) {
+    for name in answer.choice.winner().iter().flat_map(|(winner, _)| &winner.coverage.wrong_with) {
+        let message = format!("this config is wrong for some values of `{name}`; keep the spec's");
+        output::say("warning", message);
+    }
 }
 
 /// Quoted as for a shell, so that each macro stays one option.

@@ -49,12 +49,11 @@ fn bad_argument<T>(message: String) -> Result<T> {
 impl Kernel {
     pub(super) fn new(loader: Loader, problem: Problem, choice: Choice) -> Result<Kernel> {
         let (runner, choice) = match loader.runner(choice.plan()) {
-            Ok(runner) => (runner, choice),
+            Ok(runner) => fitted(&loader, &problem, runner, choice)?,
             Err(refusal) if choice.kind() == Match::Baseline => return Err(refusal),
             Err(refusal) => {
                 let reason = BaselineReason::Refused(refusal.to_string());
-                let choice = baseline(&loader, &problem, &choice, reason)?;
-                (loader.runner(choice.plan())?, choice)
+                baseline(&loader, &problem, &choice, reason)?
             }
         };
         Ok(Kernel {
@@ -294,10 +293,7 @@ impl Kernel {
     fn turn_to_baseline(&mut self, reason: BaselineReason) -> Result<()> {
         match &mut self.spare {
             Some((_, choice)) => choice.set_reason(reason),
-            None => {
-                let choice = baseline(&self.loader, &self.problem, &self.choice, reason)?;
-                self.spare = Some((self.loader.runner(choice.plan())?, choice));
-            }
+            None => self.spare = Some(baseline(&self.loader, &self.problem, &self.choice, reason)?),
         }
         self.swap()
     }
@@ -326,8 +322,27 @@ fn baseline(
     problem: &Problem,
     winner: &Choice,
     reason: BaselineReason,
-) -> Result<Choice> {
-    loader.profile.baseline(&winner.plan().spec.hash, &loader.target.device, problem, reason)
+) -> Result<(Runner, Choice)> {
+    let hash = &winner.plan().spec.hash;
+    let choice = loader.profile.baseline(hash, &loader.target.device, problem, reason)?;
+    fitted(loader, problem, loader.runner(choice.plan())?, choice)
+}
+
+/// Gives a built-in kernel's baseline groups that are within the kernel's own limit.
+fn fitted(
+    loader: &Loader,
+    problem: &Problem,
+    runner: Runner,
+    choice: Choice,
+) -> Result<(Runner, Choice)> {
+    let narrower = runner.narrower_device(loader.target.handle, &loader.target.device);
+    let Some(device) = narrower.filter(|_| choice.kind() == Match::Baseline) else {
+        return Ok((runner, choice));
+    };
+    let why = format!("the kernel's limit is {} work-items in a group", device.group_limit());
+    let (hash, reason) = (&choice.plan().spec.hash, BaselineReason::Refused(why));
+    let choice = loader.profile.baseline(hash, &device, problem, reason)?;
+    Ok((loader.runner(choice.plan())?, choice))
 }
 
 impl fmt::Debug for Kernel {

@@ -1,6 +1,6 @@
 //! What an application would be given, for each of several kernels, devices and problems.
 
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
 use crate::profile::choice::{Accept, Choice};
 use crate::profile::winner::Winner;
@@ -21,6 +21,8 @@ pub(crate) struct Lookup<'a> {
     pub accept: Accept,
     /// But if the default problem is among the tuned ones, it is taken alone.
     pub prefers_default: bool,
+    /// Whether to leave out each problem for which there is only the baseline, or not even that.
+    pub wants_winners: bool,
     pub workers: Workers,
 }
 
@@ -44,10 +46,18 @@ impl Lookup<'_> {
         for (profile, asked) in profiles.iter().zip(self.problems.for_each_of(&specs)?) {
             for device in &devices {
                 for problem in self.problems(profile, device, &asked) {
-                    let choice = profile.lookup_accepting(device, &problem, self.accept)?;
+                    let choice = match profile.lookup_accepting(device, &problem, self.accept) {
+                        Err(error) if self.wants_winners && error.kind() == ErrorKind::NotFound => {
+                            continue;
+                        }
+                        found => found?,
+                    };
                     answers.push(Answer { device: device.clone(), problem, choice });
                 }
             }
+        }
+        if self.wants_winners {
+            keep_winners(&mut answers);
         }
         Ok(answers)
     }
@@ -102,7 +112,7 @@ impl Lookup<'_> {
 }
 
 /// Keeps the user's own winners. Only if there is none does it keep the shipped ones.
-pub(crate) fn keep_winners(answers: &mut Vec<Answer>) {
+fn keep_winners(answers: &mut Vec<Answer>) {
     answers.retain(|answer| answer.choice.evidence().is_some());
     if answers.iter().any(|answer| !answer.choice.is_shipped()) {
         answers.retain(|answer| !answer.choice.is_shipped());

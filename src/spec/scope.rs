@@ -1,6 +1,7 @@
 //! A spec with values for its names, in which its formulas can be evaluated.
 
 use super::allowance::Allowance;
+use super::builtin::BuiltIn;
 use super::config::Config;
 use super::device::{Device, FACTS};
 use super::expr::{ExprError, Value};
@@ -30,6 +31,8 @@ pub(crate) struct Scope<'a> {
     pub allowance: Allowance,
     /// Whether a global size need not be a multiple of the local size.
     pub(super) allows_ragged_groups: bool,
+    /// The most work-items in a group.
+    pub(super) group_limit: u64,
 }
 
 impl<'a> Scope<'a> {
@@ -49,6 +52,7 @@ impl<'a> Scope<'a> {
             };
             slots[names.fact_slot(index)] = fact(device.ok_or_else(missing)?);
         }
+        let group_limit = device.map_or(u64::MAX, Device::group_limit);
         Ok(Scope {
             spec,
             problem,
@@ -57,6 +61,7 @@ impl<'a> Scope<'a> {
             allowance: Allowance::default(),
             allows_ragged_groups: device.is_none_or(|device| device.has_ragged_groups)
                 && spec.compiles_for_ragged_groups(),
+            group_limit,
         })
     }
 
@@ -182,7 +187,8 @@ impl<'a> Scope<'a> {
     /// The config that a user would run without tuning.
     ///
     /// What `[baseline]` states is taken as it is, constraints or not. A parameter that it leaves
-    /// out takes its first value, or a later one if the first breaks a constraint.
+    /// out takes its first value, or a later one if the first breaks a constraint. A built-in
+    /// kernel's baseline also fits the device's limit on groups.
     ///
     /// A value for which a constraint cannot be evaluated may still run, as a local size of 0 does.
     /// It is passed over only if the config then has no plan.
@@ -217,10 +223,23 @@ impl<'a> Scope<'a> {
         if !self.settle(&open, &choices, if_error, &mut { BASELINE_ATTEMPTS }) {
             open.iter().for_each(|&index| self.set_parameter(index, &choices[index][0]));
         }
-        let values = &self.slots[self.spec.names.parameters.clone()];
-        Ok(Config::new(
-            parameters.iter().map(|parameter| parameter.name.clone()).zip(values.iter().cloned()),
-        ))
+        let stated = self.config();
+        let changes =
+            BuiltIn::of(self.spec).map(|it| it.baseline_changes(&stated, self.group_limit));
+        let Some(changes) = changes.filter(|changes| !changes.is_empty()) else {
+            return Ok(stated);
+        };
+        for (index, parameter) in parameters.iter().enumerate() {
+            if let Some(&(_, value)) = changes.iter().find(|(name, _)| **name == *parameter.name) {
+                self.set_parameter(index, &Value::Int(value));
+            }
+        }
+        Ok(self.config())
+    }
+
+    fn config(&self) -> Config {
+        let names = self.spec.parameters.iter().map(|parameter| parameter.name.clone());
+        Config::new(names.zip(self.slots[self.spec.names.parameters.clone()].iter().cloned()))
     }
 
     /// Drops the values that break a constraint on this parameter alone, unless all do.
