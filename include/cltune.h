@@ -35,8 +35,8 @@ typedef struct cltune_kernel cltune_kernel;   /* a choice that is built and read
 enum {
     CLTUNE_OK = 0,
     CLTUNE_ERROR_SPEC = 1,      /* the spec has no plan for this problem */
-    CLTUNE_ERROR_PROFILE = 2,   /* the profile cannot be read, or is not valid */
-    CLTUNE_ERROR_ARGUMENT = 3,  /* a name, size, type, buffer or pointer is unknown or does not fit */
+    CLTUNE_ERROR_PROFILE = 2,   /* the profile is unreadable or invalid, or has no safe config here */
+    CLTUNE_ERROR_ARGUMENT = 3,  /* a name, size, type, buffer, queue or pointer is unknown or does not fit */
     CLTUNE_ERROR_BUILD = 4,     /* the driver's compiler refused even the baseline */
     CLTUNE_ERROR_DEVICE = 5,    /* a driver call failed */
     CLTUNE_ERROR_INTERNAL = 6   /* a bug in cltune */
@@ -46,7 +46,7 @@ enum {
 enum {
     CLTUNE_MATCH_EXACT = 0,
     CLTUNE_MATCH_OTHER_DRIVER = 1,
-    CLTUNE_MATCH_NEARBY_SIZE = 2,    /* the weakest that a loader accepts by default */
+    CLTUNE_MATCH_NEARBY_SIZE = 2,    /* in the winner's checked range; the weakest taken by default */
     CLTUNE_MATCH_SIMILAR_DEVICE = 3, /* never verified on this device */
     CLTUNE_MATCH_BASELINE = 4        /* no winner is safe here; not a value for `weakest` */
 };
@@ -65,7 +65,9 @@ int cltune_problem_set_type(cltune_problem *problem, const char *name, const cha
 int cltune_problem_set_cold_cache(cltune_problem *problem, int cold);
 void cltune_problem_free(cltune_problem *problem);
 
-/* Picks a config without building it: a winner whose match is `weakest` or better, else the baseline. */
+/* Picks a config without building it: a winner whose match is `weakest` or better, else the baseline.
+ * It fails with CLTUNE_ERROR_PROFILE if that baseline breaks a constraint that it met at the default or
+ * a tuned size, or a sweep has found it wrong. So does any call below that needs such a baseline. */
 int cltune_lookup(const cltune_profile *profile, struct _cl_device_id *device,
                   const cltune_problem *problem, int weakest, cltune_choice **choice);
 
@@ -89,16 +91,20 @@ void cltune_loader_free(cltune_loader *loader);
 int cltune_loader_prepare(const cltune_loader *loader, const cltune_problem *problem,
                           cltune_kernel **kernel);
 
-/* Gives a new choice, which you free. */
+/* Gives the config in use as a new choice, which you free. Setting a scalar or enqueueing may change it. */
 int cltune_kernel_choice(const cltune_kernel *kernel, cltune_choice **choice);
 
 /* Arguments stay set between runs, and the kernel keeps a reference to each buffer. A scalar's
- * `size` must be that of its type in the spec. */
+ * `size` must be that of its type in the spec.
+ *
+ * The baseline runs in place of the winner while a scalar has a value that the winner was not checked
+ * for, or while an output overlaps another buffer. `cltune best` shows the values. */
 int cltune_kernel_set_buffer(cltune_kernel *kernel, const char *name, struct _cl_mem *buffer);
 int cltune_kernel_set_scalar(cltune_kernel *kernel, const char *name, size_t size, const void *value);
 
 /* Enqueues the whole plan without blocking, after the events in `wait` and this kernel's last run.
- * The queue may be out of order. Unless `event` is NULL it gets the last step's, which you release. */
+ * The queue must be on the loader's device, and may be out of order. Unless `event` is NULL it gets
+ * the last step's, which you release. */
 int cltune_kernel_enqueue(cltune_kernel *kernel, struct _cl_command_queue *queue,
                           uint32_t wait_count, struct _cl_event *const *wait,
                           struct _cl_event **event);
