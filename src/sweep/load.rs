@@ -32,7 +32,7 @@ impl LoadMeter {
 
     pub fn was_busy(&mut self, device: &Device) -> bool {
         self.enter(Stage::Checks);
-        let cores = os::online_cores();
+        let cores = os::online_cores() as u64;
         let too_many = if device.is_cpu() { cores.div_ceil(CPU_PARTS) } else { cores };
         median(&self.counts).is_some_and(|others| others >= too_many.max(1))
     }

@@ -54,7 +54,8 @@ pub(super) fn assigned_cores() -> Option<Vec<usize>> {
     Some(allowed_cores()).filter(|cores| (1..online_cores()).contains(&cores.len()))
 }
 
-fn online_cores() -> usize {
+/// The cores of the whole machine.
+pub(crate) fn online_cores() -> usize {
     // SAFETY: this only reads a number.
     unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize
 }
@@ -73,12 +74,6 @@ fn allowed_cores() -> Vec<usize> {
 #[cfg(not(target_os = "linux"))]
 fn allowed_cores() -> Vec<usize> {
     Vec::new()
-}
-
-/// The cores of the whole machine.
-pub(crate) fn online_cores() -> u64 {
-    // SAFETY: this only reads a number.
-    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as u64
 }
 
 /// How many threads beside this one run or wait for a core at this moment. Only Linux tells.
