@@ -100,9 +100,8 @@ impl Observer for Console<'_> {
             output::say("error", format_args!("{title} has no winner: {why}"));
             self.lacks_a_winner.set(true);
         }
-        if let Some(failure) = &result.doubt_about_baseline {
-            let doubt = "the other configs agree with each other and not with the baseline, which is the reference, so suspect it";
-            output::say("warning", format_args!("{doubt}: {}", failure.detail));
+        if let Some(doubt) = &result.doubt_about_baseline {
+            output::say("warning", doubt);
         }
         if let Some(failure) = result.baseline_failure().filter(|_| result.no_winner().is_none()) {
             let warning = format!("the baseline does not work: {failure}");

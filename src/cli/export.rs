@@ -82,7 +82,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         return Ok(Found::Everything);
     }
     let stored = store.profile(spec.clone())?;
-    overwrite::refuse_loss(&args.output, &[store.path(), &args.kernel], &stored)?;
+    overwrite::refuse_loss(&args.output, &[store.path(), &args.kernel], &store, &stored)?;
     overwrite::refuse_for_export(&args.output, args.format, &spec)?;
     output::write_file(&args.output, &text)?;
     match common.json {

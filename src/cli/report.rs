@@ -44,7 +44,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     }
     let inputs: Vec<&Path> = args.kernels.iter().map(AsRef::as_ref).chain([store.path()]).collect();
     for kernel in kernels.iter().chain(&absent) {
-        overwrite::refuse_loss(&args.output, &inputs, &kernel.profile)?;
+        overwrite::refuse_loss(&args.output, &inputs, &store, &kernel.profile)?;
     }
     report::refuse_other_files(&args.output)?;
     output::write_file(&args.output, &page)?;

@@ -5,6 +5,7 @@ use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
 use crate::profile::winner::Winner;
 use crate::spec::Spec;
+use crate::store::Store;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +15,12 @@ const SNIFFED: u64 = 1 << 20;
 const SOURCE_ENDINGS: [&str; 8] = ["cl", "c", "cc", "cpp", "cxx", "cu", "rs", "py"];
 
 /// Refuses to overwrite a command's own inputs, or results that exist nowhere else.
-pub(crate) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) -> Result<()> {
+pub(crate) fn refuse_loss(
+    target: &Path,
+    inputs: &[&Path],
+    store: &Store,
+    profile: &Profile,
+) -> Result<()> {
     let Some(existing) = target.canonicalize().ok().filter(|existing| existing.is_file()) else {
         return Ok(());
     };
@@ -28,21 +34,22 @@ pub(crate) fn refuse_loss(target: &Path, inputs: &[&Path], profile: &Profile) ->
     if inputs.any(|input| input.canonicalize().is_ok_and(|input| input == existing)) {
         return refuse(target, "it is the store or the spec, or a file that the spec names");
     }
-    match lost_winner(target, profile) {
-        Some(lost) => refuse(
-            target,
-            &format!(
+    for lost in lost_winners(target, profile) {
+        // The store holds one that it no longer serves, since that has proved wrong.
+        if !store.has_race(spec, &lost)? {
+            let why = format!(
                 "its winner for {} on {} is not in the store; `cltune import` it first, or delete it",
                 lost.problem, lost.device
-            ),
-        ),
-        None => Ok(()),
+            );
+            return refuse(target, &why);
+        }
     }
+    Ok(())
 }
 
 /// Refuses to replace a profile by a part of the stored winners that lacks one which it has.
 pub(crate) fn refuse_narrowing(target: &Path, part: &Profile, stored: &Profile) -> Result<()> {
-    match lost_winner(target, part).filter(|lost| has_winner(stored, lost)) {
+    match lost_winners(target, part).into_iter().find(|lost| has_winner(stored, lost)) {
         Some(lost) => refuse(
             target,
             &format!("the filters leave out its winner for {} on {}", lost.problem, lost.device),
@@ -51,11 +58,12 @@ pub(crate) fn refuse_narrowing(target: &Path, part: &Profile, stored: &Profile) 
     }
 }
 
-/// A winner that `target` holds for the same version of the kernel, and `profile` lacks.
-fn lost_winner(target: &Path, profile: &Profile) -> Option<Arc<Winner>> {
-    let old = target.is_file().then(|| Profile::from_file(target).ok())??;
-    let mut winners = old.own.winners.iter().filter(|_| old.own.spec.hash == profile.own.spec.hash);
-    winners.find(|winner| !has_winner(profile, winner)).cloned()
+/// The winners that `target` holds for the same version of the kernel, and `profile` lacks.
+fn lost_winners(target: &Path, profile: &Profile) -> Vec<Arc<Winner>> {
+    let old = target.is_file().then(|| Profile::from_file(target).ok()).flatten();
+    let old = old.filter(|old| old.own.spec.hash == profile.own.spec.hash);
+    let winners = old.iter().flat_map(|old| &old.own.winners);
+    winners.filter(|winner| !has_winner(profile, winner)).cloned().collect()
 }
 
 fn has_winner(profile: &Profile, winner: &Winner) -> bool {

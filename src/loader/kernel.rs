@@ -16,6 +16,7 @@ use crate::text::suggest;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::fmt;
+use std::sync::Arc;
 
 /// A plan that is built, and owns its scratch buffers. Arguments stay set between runs.
 ///
@@ -206,7 +207,7 @@ impl Kernel {
         match unsafe { self.submit(queue, wait) } {
             Ok(()) => {}
             // Only a refusal of the config is a reason to try another.
-            Err(status) if status.is_over_limit() && self.can_start_over() => {
+            Err(status) if status.is_refusal() && self.can_start_over() => {
                 self.turn_to_baseline(BaselineReason::Refused(Error::from(status).to_string()))?;
                 self.spare = None;
                 // SAFETY: as above.
@@ -276,16 +277,24 @@ impl Kernel {
                 (Some(reason), false) => self.choice.set_reason(reason),
             }
         }
+        if let Some((name, value)) = self.unchecked_scalar(&self.choice) {
+            return Err(ErrorKind::NotFound.error(format!(
+                "no config is known to be right with `{name}` = {value}: a sweep found the baseline wrong with another value than the spec's; correct the kernel, or put this value into the spec and sweep again"
+            )));
+        }
         self.has_new_arguments = false;
         Ok(())
     }
 
+    fn unchecked_scalar<'a>(&self, choice: &'a Choice) -> Option<(&'a Arc<str>, Scalar)> {
+        let named =
+            |(&index, &value): (&usize, _)| (&choice.plan().spec.scalars[index].name, value);
+        self.scalars.iter().map(named).find(|(name, value)| !choice.allows_scalar(name, *value))
+    }
+
     fn objection(&self, winner: &Choice) -> Option<BaselineReason> {
         let plan = winner.plan();
-        let mut scalars =
-            self.scalars.iter().map(|(&index, &value)| (&plan.spec.scalars[index].name, value));
-        let scalar = scalars.find(|(name, value)| !winner.allows_scalar(name, *value));
-        scalar
+        self.unchecked_scalar(winner)
             .map(|(name, value)| BaselineReason::OtherScalar(name.clone(), value))
             .or_else(|| overlap::find(plan.buffers(), &self.locations).map(BaselineReason::Overlap))
     }

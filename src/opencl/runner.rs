@@ -1,7 +1,7 @@
 //! The one piece of code that runs a plan. The tuner times it, and the loader ships it.
 
 use super::handle::{DeviceHandle, Event, Function, Memory, Program, Raw, wait_list};
-use super::signature::{Checker, Mismatch};
+use super::signature::{BindError, Checker, Mismatch};
 use super::status::{Call, Called, Status};
 use crate::spec::builtin::BuiltIn;
 use crate::spec::device::Device;
@@ -20,18 +20,6 @@ pub(crate) struct Runner {
     /// The arguments that can be passed, and may be mistakes.
     #[cfg_attr(not(feature = "tuner"), expect(dead_code, reason = "only the tuner warns"))]
     pub doubts: Vec<Mismatch>,
-}
-
-/// Why a plan cannot run with a program.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum BindError {
-    /// The spec's launch does not fit the kernel's signature.
-    #[error("{}", .0.message)]
-    Signature(Mismatch),
-    #[error("{0}")]
-    OverLimit(String),
-    #[error(transparent)]
-    Driver(#[from] Status),
 }
 
 impl Runner {

@@ -5,7 +5,7 @@
 
 use super::handle::{DeviceHandle, Function, Program};
 use super::program::{ArgKind, Formal};
-use super::runner::BindError;
+use super::status::Status;
 use crate::spec::device::Device;
 use crate::spec::element::ElementType;
 use crate::spec::plan::{Arg, Buffer, Launch, Plan};
@@ -20,6 +20,18 @@ pub(crate) struct Mismatch {
     pub arg: Option<usize>,
     pub message: String,
     pub hint: Option<String>,
+}
+
+/// Why a plan cannot run with a program.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum BindError {
+    /// The spec's launch does not fit the kernel's signature.
+    #[error("{}", .0.message)]
+    Signature(Mismatch),
+    #[error("{0}")]
+    OverLimit(String),
+    #[error(transparent)]
+    Driver(#[from] Status),
 }
 
 /// Checks the launches of one plan.

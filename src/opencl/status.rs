@@ -29,8 +29,14 @@ impl<T> Call<T> for Result<T, i32> {
 }
 
 impl Status {
-    /// Whether the driver refused, up front, a launch or a buffer that is too large for the device.
+    /// Whether the driver refused a launch or a buffer because it is too large for the device.
+    #[cfg(feature = "tuner")]
     pub fn is_over_limit(&self) -> bool {
+        self.is_refusal() && self.cause.is_none()
+    }
+
+    /// Whether the driver refused, up front, the shape of a launch or the size of a buffer.
+    pub fn is_refusal(&self) -> bool {
         let limits = [
             codes::CL_INVALID_WORK_GROUP_SIZE,
             codes::CL_INVALID_WORK_ITEM_SIZE,
@@ -41,7 +47,6 @@ impl Status {
         ];
         matches!(self.call, "clEnqueueNDRangeKernel" | "clCreateBuffer")
             && limits.contains(&self.code)
-            && self.cause.is_none()
     }
 
     pub fn is_bad_access(&self) -> bool {

@@ -35,8 +35,16 @@ impl Profile {
         let config = scope.baseline().map_err(|fault| spec.show(&fault))?;
         let default = Problem { sizes: Default::default(), ..problem.clone() };
         let checked = contents.winners.iter().map(|winner| &winner.problem).chain([&default]);
-        let broken = newly_broken(&mut scope, device, &config, checked)
-            .map(|constraint| format!("breaks the constraint `{}`", constraint.text));
+        let alike = contents.winners.iter().filter(|winner| winner.problem.types == problem.types);
+        let is_in_doubt = alike
+            .clone()
+            .any(|winner| winner.evidence.baseline_in_doubt && winner.config == config);
+        let broken = match is_in_doubt {
+            true => broken_by_size(&mut scope, &config).into_iter().next(),
+            false => newly_broken(&mut scope, device, &config, checked),
+        };
+        let broken =
+            broken.map(|constraint| format!("breaks the constraint `{}`", constraint.text));
         let wrong = contents.wrong_baseline(device, problem, &config);
         if let Some(why) = broken.or(wrong.map(|wrong| format!("was wrong at {}", wrong.problem))) {
             return Err(ErrorKind::NotFound.error(format!(
@@ -45,7 +53,8 @@ impl Profile {
             )));
         }
         let plan = scope.plan(&config).map_err(|fault| spec.show(&fault))?;
-        Ok(Choice::baseline(plan, config, reason))
+        let wrong_with = alike.flat_map(|winner| &winner.coverage.baseline_wrong_with);
+        Ok(Choice::baseline(plan, config, reason, wrong_with.cloned().collect()))
     }
 }
 
@@ -78,18 +87,24 @@ pub(super) fn newly_broken<'a, 'p>(
     checked: impl Iterator<Item = &'p Problem> + Clone,
 ) -> Option<&'a Formula> {
     let spec = scope.spec;
-    let meets = |scope: &mut Scope<'_>, constraint| {
-        scope.set_config(baseline).is_ok() && scope.holds(constraint).unwrap_or(false)
-    };
     let problem = scope.problem;
     let is_alike = |other: &&Problem| {
         spec.types.iter().all(|choice| choice.value_in(other).0 == choice.value_in(problem).0)
     };
-    spec.constraints.iter().filter(|constraint| constraint.reads_sizes).find(|constraint| {
-        !meets(scope, constraint)
-            && checked.clone().filter(is_alike).any(|other| {
-                Scope::new(spec, other, Some(device))
-                    .is_ok_and(|mut there| meets(&mut there, constraint))
-            })
+    broken_by_size(scope, baseline).into_iter().find(|constraint| {
+        checked.clone().filter(is_alike).any(|other| {
+            Scope::new(spec, other, Some(device))
+                .is_ok_and(|mut there| meets(&mut there, baseline, constraint))
+        })
     })
+}
+
+/// The constraints on sizes that the config breaks at the scope's.
+pub(crate) fn broken_by_size<'a>(scope: &mut Scope<'a>, config: &Config) -> Vec<&'a Formula> {
+    let constraints = scope.spec.constraints.iter();
+    constraints.filter(|rule| rule.reads_sizes && !meets(scope, config, rule)).collect()
+}
+
+fn meets(scope: &mut Scope<'_>, config: &Config, constraint: &Formula) -> bool {
+    scope.set_config(config).is_ok() && scope.holds(constraint).unwrap_or(false)
 }

@@ -50,7 +50,8 @@ pub struct Choice {
 #[derive(Clone, Debug)]
 enum Basis {
     Tuned(Arc<Winner>, Likeness),
-    Baseline(Config, BaselineReason),
+    /// With the scalars that it has failed with.
+    Baseline(Config, BaselineReason, Vec<String>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -111,14 +112,19 @@ impl Choice {
         Choice { plan, basis: Basis::Tuned(winner, fit) }
     }
 
-    pub(super) fn baseline(plan: Plan, config: Config, reason: BaselineReason) -> Choice {
-        Choice { plan: Arc::new(plan), basis: Basis::Baseline(config, reason) }
+    pub(super) fn baseline(
+        plan: Plan,
+        config: Config,
+        reason: BaselineReason,
+        wrong_with: Vec<String>,
+    ) -> Choice {
+        Choice { plan: Arc::new(plan), basis: Basis::Baseline(config, reason, wrong_with) }
     }
 
     /// For a baseline that stands in again.
     #[cfg(feature = "opencl")]
     pub(crate) fn set_reason(&mut self, reason: BaselineReason) {
-        if let Basis::Baseline(_, old) = &mut self.basis {
+        if let Basis::Baseline(_, old, _) = &mut self.basis {
             *old = reason;
         }
     }
@@ -127,7 +133,7 @@ impl Choice {
     pub fn config(&self) -> &Config {
         match &self.basis {
             Basis::Tuned(winner, _) => &winner.config,
-            Basis::Baseline(config, _) => config,
+            Basis::Baseline(config, ..) => config,
         }
     }
 
@@ -164,10 +170,15 @@ impl Choice {
     /// Whether this config may run with `value` in place of the spec's value for a scalar.
     ///
     /// Ask this if you run the [`plan`](Choice::plan) yourself. A `Kernel` does so, and turns to the
-    /// baseline, which takes any value.
+    /// baseline, which takes any value unless a sweep has found it wrong with one.
     pub fn allows_scalar(&self, name: &str, value: impl Into<Scalar>) -> bool {
-        let tuned = self.winner().zip(self.plan.scalar(name));
-        tuned.is_none_or(|((winner, _), own)| winner.coverage.has_scalar(name, own, value.into()))
+        let Some(own) = self.plan.scalar(name) else { return true };
+        match &self.basis {
+            Basis::Tuned(winner, _) => winner.coverage.has_scalar(name, own, value.into()),
+            Basis::Baseline(.., wrong_with) => {
+                value.into() == own || wrong_with.iter().all(|failed| failed != name)
+            }
+        }
     }
 
     /// What was measured where the winner was tuned. `None` for [`Match::Baseline`].
@@ -178,7 +189,7 @@ impl Choice {
     /// Why this config was chosen, in words for a log.
     pub fn reason(&self) -> String {
         match &self.basis {
-            Basis::Baseline(_, reason) => reason.to_string(),
+            Basis::Baseline(_, reason, _) => reason.to_string(),
             Basis::Tuned(winner, fit) => {
                 let or =
                     |same: bool, this: &str, other: String| if same { this.into() } else { other };

@@ -24,6 +24,11 @@ pub(crate) struct Coverage {
     /// Scalars with some value of which it failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wrong_with: Vec<String>,
+    /// Those of the two lists at which the baseline failed too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub baseline_wrong_at: Vec<Sizes>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub baseline_wrong_with: Vec<String>,
 }
 
 /// What an application may put in place of the spec's value.
@@ -47,6 +52,8 @@ impl Coverage {
             data_sets: 0,
             wrong_at: Vec::new(),
             wrong_with: Vec::new(),
+            baseline_wrong_at: Vec::new(),
+            baseline_wrong_with: Vec::new(),
         }
     }
 
@@ -104,6 +111,24 @@ impl Coverage {
                 *high = own;
             }
         }
+    }
+
+    /// Takes over the failures that earlier checks of the same config found and these did not meet.
+    #[cfg(feature = "tuner")]
+    pub fn keep_failures_of(&mut self, earlier: &Coverage, tuned: &Problem) {
+        fn add_new<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) -> Vec<T> {
+            let new: Vec<T> = more.iter().filter(|item| !list.contains(item)).cloned().collect();
+            list.extend_from_slice(&new);
+            new
+        }
+        for sizes in add_new(&mut self.wrong_at, &earlier.wrong_at) {
+            self.narrow(tuned, &sizes);
+        }
+        for name in add_new(&mut self.wrong_with, &earlier.wrong_with) {
+            self.scalars.remove(&name);
+        }
+        add_new(&mut self.baseline_wrong_at, &earlier.baseline_wrong_at);
+        add_new(&mut self.baseline_wrong_with, &earlier.baseline_wrong_with);
     }
 
     /// "m=64..1024 n=256".

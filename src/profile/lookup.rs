@@ -1,6 +1,6 @@
 //! Picks the config for a device and a problem.
 
-use super::baseline::newly_broken;
+use super::baseline::{broken_by_size, newly_broken};
 use super::choice::{Accept, BaselineReason, Choice, TunedBy};
 use super::index::{Candidate, Entry};
 use super::{Contents, Profile};
@@ -98,7 +98,12 @@ fn serve(
     let plan = scope.plan(&winner.config);
     let mut broken = scope.broken_constraint();
     if broken.is_some() && scope.baseline().is_ok_and(|baseline| baseline == winner.config) {
-        broken = newly_broken(&mut scope, device, &winner.config, [&winner.problem].into_iter());
+        broken = match winner.evidence.baseline_in_doubt {
+            true => broken_by_size(&mut scope, &winner.config).into_iter().next(),
+            false => {
+                newly_broken(&mut scope, device, &winner.config, [&winner.problem].into_iter())
+            }
+        };
     }
     if let Some(constraint) = broken {
         return Err(unfit(format!("it breaks the constraint `{}`", constraint.text)));

@@ -48,7 +48,8 @@ pub struct Evidence {
     pub(crate) valid_configs: u64,
     pub(crate) valid_configs_estimated: bool,
     pub(crate) clock: Clock,
-    /// The baseline was the right answer, and all other configs agreed on another.
+    /// The baseline was the right answer, and no other config gave it. They agreed on another, or
+    /// it broke a constraint on the sizes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) baseline_in_doubt: bool,
     /// In UTC and RFC 3339, so that later times sort later.

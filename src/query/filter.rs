@@ -101,7 +101,7 @@ impl Filter {
             )));
         }
         let mut wrong_baselines = stored.own.wrong_baselines.clone();
-        wrong_baselines.retain(|wrong| winners.iter().any(|winner| winner.device == wrong.device));
+        wrong_baselines.retain(|wrong| sweeps.iter().any(|sweep| sweep.device.id == wrong.device));
         Ok(Profile::of_used_devices(
             spec.clone(),
             stored.own.devices.clone(),

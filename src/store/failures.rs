@@ -77,7 +77,7 @@ impl Store {
         Ok(winners.iter().filter_map(narrow).collect())
     }
 
-    /// Where the spec's baseline has differed from its reference, in a trial or as a winner.
+    /// Where the spec's baseline has differed from its reference, in a trial or in a winner's checks.
     pub(super) fn wrong_baselines(
         &self,
         spec: &Arc<Spec>,
@@ -98,14 +98,14 @@ impl Store {
             for failure in self.failures(std::slice::from_ref(sweep), &config)? {
                 found.extend(failure.is_wrong.then(|| entry(&problem.sizes, &failure.measured_at)));
             }
-            let has_won = |winner: &&Arc<Winner>| {
-                !winner.coverage.wrong_at.is_empty()
-                    && (winner.key(), &winner.config)
-                        == ((&device.id, &device.driver, problem), &config)
+            let is_its = |winner: &&Arc<Winner>| {
+                !winner.coverage.baseline_wrong_at.is_empty()
+                    && winner.key() == (&device.id, &device.driver, problem)
             };
-            if let Some(winner) = winners.iter().find(has_won) {
-                let when = &winner.evidence.measured_at;
-                found.extend(winner.coverage.wrong_at.iter().map(|sizes| entry(sizes, when)));
+            if let Some(winner) = winners.iter().find(is_its) {
+                let (sizes, when) =
+                    (&winner.coverage.baseline_wrong_at, &winner.evidence.measured_at);
+                found.extend(sizes.iter().map(|sizes| entry(sizes, when)));
             }
         }
         Ok(found)

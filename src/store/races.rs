@@ -1,6 +1,6 @@
 //! Races, each committed as it ends.
 
-use super::sweeps::{SWEEPS, read};
+use super::sweeps::{SWEEPS, StoredSweep, read};
 use super::{Store, SweepKey, from_json, to_json};
 use crate::error::Result;
 use crate::profile::winner::Winner;
@@ -18,6 +18,20 @@ impl Store {
             race.winner.evidence.measured_at =
                 sweep.stamp(connection, &to_json(&race.winner.config)?)?;
             put(connection, sweep, spec, &race.winner, &race.lineup).map(drop)
+        })
+    }
+
+    /// Whether it holds this very race, standing or not.
+    pub fn has_race(&self, spec: &Spec, winner: &Winner) -> Result<bool> {
+        let is_its = |sweep: &StoredSweep| {
+            (&*sweep.device.id, &*sweep.device.driver, &sweep.problem) == winner.key()
+        };
+        let sql = "SELECT sweep FROM races JOIN sweeps ON sweeps.key = sweep WHERE hash = ?1 AND measured_at = ?2";
+        let stamp = &winner.evidence.measured_at;
+        let keys: Vec<i64> = self.query(sql, params![spec.hash, stamp], |row| row.get(0))?;
+        let by_key = format!("{SWEEPS} WHERE sweeps.key = ?1");
+        keys.into_iter().try_fold(false, |found, key| {
+            Ok(found || self.query(&by_key, [key], read)?.iter().any(is_its))
         })
     }
 

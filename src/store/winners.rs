@@ -1,13 +1,16 @@
 //! Reads the winners that stand.
 
 use super::sweeps::StoredSweep;
-use super::{Store, from_json};
+use super::{Store, answers, from_json};
 use crate::error::Result;
 use crate::profile::Profile;
+use crate::profile::coverage::Coverage;
 use crate::profile::winner::{Winner, WinnerFields};
 use crate::spec::Spec;
+use crate::spec::config::Config;
 use crate::spec::scope::Scope;
 use rusqlite::{Row, params};
+use serde::Deserialize;
 use std::sync::Arc;
 
 /// The columns of `races` that `winner` reads.
@@ -59,12 +62,20 @@ impl Store {
         wanted: Option<(&Arc<Spec>, &str)>,
     ) -> Result<Option<(i64, Winner)>> {
         let sql = format!(
-            "SELECT {WINNER}, rowid, coalesce(space = ?2, 0) AS is_own, {IS_DISPROVED} FROM races WHERE sweep = ?1
+            "SELECT {WINNER}, rowid, coalesce(space = ?2, 0) AS is_own, {IS_DISPROVED}, field FROM races WHERE sweep = ?1
              ORDER BY is_own DESC, coalesce(name = ?3, 0) DESC, measured_at DESC, winner"
         );
         let (name, space) = wanted.map(|(spec, space)| (&spec.name, space)).unzip();
         let races = self.query(&sql, params![sweep.key.0, space, name], |row| {
-            Ok((winner(row, sweep)?, row.get(4)?, row.get::<_, bool>(5)?, row.get::<_, bool>(6)?))
+            let (mut winner, is_own) = (winner(row, sweep)?, row.get::<_, bool>(5)?);
+            if let Some((spec, _)) = wanted.filter(|_| !is_own) {
+                let Raced { baseline } = from_json(row, 7)?;
+                let present = answers::baseline(spec, &sweep.device, &sweep.problem);
+                if baseline.is_some() && baseline != present {
+                    forget_old_baseline(&mut winner, spec);
+                }
+            }
+            Ok((winner, row.get(4)?, is_own, row.get::<_, bool>(6)?))
         })?;
         let is_candidate = |winner: &Winner| {
             wanted.is_none_or(|(spec, _)| {
@@ -76,6 +87,22 @@ impl Store {
             races.into_iter().find(|(winner, _, is_own, _)| *is_own || is_candidate(winner));
         Ok(first.filter(|(.., is_disproved)| !is_disproved).map(|(winner, row, ..)| (row, winner)))
     }
+}
+
+/// The part of a race's lineup that says which baseline it had.
+#[derive(Deserialize)]
+struct Raced {
+    baseline: Option<Config>,
+}
+
+/// Two baselines were compared at the tuned problem alone. What was checked against the old one at
+/// other sizes, or with other scalars, says nothing of the present one's answer.
+fn forget_old_baseline(Winner { coverage, problem, .. }: &mut Winner, spec: &Spec) {
+    if spec.answer_depends_on_baseline() {
+        *coverage = Coverage { data_sets: coverage.data_sets, ..Coverage::only(problem) };
+    }
+    coverage.baseline_wrong_at.clear();
+    coverage.baseline_wrong_with.clear();
 }
 
 pub(super) fn winner(row: &Row<'_>, sweep: &StoredSweep) -> rusqlite::Result<Winner> {

@@ -32,8 +32,14 @@ impl LoadMeter {
 
     pub fn was_busy(&mut self, device: &Device) -> bool {
         self.enter(Stage::Checks);
-        let cores = os::online_cores() as u64;
-        let too_many = if device.is_cpu() { cores.div_ceil(CPU_PARTS) } else { cores };
-        median(&self.counts).is_some_and(|others| others >= too_many.max(1))
+        is_busy(&self.counts, os::online_cores() as u64, device.is_cpu())
     }
 }
+
+fn is_busy(counts: &[u64], cores: u64, is_cpu: bool) -> bool {
+    let too_many = if is_cpu { cores.div_ceil(CPU_PARTS) } else { cores };
+    median(counts).is_some_and(|others| others >= too_many.max(1))
+}
+
+#[cfg(test)]
+mod tests;

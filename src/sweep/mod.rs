@@ -6,6 +6,7 @@
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod calibration;
 pub(crate) mod devices;
+mod doubt;
 mod inspect;
 mod job;
 mod load;

@@ -1,5 +1,6 @@
 //! What a sweep has found for one kernel, device and problem.
 
+use super::doubt::Doubt;
 use super::spending::Spending;
 use super::tuning::NoWinner;
 use crate::profile::winner::Winner;
@@ -42,8 +43,7 @@ pub(crate) struct SweepResult {
     pub has_stopped_early: bool,
     /// Other programs took the cores that the race needed.
     pub was_busy: bool,
-    /// How all other configs differ from a baseline that is the reference, if they agree on it.
-    pub doubt_about_baseline: Option<Failure>,
+    pub doubt_about_baseline: Option<Doubt>,
 }
 
 pub(crate) enum Conclusion {

@@ -1,5 +1,6 @@
 //! One kernel, device and problem: from what the store knows to what it is told.
 
+use super::doubt::Doubt;
 use super::inspect::Inspection;
 use super::job::Job;
 use super::load::LoadMeter;
@@ -117,12 +118,17 @@ impl Run<'_, '_> {
 
         let working = trials.iter().filter(|trial| trial.result.is_ok());
         let is_alone = working.map(|trial| &trial.config).eq([&inspection.baseline]);
-        let doubt = shared_failure.filter(|_| is_alone && !spec.can_judge_baseline());
+        let doubt = (is_alone && !spec.can_judge_baseline())
+            .then(|| Doubt::find(&mut space.scope(), &inspection.baseline, &trials, shared_failure))
+            .flatten();
 
         let mut conclusion = match ending {
             Ending::NoWinner(why) => Conclusion::NoWinner(why),
             Ending::Raced(finish, lineup, coverage) => {
-                let race = self.race(problem, &finish, lineup, coverage);
+                let mut race = self.race(problem, &finish, lineup, coverage);
+                if let Some(earlier) = history.race.as_ref().filter(|_| !self.settings.is_fresh) {
+                    race.keep_failures_of(earlier);
+                }
                 Conclusion::Raced(self.keep(key, race, tried, space.size(), doubt.is_some())?)
             }
             Ending::Standing(race) => {

@@ -1,6 +1,6 @@
 //! What a caller decides about its sweeps, and the budget that follows for each spec.
 
-use super::tuning::Effort;
+use super::tuning::{DEFAULT_BUDGET, Effort};
 use super::warm_start::PriorResults;
 use crate::search::Strategy;
 use crate::spec::Spec;
@@ -9,9 +9,6 @@ use crate::worker::protocol::Timeouts;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::time::Duration;
-
-/// For each kernel, device and problem.
-pub(super) const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
 
 pub(crate) struct Settings {
     /// `None` for the default store.

@@ -1,6 +1,6 @@
 //! The seam with simulated noise behind it, where every config's true time is known.
 
-use super::tuning::{Effort, Ending, History, Recorder, Stage, Tuning};
+use super::tuning::{DEFAULT_BUDGET, Effort, Ending, History, Recorder, Stage, Tuning};
 use crate::error::Result;
 use crate::profile::winner::Clock;
 use crate::race::noise::NoiseSource;
@@ -37,7 +37,7 @@ pub(crate) struct Simulated<'a> {
 }
 
 pub(crate) const EFFORT: Effort = Effort {
-    budget: Some(super::settings::DEFAULT_BUDGET),
+    budget: Some(DEFAULT_BUDGET),
     evals: None,
     strategy: Strategy::Random,
     confidence: 0.95,

@@ -22,6 +22,8 @@ pub(crate) struct DataSet {
     pub pattern: Pattern,
     /// Values in place of those that the spec gives its named scalars.
     pub scalars: Vec<(String, Value)>,
+    /// Whether a check also runs the config on what its first run has left behind.
+    pub runs_twice: bool,
 }
 
 /// How the inputs that the spec leaves to chance are drawn.

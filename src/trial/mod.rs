@@ -57,6 +57,13 @@ pub(crate) enum Deadline {
     Build,
 }
 
+impl FailureKind {
+    /// Whether it shows a mistake in the kernel. The others may be a limit of the device or of time.
+    pub fn is_a_fault(self) -> bool {
+        matches!(self, FailureKind::Wrong | FailureKind::Crashed)
+    }
+}
+
 impl Trial {
     pub fn outcome(&self) -> &'static str {
         self.result.as_ref().map_or_else(|failure| failure.kind.name(), |_| "ok")

@@ -28,3 +28,18 @@ pub(crate) struct Finalist {
     pub config: Config,
     pub samples_ns: Vec<u64>,
 }
+
+#[cfg(feature = "tuner")]
+impl Race {
+    /// Which sizes a winner's checks reach depends on the time, so later ones may miss a failure.
+    pub fn keep_failures_of(&mut self, earlier: &Race) {
+        let Race { winner: Winner { config, coverage, problem, .. }, lineup } = self;
+        if *config == earlier.winner.config && lineup.baseline == earlier.lineup.baseline {
+            let checked = coverage.sizes.clone();
+            coverage.keep_failures_of(&earlier.winner.coverage, problem);
+            if coverage.sizes != checked {
+                lineup.range_limits.push("an earlier sweep found it wrong at another size".into());
+            }
+        }
+    }
+}

@@ -57,7 +57,7 @@ pub(crate) fn speedup(evidence: &Evidence) -> Finding {
 pub(crate) fn claim(evidence: &Evidence) -> Finding {
     let claim = match (evidence.verdict, evidence.margin) {
         _ if evidence.baseline_in_doubt => {
-            "all other configs agree on another answer than the baseline's".into()
+            "no other config gives the baseline's answer, so that may be wrong".into()
         }
         (Verdict::Confident, _) => {
             format!("no finalist is more than {} faster", units::percent(evidence.tolerance))

@@ -128,7 +128,10 @@ fn a_bad_reference_gives_no_winner_and_is_suspected() {
         let ran = sandbox.try_sweep("twice.toml");
         ran.exits(1).says(&["no winner", "reference", complaint]);
         assert_eq!(ran.json()["results"][0].get("config"), Some(&Value::Null));
-        assert_eq!(sandbox.best("twice.toml")["match"], "baseline");
+        match reference {
+            "THRICE" => _ = sandbox.run("best twice.toml").says(&["the baseline was wrong"]),
+            _ => assert_eq!(sandbox.best("twice.toml")["match"], "baseline"),
+        }
     }
 }
 

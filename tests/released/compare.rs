@@ -55,6 +55,8 @@ fn breaks(released: &Value, today: &Value, rule: Rule, path: &[&str]) -> Vec<Str
         }
         (Value::Number(_), Value::Number(new)) if by_type => !new.is_f64(),
         (Value::String(_), Value::String(_)) | (Value::Bool(_), Value::Bool(_)) if by_type => true,
+        // The release claimed it for sizes that it had not checked.
+        (Value::Bool(true), Value::Bool(false)) => path.last() == Some(&"any_size"),
         _ => released == today,
     };
     match is_kept {

@@ -43,6 +43,12 @@ int main(int argc, char **argv) {
     OK(cltune_loader_cache_in(loader, "programs"));
     OK(cltune_loader_prepare(loader, problem, &kernel));
 
+    OK(cltune_kernel_choice(kernel, &choice));
+    EXPECT(cltune_choice_match(choice) == CLTUNE_MATCH_EXACT && cltune_choice_time_ns(choice) > 0);
+    EXPECT(strcmp(cltune_choice_parameter(choice, "LOCAL"), argv[2]) == 0);
+    EXPECT(strstr(cltune_choice_config(choice), " WAY=0") && strlen(cltune_choice_reason(choice)) > 0);
+
+    /* The release never checked its winners with other scalars, so the baseline may run from here. */
     const float factor = 3;
     float scaled;
     cl_event done;
@@ -54,11 +60,6 @@ int main(int argc, char **argv) {
     OK(cltune_kernel_enqueue(kernel, app.queue, 0, NULL, &done));
     check_cl(clEnqueueReadBuffer(app.queue, y, CL_TRUE, 500 * sizeof scaled, sizeof scaled, &scaled, 1, &done, NULL), "reading");
     EXPECT(scaled == 1.5f);
-
-    OK(cltune_kernel_choice(kernel, &choice));
-    EXPECT(cltune_choice_match(choice) == CLTUNE_MATCH_EXACT && cltune_choice_time_ns(choice) > 0);
-    EXPECT(strcmp(cltune_choice_parameter(choice, "LOCAL"), argv[2]) == 0);
-    EXPECT(strstr(cltune_choice_config(choice), " WAY=0") && strlen(cltune_choice_reason(choice)) > 0);
 
     cltune_choice_free(choice);
     cltune_kernel_free(kernel);

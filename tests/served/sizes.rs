@@ -95,3 +95,16 @@ fn a_right_winner_is_served_at_ragged_sizes_within_twice_its_own_on_each_axis() 
         }
     }
 }
+
+#[test]
+fn a_profile_whose_winner_has_since_proved_wrong_can_be_exported_again() {
+    let sandbox = scale("False", "False");
+    sandbox.sweep("scale.toml --size n=1000");
+    sandbox.sweep("scale.toml --size n=9000");
+    sandbox.run("export scale.toml -o scale.json").exits(0);
+    let failure = "INSERT INTO trials (sweep, config, measured_at, outcome, detail)
+        SELECT sweep, winner, '2999-01-01T00:00:00.000000Z', 'wrong', 'by chance' FROM races LIMIT 1";
+    rusqlite::Connection::open(sandbox.store()).unwrap().execute(failure, []).unwrap();
+    let exported = sandbox.run("export --json scale.toml -o scale.json");
+    assert_eq!(exported.exits(0).json()["winners"], 1);
+}

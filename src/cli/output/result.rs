@@ -54,6 +54,7 @@ impl<'a> Shown<'a> {
                 "config": self.config,
                 "any_size": self.winner.map(|winner| winner.any_size()),
                 "coverage": self.winner.map(|winner| &winner.coverage),
+                "baseline_in_doubt": self.winner.map(|winner| winner.evidence.baseline_in_doubt),
                 "gb_per_s": bytes,
                 "gflop_per_s": flops,
             }),

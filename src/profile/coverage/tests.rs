@@ -53,3 +53,13 @@ fn a_scalar_takes_only_the_kind_of_value_that_was_checked() {
     assert_eq!(allowed(Some(ScalarValues::SameSign), -3.0), [-1.0]);
     assert_eq!(allowed(Some(ScalarValues::Any), 3.0), [-1.0, 0.0, 2.0, 3.0, 9.0]);
 }
+
+#[test]
+#[cfg(feature = "tuner")]
+fn later_checks_that_miss_a_failure_do_not_forget_it() {
+    let (wrong_at, wrong_with) = (vec![problem(100, 17).sizes], vec!["beta".into()]);
+    let earlier = Coverage { wrong_at, wrong_with, ..Coverage::only(&problem(100, 10)) };
+    let mut later = Coverage { scalars: [("beta".into(), ScalarValues::Any)].into(), ..widest() };
+    later.keep_failures_of(&earlier, &problem(100, 10));
+    assert_eq!(later, earlier);
+}

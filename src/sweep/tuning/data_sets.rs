@@ -1,14 +1,15 @@
 //! Verifies the best configs on other data than their trials had.
 
+use super::check::Check;
 use super::finalists::{CHALLENGERS, PRELIMINARY_SHARE};
 use super::scalars;
 use super::sizes::{Neighbourhood, prime_to};
-use super::{Stage, StageError, Tuning};
+use super::{StageError, Tuning};
 use crate::error::Result;
 use crate::spec::Init;
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
-use crate::trial::bench::{DataSet, Pattern, Reading, Reference};
+use crate::trial::bench::{DataSet, Pattern};
 use crate::trial::{Failure, FailureKind, Outcome, Trial};
 use crate::worker::memory;
 use std::time::Duration;
@@ -18,26 +19,18 @@ const UNIFORM_SETS: u32 = 24;
 /// Of each of the other patterns.
 const PATTERN_SETS: u32 = 3;
 /// Every finalist gets so many rechecks, and more until the time below is up.
-const FEWEST_RECHECKS: usize = 3;
+const FEWEST_RECHECKS: usize = 2;
 const LONGEST_RECHECK: Duration = Duration::from_secs(1);
 /// A winner gets the first so many at its own size, whatever they cost. They hold each pattern.
-const OWN_SIZE_RECHECKS: usize = 4;
+const OWN_SIZE_RECHECKS: usize = 3;
 /// The smallest value to which a size is cut, to make the other data sets cheap.
 const SMALLEST_SIZE: u64 = 37;
-
-/// What came of one config on one problem and data set.
-pub(super) enum Check {
-    Passed(Reading),
-    Failed(Failure),
-    /// There is no right answer here, so nothing was shown.
-    NoAnswer(Reference),
-}
 
 /// How far a config has come through the rechecks.
 #[derive(Clone, Default)]
 pub(super) struct Rechecked {
     next: usize,
-    /// The distinct data sets that it has passed, beside its trial's.
+    /// The data sets that it has passed, beside its trial's.
     passed: u32,
 }
 
@@ -61,11 +54,11 @@ impl Tuning<'_, '_> {
             })
     }
 
-    /// The rechecks, those that show most first. The first comes twice, because a run on the same
-    /// data also shows whether a config depends on what its last run left behind.
+    /// The rechecks, those that show most first.
     fn rechecks(&self) -> Vec<DataSet> {
-        let set = |seed, pattern| DataSet { seed, pattern, scalars: Vec::new() };
-        let mut sets = vec![set(1, Pattern::Uniform); 2];
+        let set = |seed, pattern| DataSet { seed, pattern, ..DataSet::default() };
+        let first = DataSet { runs_twice: true, ..set(1, Pattern::Uniform) };
+        let mut sets = vec![first.clone()];
         let patterns = if self.has_random_inputs() { PATTERN_SETS } else { 0 };
         let pair = |seed| [set(seed, Pattern::Sparse), set(seed, Pattern::SmallIntegers)];
         sets.extend((1..=patterns).flat_map(pair));
@@ -77,37 +70,9 @@ impl Tuning<'_, '_> {
             );
         }
         // Where the inputs are fixed, repeats can still show a race.
-        let seed = |number| if patterns > 0 { number } else { 1 };
-        let last = if patterns > 0 { UNIFORM_SETS } else { UNIFORM_SETS - 1 };
-        sets.extend((2..=last).map(|number| set(seed(number), Pattern::Uniform)));
+        let later = |seed| if patterns > 0 { set(seed, Pattern::Uniform) } else { first.clone() };
+        sets.extend((2..=UNIFORM_SETS).map(later));
         sets
-    }
-
-    /// Loads the data, and verifies the config on it. Nothing is recorded.
-    pub(super) fn check(
-        &mut self,
-        config: &Config,
-        problem: &Problem,
-        data: &DataSet,
-    ) -> Result<Check> {
-        self.report(Stage::Checks);
-        let reference = self.bench.load(problem, data)?;
-        if !reference.is_loaded() {
-            return Ok(Check::NoAnswer(reference));
-        }
-        let failure = match self.bench.verify(config)? {
-            Outcome::Done(reading) => return Ok(Check::Passed(reading)),
-            Outcome::Failed(failure) => failure,
-        };
-        // Ties, or a scalar that the kernel was not meant for, can make any config differ from itself.
-        let is_unusual = data.pattern != Pattern::Uniform || !data.scalars.is_empty();
-        if is_unusual && self.space.scope().spec.reference.is_empty() {
-            let baseline = self.baseline.clone();
-            if *config == baseline || self.bench.verify(&baseline)?.done().is_none() {
-                return Ok(Check::NoAnswer(Reference::Failed(failure)));
-            }
-        }
-        Ok(Check::Failed(failure))
     }
 
     /// Verifies the finalists on new data each time. One failure disqualifies.
@@ -198,10 +163,10 @@ impl Tuning<'_, '_> {
         if self.unanswered.contains(data) {
             return Ok(());
         }
-        let (before, is_new) = (self.bench.elapsed(), round == 0 || sets[round - 1] != *data);
+        let before = self.bench.elapsed();
         match self.check(config, problem, data)? {
             Check::Passed(_) => {
-                self.rechecked.entry(config.clone()).or_default().passed += u32::from(is_new);
+                self.rechecked.entry(config.clone()).or_default().passed += 1;
                 // The first config of a round pays for the load, and the first round for builds.
                 if problem == self.problem
                     && round > 0
@@ -226,7 +191,12 @@ impl Tuning<'_, '_> {
         failure: Failure,
     ) -> Result<(), StageError> {
         let may_be_shared = failure.kind == FailureKind::Wrong && problem == self.problem;
-        let (mut failed, mut passed) = (vec![(config.clone(), failure)], 0);
+        let (mut failed, mut passed) = (Vec::new(), 0);
+        if *config != self.baseline {
+            let shared = self.baseline_failure(config, &failure)?;
+            failed.extend(shared.map(|failure| (self.baseline.clone(), failure)));
+        }
+        failed.push((config.clone(), failure));
         for (_, other) in self.trials.ranking().into_iter().filter(|_| may_be_shared) {
             if passed == CHALLENGERS[0] {
                 break;

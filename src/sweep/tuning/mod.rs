@@ -1,6 +1,7 @@
 //! Tunes one problem through the seam: search, then finalists, then their checks, then the race,
 //! then the winner's checks.
 
+mod check;
 mod data_sets;
 mod explore;
 mod finalists;
@@ -37,6 +38,8 @@ use rand::SeedableRng;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+/// For each kernel, device and problem.
+pub(super) const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
 /// What the race may take when the sweep as a whole has no budget.
 const OPEN_RACE_BUDGET: Duration = Duration::from_secs(10);
 

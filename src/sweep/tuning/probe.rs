@@ -1,7 +1,7 @@
 //! Verifies and times a winner at one other size, and estimates what that will cost.
 
 use super::Tuning;
-use super::data_sets::Check;
+use super::check::Check;
 use super::sizes::Neighbourhood;
 use crate::error::Result;
 use crate::spec::problem::Problem;
@@ -54,6 +54,8 @@ pub(super) struct Prober<'a> {
     /// What each probe has cost beyond its estimate. It is mostly builds.
     overheads: Vec<Duration>,
     baseline_times: Vec<(Problem, u64)>,
+    /// Where the baseline has failed together with the winner.
+    pub baseline_failures: Vec<Problem>,
 }
 
 impl<'a> Prober<'a> {
@@ -72,6 +74,7 @@ impl<'a> Prober<'a> {
             found: BTreeMap::new(),
             powers: BTreeMap::new(),
             overheads: Vec::new(),
+            baseline_failures: Vec::new(),
         }
     }
 
@@ -150,7 +153,7 @@ impl Tuning<'_, '_> {
 
     fn verify_at(
         &mut self,
-        prober: &Prober<'_>,
+        prober: &mut Prober<'_>,
         problem: &Problem,
         is_also_sparse: bool,
     ) -> Result<Option<Limit>> {
@@ -161,11 +164,18 @@ impl Tuning<'_, '_> {
         let sparse = DataSet {
             seed: 1 + prober.found.len() as u32,
             pattern: Pattern::Sparse,
-            scalars: Vec::new(),
+            ..DataSet::default()
         };
         for data in [DataSet::default()].into_iter().chain(is_also_sparse.then_some(sparse)) {
             match self.check(near.config, problem, &data)? {
-                Check::Failed(failure) => return Ok(Some(Limit::Failed(problem.clone(), failure))),
+                Check::Failed(failure) => {
+                    if near.baseline_fits(problem)
+                        && self.baseline_failure(near.config, &failure)?.is_some()
+                    {
+                        prober.baseline_failures.push(problem.clone());
+                    }
+                    return Ok(Some(Limit::Failed(problem.clone(), failure)));
+                }
                 Check::NoAnswer(reference) if data.pattern == Pattern::Uniform => {
                     return Ok(Some(Limit::NoAnswer(problem.clone(), reference)));
                 }

@@ -63,10 +63,14 @@ impl Tuning<'_, '_> {
             }
         }
         for limit in &limits {
-            if let Limit::Failed(problem, _) = limit {
+            if let Limit::Failed(problem, failure) = limit
+                && failure.kind.is_a_fault()
+            {
                 coverage.wrong_at.push(problem.sizes.clone());
             }
         }
+        let shared = prober.baseline_failures.iter();
+        coverage.baseline_wrong_at = shared.map(|problem| problem.sizes.clone()).collect();
         Ok(limits)
     }
 

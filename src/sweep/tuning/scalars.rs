@@ -4,7 +4,7 @@
 //! integer is only lowered, and a float keeps its sign if it may bound a loop.
 
 use super::Tuning;
-use super::data_sets::Check;
+use super::check::Check;
 use crate::error::Result;
 use crate::profile::coverage::{Coverage, ScalarValues};
 use crate::spec::Spec;
@@ -53,7 +53,7 @@ pub(super) fn near(scope: &mut Scope<'_>, config: &Config) -> Vec<(String, Value
 #[derive(PartialEq)]
 enum Finding {
     Passed,
-    Failed,
+    Failed { with_baseline: bool },
     NoAnswer,
 }
 
@@ -84,9 +84,12 @@ impl Tuning<'_, '_> {
                     .scalars
                     .iter()
                     .any(|scalar| *scalar.name == name && scalar.value.reads_sizes);
-            coverage
-                .wrong_with
-                .extend((finding == Finding::Failed && !follows_a_size).then_some(name));
+            if let Finding::Failed { with_baseline } = finding
+                && !follows_a_size
+            {
+                coverage.baseline_wrong_with.extend(with_baseline.then(|| name.clone()));
+                coverage.wrong_with.push(name);
+            }
         }
         Ok(())
     }
@@ -136,7 +139,7 @@ impl Tuning<'_, '_> {
         Ok((Some(values), finding))
     }
 
-    /// The first value must have an answer. A later one need not, as when 0 is a divisor.
+    /// Only the last of several values may lack an answer, as when 0 is a divisor.
     fn check_each(
         &mut self,
         config: &Config,
@@ -144,11 +147,16 @@ impl Tuning<'_, '_> {
         sets: impl Iterator<Item = DataSet>,
     ) -> Result<Finding> {
         let mut finding = Finding::NoAnswer;
-        for data in sets {
+        let mut sets = sets.peekable();
+        while let Some(data) = sets.next() {
             match self.check(config, problem, &data)? {
                 Check::Passed(_) => finding = Finding::Passed,
-                Check::Failed(_) => return Ok(Finding::Failed),
-                Check::NoAnswer(_) => break,
+                Check::Failed(failure) => {
+                    let with_baseline = self.baseline_failure(config, &failure)?.is_some();
+                    return Ok(Finding::Failed { with_baseline });
+                }
+                Check::NoAnswer(_) if sets.peek().is_some() => return Ok(Finding::NoAnswer),
+                Check::NoAnswer(_) => {}
             }
         }
         Ok(finding)

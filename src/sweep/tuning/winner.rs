@@ -2,10 +2,9 @@
 
 use super::probe::{Limit, Prober};
 use super::sizes::Neighbourhood;
-use super::{StageError, Tuning};
+use super::{DEFAULT_BUDGET, StageError, Tuning};
 use crate::profile::coverage::Coverage;
 use crate::race::Finish;
-use crate::sweep::settings::DEFAULT_BUDGET;
 use crate::trial::bench::DataSet;
 use crate::trial::race::Lineup;
 use std::time::Duration;

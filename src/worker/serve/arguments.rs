@@ -1,8 +1,8 @@
 //! Points at the places in a spec where a plan's arguments do not fit its kernels.
 
 use crate::opencl::handle::Program;
-use crate::opencl::runner::{BindError, Runner};
-use crate::opencl::signature::Mismatch;
+use crate::opencl::runner::Runner;
+use crate::opencl::signature::{BindError, Mismatch};
 use crate::spec::plan::Plan;
 use crate::spec::{Action, LaunchSpec};
 use crate::text::diagnostic::Diagnostic;

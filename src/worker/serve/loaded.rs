@@ -11,7 +11,7 @@ use crate::spec::plan::{Arg, Plan, Role};
 use crate::spec::problem::Problem;
 use crate::spec::scalar::Scalar;
 use crate::spec::scope::Scope;
-use crate::trial::bench::{DataSet, Reference};
+use crate::trial::bench::{DataSet, Pattern, Reference};
 use crate::trial::{Deadline, FailureKind};
 use crate::worker::protocol::RequestError;
 use crate::worker::timer::Timed;
@@ -33,10 +33,10 @@ pub(super) type Done<T> = Result<T, RequestError>;
 pub(super) struct Loaded {
     spec: Arc<Spec>,
     pub problem: Problem,
-    set: DataSet,
+    pub set: DataSet,
     scalars: Vec<(Arc<str>, Scalar)>,
     /// Only those that have run, and so have been compiled for good. They go before the data does.
-    runners: LruCache<Config, Bound>,
+    runners: LruCache<Config, Rc<Runner>>,
     /// Why it cannot run is no matter while every output has an `expect`.
     reference: Done<Runner>,
     pub data: DeviceData,
@@ -47,11 +47,6 @@ pub(super) struct Loaded {
     is_repeatable: Option<bool>,
     /// Whether any run has gone unchecked since the inputs were last seen to be intact.
     pub has_unchecked_runs: bool,
-}
-
-struct Bound {
-    runner: Rc<Runner>,
-    has_met_data: bool,
 }
 
 impl Loaded {
@@ -88,7 +83,7 @@ impl Loaded {
         let mut set = set.clone();
         if self.has_expect() {
             // An `expect` belongs to one set of inputs.
-            set = DataSet { scalars: set.scalars, ..DataSet::default() };
+            set = DataSet { seed: 0, pattern: Pattern::Uniform, ..set };
             if !set.scalars.is_empty() {
                 // For other scalars the reference stands in, if it gives what is expected.
                 self.load(harness, watchdog, &DataSet::default())?;
@@ -101,10 +96,8 @@ impl Loaded {
         self.scalars = self.typed_scalars(&set)?;
         self.set = set;
         self.reference.iter_mut().try_for_each(|runner| set_scalars(runner, &self.scalars))?;
-        for (_, bound) in &mut self.runners {
-            bound.has_met_data = false;
-            let runner = Rc::get_mut(&mut bound.runner).ok_or_else(nothing_loaded)?;
-            set_scalars(runner, &self.scalars)?;
+        for (_, runner) in &mut self.runners {
+            set_scalars(Rc::get_mut(runner).ok_or_else(nothing_loaded)?, &self.scalars)?;
         }
         self.draw(harness, watchdog, Thinning::default())
     }
@@ -152,12 +145,7 @@ impl Loaded {
 
     /// The runner of a config that has run.
     pub fn runner(&mut self, config: &Config) -> Option<Rc<Runner>> {
-        self.runners.get(config).map(|bound| bound.runner.clone())
-    }
-
-    /// Whether the config has run on the present data set.
-    pub fn has_met(&self, config: &Config) -> bool {
-        self.runners.peek(config).is_some_and(|bound| bound.has_met_data)
+        self.runners.get(config).cloned()
     }
 
     pub fn bind(&mut self, harness: &Harness, mut runner: Runner) -> Called<Rc<Runner>> {
@@ -183,13 +171,12 @@ impl Loaded {
         if self.problem.cold_cache {
             harness.evict_caches(runner.plan().buffers()[0].element())?;
         }
-        if let Some(bound) = self.runners.get_mut(config) {
-            bound.has_met_data = true;
+        if self.runners.get(config).is_some() {
             return run(harness, watchdog, runner, (Deadline::Launch, "a launch"));
         }
         let watch = (Deadline::Build, "the first launch, which may compile,");
         let timed = run(harness, watchdog, runner, watch)?;
-        self.runners.put(config.clone(), Bound { runner: runner.clone(), has_met_data: true });
+        self.runners.put(config.clone(), runner.clone());
         Ok(timed)
     }
 

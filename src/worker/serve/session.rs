@@ -7,7 +7,8 @@ use super::{arguments, round_trip};
 use crate::error::{Error, ErrorKind};
 use crate::opencl::cache::Slot;
 use crate::opencl::handle::Program;
-use crate::opencl::runner::{BindError, Runner};
+use crate::opencl::runner::Runner;
+use crate::opencl::signature::BindError;
 use crate::profile::winner::Clock;
 use crate::spec::Spec;
 use crate::spec::config::Config;
@@ -40,7 +41,6 @@ pub(super) struct Session {
     /// Where builders leave programs.
     binaries: Option<PathBuf>,
     loaded: Option<Loaded>,
-    has_last_check_passed: bool,
     /// A config's relative error that was found to be rounding, for the types of these buffers.
     known_rounding: LruCache<(Config, Vec<ElementType>), f64>,
 }
@@ -62,7 +62,6 @@ impl Session {
             programs: LruCache::new(KEPT),
             binaries,
             loaded: None,
-            has_last_check_passed: false,
             known_rounding: LruCache::new(KEPT),
         }
     }
@@ -138,14 +137,12 @@ impl Session {
     }
 
     pub fn verify(&mut self, config: &Config) -> Done<Reading> {
-        // The check that follows a failure is of the device, and asks no more than a trial did.
-        let is_of_device = !std::mem::take(&mut self.has_last_check_passed);
         let (runner, is_first) = self.prepare(config)?;
         let Session { harness, watchdog, timer: Some(timer), loaded: Some(loaded), .. } = self
         else {
             return Err(nothing_loaded());
         };
-        let (plan, has_met_data) = (runner.plan(), loaded.has_met(config));
+        let plan = runner.plan();
         loaded.data.poison(harness, plan)?;
         let timed = loaded.run(harness, watchdog, config, &runner)?;
         let wrong_result = loaded.check(harness, watchdog, plan)?;
@@ -164,7 +161,7 @@ impl Session {
             None => {}
         }
         let error = loaded.data.remaining_error(harness)?;
-        if has_met_data && !is_of_device {
+        if loaded.set.runs_twice {
             // An application poisons nothing: each of its runs finds what the last one left.
             loaded.run(harness, watchdog, config, &runner)?;
             if let Some(wrong_result) = loaded.check(harness, watchdog, plan)? {
@@ -184,9 +181,7 @@ impl Session {
             self.known_rounding.put(key, if error.is_finite() { error } else { rounding });
         }
         // By the host's clock, a first launch includes whatever it compiled.
-        let reading = timer.read(timed).filter(|_| !is_first || timer.clock == Clock::Device);
-        self.has_last_check_passed = true;
-        Ok(reading)
+        Ok(timer.read(timed).filter(|_| !is_first || timer.clock == Clock::Device))
     }
 
     pub fn time(&mut self, config: &Config) -> Done<Reading> {

@@ -130,8 +130,20 @@ impl Draw {
         self.layout.as_ref().map_or(0, placed).min(len)
     }
 
+    /// The bounds, and how large a float's moves are to be taken. Small numbers in a wide range move
+    /// by their own size, or a margin for the range's would hide the loss of one.
+    pub fn room_to_move(&self, element: ElementType) -> [u64; 3] {
+        let [low, span] = self.bounds(element);
+        let Range::Floats(from, to) = self.range else { return [low, span, 0] };
+        let multiples = self.layout.as_ref().and_then(|layout| layout.multiples.as_ref());
+        let largest = multiples.map_or(f64::INFINITY, |multiples| {
+            ((multiples.first as f64).abs() + multiples.count as f64) * multiples.step
+        });
+        [low, span, real_bits(element, largest.min((to - from) / 2.0))]
+    }
+
     /// The lower bound and the width, as the harness takes them.
-    pub fn bounds(&self, element: ElementType) -> [u64; 2] {
+    fn bounds(&self, element: ElementType) -> [u64; 2] {
         match self.range {
             Range::Floats(low, high) => [low, high - low].map(|number| real_bits(element, number)),
             Range::Integers(low, high) => [low as u64, high.abs_diff(low)],

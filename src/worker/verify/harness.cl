@@ -112,15 +112,15 @@ kernel void generate_pattern(global BITS *data, ulong n, ulong key, ulong low, u
 }
 
 // Moves each element that is not 0 a little, and never out of [low, low + span). An integer moves by
-// 1 at most. A float moves by up to `share` of half the span, or of itself if the span is 0. The
+// 1 at most. A float moves by up to `share` of `reach`, or of itself if the span is 0. The
 // opposite `share` gives the opposite moves.
-kernel void nudge(global BITS *data, ulong n, ulong key, ulong low, ulong span, ulong share) {
+kernel void nudge(global BITS *data, ulong n, ulong key, ulong low, ulong span, ulong reach, ulong share) {
     EACH(i, n) {
         const number value = READ(data, i);
 #if FLOAT_BITS
         const real from = REAL_FROM(low), width = REAL_FROM(span);
         const real move = REAL_FROM(share) * ((real)choice(i, key, 1 << 24) * 0x1p-23f - 1);
-        const real moved = width > 0 ? value + move * width / 2 : value + move * value;
+        const real moved = value + move * (width > 0 ? REAL_FROM(reach) : value);
         const bool fits = width > 0 ? (moved > from) & (moved < from + width) : isfinite(moved);
 #else
         const ulong moved = value + ((long)choice(i, key, 3) - 1) * (REAL_FROM(share) > 0 ? 1 : -1);

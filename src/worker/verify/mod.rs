@@ -109,7 +109,7 @@ impl DeviceData {
         set: &DataSet,
     ) -> Result<Reference> {
         let inputs = match set.pattern {
-            _ if *set == DataSet::default() => Inputs::OfTrials,
+            Pattern::Uniform if set.seed == 0 && set.scalars.is_empty() => Inputs::OfTrials,
             Pattern::Sparse | Pattern::SmallIntegers if self.placed() > 0 => Inputs::Patterned,
             _ => Inputs::OtherUniform,
         };

@@ -103,22 +103,22 @@ impl DeviceData {
 impl DeviceBuffer {
     /// The bounds that the `nudge` kernel takes, if this input is of that kind and may move. Fixed
     /// integers may not, since they may be indices.
-    fn room_to_move(&self, moves_floats: bool) -> Option<[u64; 2]> {
+    fn room_to_move(&self, moves_floats: bool) -> Option<[u64; 3]> {
         let element = self.buffer.element();
         match self.start.as_ref().filter(|_| element.is_float() == moves_floats)? {
-            Start::Drawn(draw) => Some(draw.bounds(element)),
+            Start::Drawn(draw) => Some(draw.room_to_move(element)),
             Start::Constant(value) if value.bits() == 0 => None,
-            _ => moves_floats.then_some([0, 0]),
+            _ => moves_floats.then_some([0; 3]),
         }
     }
 
     fn restore_nudged(&self, harness: &mut Harness, nudge: Nudge, direction: f64) -> Result<()> {
         self.restore(harness)?;
         let room = self.room_to_move(nudge.moves_floats).filter(|_| direction != 0.0);
-        let Some([low, span]) = room else { return Ok(()) };
+        let Some([low, span, reach]) = room else { return Ok(()) };
         let key =
             key_of(Digest::default().text("nudge").text(self.buffer.name()).text(nudge.number));
         let share = real_bits(self.buffer.element(), direction * nudge.share);
-        harness.apply("nudge", self.array(), &[], &[key, low, span, share])
+        harness.apply("nudge", self.array(), &[], &[key, low, span, reach, share])
     }
 }

@@ -88,7 +88,7 @@ impl Fixture {
 }
 
 fn set(pattern: Pattern, seed: u32) -> DataSet {
-    DataSet { seed, pattern, scalars: Vec::new() }
+    DataSet { seed, pattern, ..DataSet::default() }
 }
 
 fn with_scalar(name: &str, value: f64) -> DataSet {
@@ -256,11 +256,12 @@ fn elements_that_cancel_are_forgiven_their_terms_rounding() {
 }
 
 #[test]
-fn only_a_repeated_check_on_the_same_data_runs_twice() {
+fn a_second_run_finds_what_the_first_has_left() {
     // It is wrong unless it finds the poison, which is a NaN.
     let mut once = Fixture::of("y[0] = isnan(y[0]) || !v ? 1 : 2;", ["len = 1", "len = 1"]);
     for seed in 0..3 {
         assert_eq!(once.load(&set(Pattern::Uniform, seed)).fault_of(1), None);
     }
+    once.load(&DataSet { runs_twice: true, ..DataSet::default() });
     assert!(once.fault_of(1).unwrap().contains("a second time"));
 }

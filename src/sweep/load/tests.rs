@@ -1,0 +1,14 @@
+use super::*;
+
+#[test]
+fn a_cpu_is_disturbed_by_a_load_that_leaves_a_gpu_alone() {
+    assert!(is_busy(&[4; 8], 16, true));
+    assert!(!is_busy(&[4; 8], 16, false));
+    assert!(is_busy(&[16; 8], 16, false));
+}
+
+#[test]
+fn neither_a_short_burst_nor_a_lack_of_counts_is_a_busy_machine() {
+    assert!(!is_busy(&[0, 0, 9, 9, 0, 0, 0, 0], 2, true));
+    assert!(!is_busy(&[], 2, true));
+}
