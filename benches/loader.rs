@@ -94,7 +94,7 @@ fn thousand_winners(here: &Device) -> Result<String> {
             winner["problem"] = json!({ "size": { "n": 1u64 << power }, "types": { "REAL": "f32" }, "cold_cache": false });
             winner["config"] =
                 json!({ "LOCAL": 64, "PER_ITEM": 16, "WIDTH": 4, "STRIDED": 1, "PASSES": 2 });
-            winner["any_size"] = true.into();
+            winner["coverage"]["sizes"]["n"] = json!([1u64 << (power - 2), 1u64 << (power + 2)]);
             winners.push(winner);
         }
         devices.push(device);

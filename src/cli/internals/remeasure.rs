@@ -15,7 +15,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use std::path::PathBuf;
 
-/// Time the given configs together, in shuffled rounds, and print their medians as JSON
+/// Time the given configs together, in shuffled rounds, and print their medians and samples as JSON
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {
     kernel: PathBuf,
@@ -53,8 +53,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
                 .extend(reading.map_err(|failure| ErrorKind::NotFound.error(failure.to_string()))?);
         }
     }
-    output::print_json(
-        &serde_json::json!({ "time_ns": samples.iter().map(|samples| median(samples)).collect::<Vec<_>>() }),
-    )?;
+    let medians: Vec<_> = samples.iter().map(|samples| median(samples)).collect();
+    output::print_json(&serde_json::json!({ "time_ns": medians, "samples_ns": samples }))?;
     Ok(Found::Everything)
 }
