@@ -36,6 +36,11 @@ pub(crate) enum Pattern {
     Sparse,
     /// Small whole numbers, whose sums are exact in any order.
     SmallIntegers,
+    /// All in the lowest part of their range, where they have one sign and their sums do not cancel.
+    /// One stands out from the others: the first with an odd seed, and otherwise the last.
+    Low,
+    /// The same in the highest part.
+    High,
 }
 
 /// Whether a problem has a right answer to check configs against.

@@ -64,6 +64,9 @@ impl Tuning<'_, '_> {
         sets.extend((1..=patterns).flat_map(pair));
         let near = scalars::near(&mut self.space.scope(), &self.baseline);
         if !near.is_empty() {
+            // A shortcut for zeros may be right only with the spec's scalars.
+            let sparse = DataSet { scalars: near.clone(), ..set(1, Pattern::Sparse) };
+            sets.extend((patterns > 0).then_some(sparse));
             sets.insert(
                 OWN_SIZE_RECHECKS.min(sets.len()),
                 DataSet { scalars: near, ..set(1, Pattern::Uniform) },
@@ -127,15 +130,17 @@ impl Tuning<'_, '_> {
             self.recheck_once(config, &problem, &sets)?;
         }
         let passed = self.rechecked.get(config).filter(|_| is_random).map_or(0, |done| done.passed);
+        let skewed =
+            if is_random { self.check_skewed(config, &problem, &mut failed_size)? } else { 0 };
         Ok(self.trials.works(config).then_some(DataEvidence {
-            data_sets: 1 + passed,
+            data_sets: 1 + passed + skewed,
             problem,
             failed_size,
         }))
     }
 
     /// A problem with about this share of the tuned one's data, if the share is below 1.
-    fn smaller(&self, config: &Config, share: f64) -> Option<Problem> {
+    pub(super) fn smaller(&self, config: &Config, share: f64) -> Option<Problem> {
         let spec = self.space.scope().spec;
         let near = Neighbourhood { spec, device: self.device, tuned: self.problem, config };
         (share < 1.0 && spec.bundle.data.is_empty()).then_some(())?;
@@ -183,7 +188,7 @@ impl Tuning<'_, '_> {
 
     /// Records a failure on the loaded data. The configs that would take the place of this one often
     /// share its fault, so they are verified on the same data until enough of them pass.
-    fn disqualify(
+    pub(super) fn disqualify(
         &mut self,
         config: &Config,
         problem: &Problem,
@@ -229,6 +234,8 @@ fn describe(data: &DataSet, other_problem: Option<&Problem>) -> String {
         Pattern::Uniform => "",
         Pattern::Sparse => " on inputs that are nearly all 0",
         Pattern::SmallIntegers => " on small whole numbers",
+        Pattern::Low => " on inputs from the lower half of their range",
+        Pattern::High => " on inputs from the upper half of their range",
     };
     let scalars: Vec<_> =
         data.scalars.iter().map(|(name, value)| format!("`{name}` = {value}")).collect();

@@ -11,6 +11,7 @@ mod probe;
 mod range;
 mod scalars;
 mod sizes;
+mod skewed;
 #[cfg(test)]
 mod tests;
 mod trials;

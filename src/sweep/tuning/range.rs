@@ -14,9 +14,10 @@ use std::time::Duration;
 
 /// How far a side may reach. The next is tried if one is too dear, or too slow for the winner.
 const FACTORS: [f64; 3] = [SIZE_RATIO as f64, 2.0, 1.25];
-/// Random sizes inside the range: while time is left, or in any case once a probe has failed.
+/// Random sizes inside the range, while time is left.
 const SPOT_CHECKS: usize = 6;
-const SPOT_CHECKS_AFTER_FAILURE: usize = 16;
+/// Once a probe has failed, the range stands only if there is time for the first so many.
+const SPOT_CHECKS_AFTER_FAILURE: [usize; 2] = [16, 48];
 /// Every other random size is a multiple of one of these, since a fault may lie in a fast path.
 const ROUND_NUMBERS: [u64; 3] = [256, 64, 16];
 
@@ -163,7 +164,7 @@ impl Tuning<'_, '_> {
     }
 
     /// A fault that has shown at one size may lie at others that were passed over, so after a failure
-    /// the range stands only if all of these pass.
+    /// there are more of these, and some cannot be skipped.
     fn spot_check(
         &mut self,
         prober: &mut Prober<'_>,
@@ -171,28 +172,17 @@ impl Tuning<'_, '_> {
         has_failed: bool,
         deadline: Duration,
     ) -> Result<Option<Limit>> {
-        // The same sizes in each sweep, so that a later one finds a failure again.
-        let mut rng = Rng::seed_from_u64(0);
-        for number in 0..if has_failed { SPOT_CHECKS_AFTER_FAILURE } else { SPOT_CHECKS } {
-            let mut draw = |&[low, high]: &[u64; 2]| {
-                let ratio = high.max(1) as f64 / low.max(1) as f64;
-                let size =
-                    ((low as f64 * ratio.powf(rng.random())).round() as u64).clamp(low, high);
-                let mut rounded = ROUND_NUMBERS.into_iter().map(|unit| size / unit * unit);
-                [
-                    rounded.find(|&round| number % 2 == 1 && round >= low.max(1)).unwrap_or(size),
-                    high,
-                ]
-            };
-            let ways: Vec<[u64; 2]> = coverage.sizes.values().map(&mut draw).collect();
-            let problem = prober.near.nearest(|axis, _| ways[axis as usize]);
+        let [needed, count] = if has_failed { SPOT_CHECKS_AFTER_FAILURE } else { [0, SPOT_CHECKS] };
+        let mut problems = random_problems(&prober.near, coverage, count);
+        problems.splice(needed..needed, powers_of_two(&prober.near, coverage));
+        for (number, problem) in problems.into_iter().enumerate() {
             if problem == *self.problem {
                 continue;
             }
             if prober.estimate(std::slice::from_ref(&problem))
                 > deadline.saturating_sub(self.bench.elapsed())
             {
-                match has_failed {
+                match number < needed {
                     true => return Ok(Some(Limit::Time)),
                     false => continue,
                 }
@@ -203,6 +193,36 @@ impl Tuning<'_, '_> {
         }
         Ok(None)
     }
+}
+
+/// The same ones in each sweep, so that a later one finds a failure again.
+fn random_problems(near: &Neighbourhood<'_>, coverage: &Coverage, count: usize) -> Vec<Problem> {
+    let mut rng = Rng::seed_from_u64(0);
+    let problem = |number: usize| {
+        let mut draw = |&[low, high]: &[u64; 2]| {
+            let ratio = high.max(1) as f64 / low.max(1) as f64;
+            let size = ((low as f64 * ratio.powf(rng.random())).round() as u64).clamp(low, high);
+            let mut rounded = ROUND_NUMBERS.into_iter().map(|unit| size / unit * unit);
+            [rounded.find(|&round| number % 2 == 1 && round >= low.max(1)).unwrap_or(size), high]
+        };
+        let ways: Vec<[u64; 2]> = coverage.sizes.values().map(&mut draw).collect();
+        near.nearest(|axis, _| ways[axis as usize])
+    };
+    (0..count).map(problem).collect()
+}
+
+/// Programs use these sizes most, and a count of passes or bits changes at them. The axes go through
+/// theirs together.
+fn powers_of_two(near: &Neighbourhood<'_>, coverage: &Coverage) -> Vec<Problem> {
+    let problem = |doublings: u32| {
+        near.nearest(|_, name| {
+            let ([low, high], own) = (coverage.sizes[name], near.tuned.sizes[name]);
+            let power =
+                low.checked_next_power_of_two().and_then(|first| first.checked_mul(1 << doublings));
+            [power.filter(|&power| power <= high).unwrap_or(own), own]
+        })
+    };
+    (0..=2 * SIZE_RATIO.ilog2()).map(problem).collect()
 }
 
 impl Growth {

@@ -18,7 +18,7 @@ use crate::trial::Outcome;
 use crate::trial::bench::DataSet;
 
 /// The most data sets that one scalar takes.
-const CHECKS_EACH: usize = 6;
+const CHECKS_EACH: usize = 8;
 /// A float is divided by this much to see whether it sets the kernel's time, which it does if that
 /// grows by the second factor.
 const STEP_DIVISOR: f64 = 8.0;
@@ -132,7 +132,12 @@ impl Tuning<'_, '_> {
         {
             return Ok((Some(ScalarValues::SameSign), finding));
         }
-        let other_sign = [-0.9 * typical].into_iter().chain((own != 0.0).then_some(0.0));
+        let tiny = self.check_each(config, problem, [with(typical / 1024.0)].into_iter())?;
+        if let Finding::Failed { .. } = tiny {
+            return Ok((None, tiny));
+        }
+        let other_sign =
+            [-0.9 * typical, -2.7 * typical].into_iter().chain((own != 0.0).then_some(0.0));
         let finding = self.check_each(config, problem, other_sign.map(with))?;
         let values =
             if finding == Finding::Passed { ScalarValues::Any } else { ScalarValues::SameSign };

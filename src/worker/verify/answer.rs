@@ -27,6 +27,9 @@ const SMALLER_HALF: f64 = 4.0;
 /// `rtol` is at least this, and so many times the usual one. Thinning finds the smaller faults.
 const PATTERN_RTOL: f64 = 0.1;
 const PATTERN_FACTOR: f64 = 8.0;
+/// Values that lie close together cancel more, as in a variance. So their `rtol` is so many times
+/// the usual one, up to a pattern's.
+const SKEWED_FACTOR: f64 = 64.0;
 /// An `rtol` is suggested with this much to spare, since other data gives other errors.
 const SPARE: f64 = 2.0;
 
@@ -36,6 +39,7 @@ pub(super) enum Inputs {
     OfTrials,
     OtherUniform,
     Patterned,
+    Skewed,
 }
 
 pub(super) struct Answer {
@@ -166,17 +170,20 @@ impl Answer {
 
     fn tolerance(&self) -> Tolerance<'_> {
         let element = self.poison.element();
-        let is_patterned = self.inputs == Inputs::Patterned;
-        let rtol = match is_patterned && element.is_float() && self.rtol >= epsilon(element) {
-            true => PATTERN_RTOL.max(PATTERN_FACTOR * self.rtol),
-            false => self.rtol,
+        let of_pattern = PATTERN_RTOL.max(PATTERN_FACTOR * self.rtol);
+        let rtol = match self.inputs {
+            _ if !element.is_float() || self.rtol < epsilon(element) => self.rtol,
+            Inputs::Patterned => of_pattern,
+            Inputs::Skewed => of_pattern.min(SKEWED_FACTOR * self.rtol),
+            Inputs::OfTrials | Inputs::OtherUniform => self.rtol,
         };
         Tolerance {
             rtol,
             atol: self.atol.unwrap_or(0.0),
             allows_nan: self.allows_nan,
-            // A pattern has zeros, and a compensated sum of their logarithms is NaN.
-            allows_overflow: is_patterned,
+            // A pattern has zeros, and a compensated sum of their logarithms is NaN. So is a
+            // compensated sum that high data takes to infinity.
+            allows_overflow: matches!(self.inputs, Inputs::Patterned | Inputs::Skewed),
             ..Tolerance::exact(self.poison)
         }
     }

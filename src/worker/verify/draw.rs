@@ -18,6 +18,8 @@ const MOST_EXACT_TERMS: usize = 1 << 22;
 const DENSE_EDGES: [usize; 2] = [1024, 1024];
 /// Zeros that must not be equal spread over this share of their range.
 const ZERO_SPREAD: f64 = 1.0 / (1 << 24) as f64;
+/// The shares of its range that low data takes, and the one element that stands out from it.
+const LOW: [[f64; 2]; 2] = [[0.0, 0.25], [0.4375, 0.46875]];
 
 /// From the first number up to, but without, the second.
 #[derive(Clone, Copy)]
@@ -49,6 +51,14 @@ pub(super) struct Draw {
     own_seed: Option<i64>,
     key: u64,
     layout: Option<Layout>,
+    skew: Option<Skew>,
+}
+
+/// Data from one part of the range, but for one element.
+struct Skew {
+    part: Range,
+    outlier: Range,
+    place: usize,
 }
 
 /// Which elements a pattern places, and what they and the others hold.
@@ -91,7 +101,7 @@ impl Thinning {
 impl Draw {
     pub fn new(range: Range, own_seed: Option<i64>) -> Draw {
         let key = own_seed.map_or(0, |seed| key_of(Digest::default().text(seed)));
-        Draw { range, own_seed, key, layout: None }
+        Draw { range, own_seed, key, layout: None, skew: None }
     }
 
     pub fn follow(&mut self, recipe: Recipe, buffer: &Buffer) {
@@ -101,8 +111,17 @@ impl Draw {
         self.key = key_of(Digest::default().text(buffer.name()).text(recipe.seed));
         let (element, len) = (buffer.element(), buffer.elements());
         let avoids_ties = recipe.avoids_ties && element.is_float();
+        (self.layout, self.skew) = (None, None);
         let (multiples, stride, [ends, blocks]) = match recipe.pattern {
-            Pattern::Uniform => return self.layout = None,
+            Pattern::Uniform => return,
+            Pattern::Low | Pattern::High => {
+                let [part, outlier] = LOW.map(|[from, to]| match recipe.pattern {
+                    Pattern::Low => self.range.part(from, to),
+                    _ => self.range.part(1.0 - to, 1.0 - from),
+                });
+                let place = if recipe.seed % 2 == 1 { 0 } else { len.saturating_sub(1) };
+                return self.skew = Some(Skew { part, outlier, place });
+            }
             Pattern::Sparse => {
                 let [ends, others, blocks] = SPARSE[recipe.seed as usize % SPARSE.len()];
                 (None, len.div_ceil(others), [ends, blocks])
@@ -133,7 +152,7 @@ impl Draw {
     /// The bounds, and how large a float's moves are to be taken. Small numbers in a wide range move
     /// by their own size, or a margin for the range's would hide the loss of one.
     pub fn room_to_move(&self, element: ElementType) -> [u64; 3] {
-        let [low, span] = self.bounds(element);
+        let [low, span] = self.range.bounds(element);
         let Range::Floats(from, to) = self.range else { return [low, span, 0] };
         let multiples = self.layout.as_ref().and_then(|layout| layout.multiples.as_ref());
         let largest = multiples.map_or(f64::INFINITY, |multiples| {
@@ -142,16 +161,13 @@ impl Draw {
         [low, span, real_bits(element, largest.min((to - from) / 2.0))]
     }
 
-    /// The lower bound and the width, as the harness takes them.
-    fn bounds(&self, element: ElementType) -> [u64; 2] {
-        match self.range {
-            Range::Floats(low, high) => [low, high - low].map(|number| real_bits(element, number)),
-            Range::Integers(low, high) => [low as u64, high.abs_diff(low)],
-        }
-    }
-
     pub fn generate(&self, harness: &mut Harness, array: Array<'_>) -> Result<()> {
-        let (element, [low, span]) = (array.element, self.bounds(array.element));
+        let (element, [low, span]) = (array.element, self.range.bounds(array.element));
+        if let Some(Skew { part, outlier, place }) = self.skew {
+            let words =
+                [&[self.key][..], &part.bounds(element), &[place as u64], &outlier.bounds(element)];
+            return harness.apply("generate_skewed", array, &[], &words.concat());
+        }
         let Some(layout) = &self.layout else {
             return harness.generate(array, self.key, low, span);
         };
@@ -171,6 +187,28 @@ impl Draw {
 }
 
 impl Range {
+    /// The lower bound and the width, as the harness takes them.
+    fn bounds(self, element: ElementType) -> [u64; 2] {
+        match self {
+            Range::Floats(low, high) => [low, high - low].map(|number| real_bits(element, number)),
+            Range::Integers(low, high) => [low as u64, high.abs_diff(low)],
+        }
+    }
+
+    /// From one share of the way through it to another. It keeps at least one integer.
+    fn part(self, from: f64, to: f64) -> Range {
+        match self {
+            Range::Floats(low, high) => {
+                Range::Floats(low + from * (high - low), low + to * (high - low))
+            }
+            Range::Integers(low, high) => {
+                let at = |steps: f64| low.saturating_add_unsigned(steps as u64).min(high);
+                let span = high.abs_diff(low) as f64;
+                Range::Integers(at((from * span).floor()), at((to * span).ceil()))
+            }
+        }
+    }
+
     /// The value nearest to 0, and the width over which such values spread.
     fn zero(self, element: ElementType, avoids_ties: bool) -> [u64; 2] {
         let (low, high) = match self {

@@ -63,14 +63,18 @@ impl Guarded {
 /// A pattern that no kernel computes by chance, and that differs between buffers, so that copying
 /// one guard into another shows.
 ///
-/// For floats it is a signalling NaN: any arithmetic on it, as in `out[i] += x`, changes its bits.
+/// For floats it is usually a signalling NaN: any arithmetic on it, as in `out[i] += x`, changes its
+/// bits. But `fmax` and `fmin` pass over a NaN, so some seeds give a huge number of either sign.
 pub(super) fn poison(element: ElementType, buffer: usize, seed: u32) -> Scalar {
     let mark = (buffer as u64 + 37 * u64::from(seed)) & 0x7f;
-    let pattern = match element {
-        ElementType::F16 => 0x7d00,
-        ElementType::F32 => 0x7fa5_a500,
-        ElementType::F64 => 0x7ff5_a5a5_a5a5_a500,
-        _ => 0xa5a5_a5a5_a5a5_a5a5,
+    let [usual, highest, lowest] = match element {
+        ElementType::F16 => [0x7d00, 0x7b00, 0xfb00],
+        ElementType::F32 => [0x7fa5_a500, 0x7ea5_a500, 0xfea5_a500],
+        ElementType::F64 => [0x7ff5_a5a5_a5a5_a500, 0x7fd5_a5a5_a5a5_a500, 0xffd5_a5a5_a5a5_a500],
+        // A byte has no bits beside its mark, and a small one could be a result.
+        ElementType::I8 | ElementType::U8 => [0xa5; 3],
+        _ => [0xa5a5_a5a5_a5a5_a5a5, 0x5a5a_5a5a_5a5a_5a5a, 0xa5a5_a5a5_a5a5_a5a5],
     };
+    let pattern = [usual, usual, highest, lowest][seed as usize % 4];
     Scalar::from_bits(element, pattern ^ mark)
 }

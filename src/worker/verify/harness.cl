@@ -93,6 +93,12 @@ kernel void generate(global BITS *data, ulong n, ulong key, ulong low, ulong spa
     EACH(i, n) WRITE(data, i, drawn(i, key, low, span));
 }
 
+// As `generate`, but the element at `place` has bounds of its own.
+kernel void generate_skewed(global BITS *data, ulong n, ulong key, ulong low, ulong span,
+                            ulong place, ulong its_low, ulong its_span) {
+    EACH(i, n) WRITE(data, i, drawn(i, key, i == place ? its_low : low, i == place ? its_span : span));
+}
+
 // `Layout` in draw.rs explains the arguments.
 kernel void generate_pattern(global BITS *data, ulong n, ulong key, ulong low, ulong span,
                              ulong step, ulong first_multiple, ulong multiples,
@@ -157,7 +163,7 @@ kernel void survey(global ulong8 *tallies, global const BITS *data, ulong n, ulo
     ulong counted = 0, exponents = 0, nans = 0, first = ULONG_MAX;
     EACH(i, n) {
         const BITS magnitude = MAGNITUDE(data[i]);
-        const bool counts = (magnitude != 0) & (magnitude >> MANTISSA_BITS < (BITS)limit);
+        const bool counts = (magnitude != 0) & (magnitude >> MANTISSA_BITS < (BITS)limit) & (data[i] != (BITS)poison);
         counted += counts;
         exponents += counts ? magnitude >> MANTISSA_BITS : 0;
         nans += (magnitude > INFINITE) & (data[i] != (BITS)poison);

@@ -111,6 +111,7 @@ impl DeviceData {
         let inputs = match set.pattern {
             Pattern::Uniform if set.seed == 0 && set.scalars.is_empty() => Inputs::OfTrials,
             Pattern::Sparse | Pattern::SmallIntegers if self.placed() > 0 => Inputs::Patterned,
+            Pattern::Low | Pattern::High => Inputs::Skewed,
             _ => Inputs::OtherUniform,
         };
         let mut has_written = false;
