@@ -1,4 +1,4 @@
-//! A quick part of the benchmark in `benches/mutations`: a dozen faults of many kinds, none of
+//! A quick part of the benchmark in `benches/mutations`: twenty faults of many kinds, none of
 //! which shows in the tuned problem, and a few right variants.
 
 use crate::judge::{Fate, Judge, SUBJECTS, Tuner};
@@ -34,6 +34,8 @@ fn a_sum_of_several_passes_is_served_only_where_it_is_right() {
             "passes_at_most_5",
             "edge_reads_past_end",
             "scalar_start_added_by_each_pass",
+            "passes_one_too_many_at_powers_of_4",
+            "overflow_fixed_point_partials",
             "right_pairwise",
         ],
     );
@@ -66,4 +68,23 @@ fn a_tiled_matrix_product_is_served_only_where_it_is_right() {
             "right_fused",
         ],
     );
+}
+
+#[test]
+fn a_maximum_is_served_only_where_it_is_right() {
+    assert_only_right_results(
+        "maximum",
+        &[
+            "identity_zero",
+            "edge_first_left_out",
+            "edge_last_left_out",
+            "stale_partial_kept_if_larger",
+            "right_starts_from_first_element",
+        ],
+    );
+}
+
+#[test]
+fn a_shortcut_for_a_small_scalar_is_not_served_with_one() {
+    assert_only_right_results("gather", &["scalar_small_gain_flushed"]);
 }

@@ -130,8 +130,7 @@ impl Tuning<'_, '_> {
             self.recheck_once(config, &problem, &sets)?;
         }
         let passed = self.rechecked.get(config).filter(|_| is_random).map_or(0, |done| done.passed);
-        let skewed =
-            if is_random { self.check_skewed(config, &problem, &mut failed_size)? } else { 0 };
+        let skewed = self.check_skewed(config, &problem, &mut failed_size)?;
         Ok(self.trials.works(config).then_some(DataEvidence {
             data_sets: 1 + passed + skewed,
             problem,

@@ -142,9 +142,22 @@ impl Tuning<'_, '_> {
             return Ok(found.clone());
         }
         let (before, work) = (self.bench.elapsed(), prober.work(problem));
-        let mut limit = self.verify_at(prober, problem, !is_timed && self.has_random_inputs())?;
+        let seed = 1 + prober.found.len() as u32;
+        let sparse = (!is_timed && self.has_random_inputs()).then(|| DataSet {
+            seed,
+            pattern: Pattern::Sparse,
+            ..DataSet::default()
+        });
+        let mut limit =
+            self.verify_at(prober, problem, [DataSet::default()].into_iter().chain(sparse))?;
         if is_timed && limit.is_none() {
             limit = self.time_at(prober, problem)?;
+            // A total that overflows does so first on high data at the largest sizes.
+            let is_larger = prober.near.bytes(problem) > prober.near.bytes(self.problem);
+            if limit.is_none() && is_larger && self.can_skew(problem) {
+                let high = DataSet { seed: 2, pattern: Pattern::High, ..DataSet::default() };
+                limit = self.verify_at(prober, problem, [high])?;
+            }
         }
         prober.overheads.push((self.bench.elapsed() - before).saturating_sub(work));
         prober.found.insert(problem.clone(), limit.clone());
@@ -155,18 +168,13 @@ impl Tuning<'_, '_> {
         &mut self,
         prober: &mut Prober<'_>,
         problem: &Problem,
-        is_also_sparse: bool,
+        sets: impl IntoIterator<Item = DataSet>,
     ) -> Result<Option<Limit>> {
         let near = &prober.near;
         if near.spec.answer_depends_on_baseline() && !near.baseline_fits(problem) {
             return Ok(Some(Limit::BaselineBreaksConstraint(problem.clone())));
         }
-        let sparse = DataSet {
-            seed: 1 + prober.found.len() as u32,
-            pattern: Pattern::Sparse,
-            ..DataSet::default()
-        };
-        for data in [DataSet::default()].into_iter().chain(is_also_sparse.then_some(sparse)) {
+        for data in sets {
             match self.check(near.config, problem, &data)? {
                 Check::Failed(failure) => {
                     if near.baseline_fits(problem)

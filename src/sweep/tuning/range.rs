@@ -14,10 +14,13 @@ use std::time::Duration;
 
 /// How far a side may reach. The next is tried if one is too dear, or too slow for the winner.
 const FACTORS: [f64; 3] = [SIZE_RATIO as f64, 2.0, 1.25];
-/// Random sizes inside the range, while time is left.
-const SPOT_CHECKS: usize = 6;
-/// Once a probe has failed, the range stands only if there is time for the first so many.
-const SPOT_CHECKS_AFTER_FAILURE: [usize; 2] = [16, 48];
+/// Random sizes inside the range. The first few may take all the time that is left, and the others
+/// only a moment.
+const SPOT_CHECKS: usize = 48;
+const FIRST_SPOT_CHECKS: usize = 6;
+const MOMENT: Duration = Duration::from_millis(150);
+/// Once a probe has failed, all may take that time, and the range stands only if so many fit in it.
+const NEEDED_AFTER_FAILURE: usize = 16;
 /// Every other random size is a multiple of one of these, since a fault may lie in a fast path.
 const ROUND_NUMBERS: [u64; 3] = [256, 64, 16];
 
@@ -163,31 +166,35 @@ impl Tuning<'_, '_> {
         Ok(None)
     }
 
-    /// A fault that has shown at one size may lie at others that were passed over, so after a failure
-    /// there are more of these, and some cannot be skipped.
+    /// Tries sizes inside the range. A fault that has shown at one size may lie at others that were
+    /// passed over, so after a failure some of them cannot be skipped.
     fn spot_check(
         &mut self,
         prober: &mut Prober<'_>,
         coverage: &Coverage,
         has_failed: bool,
-        deadline: Duration,
+        mut deadline: Duration,
     ) -> Result<Option<Limit>> {
-        let [needed, count] = if has_failed { SPOT_CHECKS_AFTER_FAILURE } else { [0, SPOT_CHECKS] };
-        let mut problems = random_problems(&prober.near, coverage, count);
-        problems.splice(needed..needed, powers_of_two(&prober.near, coverage));
-        for (number, problem) in problems.into_iter().enumerate() {
-            if problem == *self.problem {
+        let random = random_problems(&prober.near, coverage);
+        let powers = powers_of_two(&prober.near, coverage);
+        let (first, others) =
+            random.split_at(if has_failed { NEEDED_AFTER_FAILURE } else { FIRST_SPOT_CHECKS });
+        for (number, problem) in first.iter().chain(&powers).chain(others).enumerate() {
+            if !has_failed && number == first.len() + powers.len() {
+                deadline = deadline.min(self.bench.elapsed() + MOMENT);
+            }
+            if problem == self.problem {
                 continue;
             }
-            if prober.estimate(std::slice::from_ref(&problem))
+            if prober.estimate(std::slice::from_ref(problem))
                 > deadline.saturating_sub(self.bench.elapsed())
             {
-                match number < needed {
+                match has_failed && number < first.len() {
                     true => return Ok(Some(Limit::Time)),
                     false => continue,
                 }
             }
-            if let Some(limit) = self.probe(prober, &problem, false)? {
+            if let Some(limit) = self.probe(prober, problem, false)? {
                 return Ok(Some(limit));
             }
         }
@@ -196,7 +203,7 @@ impl Tuning<'_, '_> {
 }
 
 /// The same ones in each sweep, so that a later one finds a failure again.
-fn random_problems(near: &Neighbourhood<'_>, coverage: &Coverage, count: usize) -> Vec<Problem> {
+fn random_problems(near: &Neighbourhood<'_>, coverage: &Coverage) -> Vec<Problem> {
     let mut rng = Rng::seed_from_u64(0);
     let problem = |number: usize| {
         let mut draw = |&[low, high]: &[u64; 2]| {
@@ -208,7 +215,7 @@ fn random_problems(near: &Neighbourhood<'_>, coverage: &Coverage, count: usize) 
         let ways: Vec<[u64; 2]> = coverage.sizes.values().map(&mut draw).collect();
         near.nearest(|axis, _| ways[axis as usize])
     };
-    (0..count).map(problem).collect()
+    (0..SPOT_CHECKS).map(problem).collect()
 }
 
 /// Programs use these sizes most, and a count of passes or bits changes at them. The axes go through

@@ -51,15 +51,17 @@ impl Tuning<'_, '_> {
         Ok(passed)
     }
 
+    pub(super) fn can_skew(&self, problem: &Problem) -> bool {
+        self.has_random_inputs() && self.most_floats(problem).is_some_and(|len| len <= MOST_FLOATS)
+    }
+
     fn short_enough(&self, config: &Config, cheap: &Problem) -> Option<Problem> {
         let share = MOST_FLOATS as f64 / self.most_floats(self.problem)? as f64;
         // Where a buffer follows only some of the sizes, it shrinks by less than the share.
         let smaller = [0.9 * share, 0.9 * share * share]
             .into_iter()
             .filter_map(|share| self.smaller(config, share));
-        let fits =
-            |problem: &Problem| self.most_floats(problem).is_some_and(|len| len <= MOST_FLOATS);
-        [cheap.clone()].into_iter().chain(smaller).find(fits)
+        [cheap.clone()].into_iter().chain(smaller).find(|problem| self.can_skew(problem))
     }
 
     /// The length of the longest input of single floats. `None` if a buffer holds halves.

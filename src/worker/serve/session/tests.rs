@@ -9,7 +9,8 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
 
-const PATTERNS: [Pattern; 3] = [Pattern::Uniform, Pattern::Sparse, Pattern::SmallIntegers];
+const PATTERNS: [Pattern; 5] =
+    [Pattern::Uniform, Pattern::Sparse, Pattern::SmallIntegers, Pattern::Low, Pattern::High];
 
 struct Fixture {
     session: Session,
