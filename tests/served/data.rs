@@ -59,3 +59,16 @@ fn a_right_winner_is_served_with_other_values_of_a_float_scalar() {
         assert_eq!(served.value_of("FAST"), 1, "gain {gain}: {}", served.choice.reason());
     }
 }
+
+#[test]
+fn a_config_that_overflows_with_a_large_scalar_is_not_served_with_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("softplus.toml", include_str!("fixtures/softplus.toml"));
+    sandbox.write("softplus.cl", include_str!("fixtures/softplus.cl"));
+    assert_eq!(sandbox.sweep("softplus.toml")["config"]["NAIVE"], 1);
+
+    let application = Application::exported(&sandbox, "softplus.toml");
+    let (scalars, x, y) = (&[("gain", 400.0)], &[0.5f32; 64], &[0.0; 64]);
+    let served = application.run(&Call { sizes: &[], scalars, x, output: ("y", y) });
+    served.assert_all(200.0, scalars);
+}

@@ -18,11 +18,14 @@ use crate::trial::Outcome;
 use crate::trial::bench::DataSet;
 
 /// The most data sets that one scalar takes.
-const CHECKS_EACH: usize = 8;
+const CHECKS_EACH: usize = 9;
 /// A float is divided by this much to see whether it sets the kernel's time, which it does if that
-/// grows by the second factor.
+/// changes by the second factor.
 const STEP_DIVISOR: f64 = 8.0;
 const LONGER_RUN: u64 = 3;
+/// A float is multiplied by these to find a shortcut for small values, and an `exp` that overflows.
+const TINY: f64 = 1.0 / 1024.0;
+const HUGE: f64 = 128.0;
 
 pub(super) fn most_checks(spec: &Spec) -> usize {
     spec.scalars.len() * CHECKS_EACH
@@ -55,6 +58,16 @@ enum Finding {
     Passed,
     Failed { with_baseline: bool },
     NoAnswer,
+}
+
+/// What a float may be to a loop.
+#[derive(PartialEq)]
+enum LoopRole {
+    None,
+    /// A step, or a bound on the error that the loop waits for. A smaller value takes longer.
+    Step,
+    /// A larger value takes longer.
+    End,
 }
 
 impl Tuning<'_, '_> {
@@ -127,14 +140,18 @@ impl Tuning<'_, '_> {
         if finding != Finding::Passed {
             return Ok((None, finding));
         }
-        if own != 0.0
-            && self.may_bound_a_loop(config, problem, [own, own / STEP_DIVISOR].map(with))?
-        {
+        let role = match own == 0.0 {
+            true => LoopRole::None,
+            false => self.loop_role(config, problem, [own, own / STEP_DIVISOR].map(with))?,
+        };
+        if role == LoopRole::Step {
             return Ok((Some(ScalarValues::SameSign), finding));
         }
-        let tiny = self.check_each(config, problem, [with(typical / 1024.0)].into_iter())?;
-        if let Finding::Failed { .. } = tiny {
-            return Ok((None, tiny));
+        for factor in [TINY].into_iter().chain((role != LoopRole::End).then_some(HUGE)) {
+            let far = self.check_each(config, problem, [with(typical * factor)].into_iter())?;
+            if let Finding::Failed { .. } = far {
+                return Ok((None, far));
+            }
         }
         let other_sign =
             [-0.9 * typical, -2.7 * typical].into_iter().chain((own != 0.0).then_some(0.0));
@@ -167,29 +184,32 @@ impl Tuning<'_, '_> {
         Ok(finding)
     }
 
-    /// Whether the float may be a loop's step, as it is if a smaller value takes longer, or a bound
-    /// on the error that a loop waits for.
-    fn may_bound_a_loop(
+    /// `sets` have the float's own value and a smaller one. In doubt, it is taken for a step.
+    fn loop_role(
         &mut self,
         config: &Config,
         problem: &Problem,
         sets: [DataSet; 2],
-    ) -> Result<bool> {
+    ) -> Result<LoopRole> {
         let words = Words::of(&self.space.scope().spec.bundle.source);
         if words.iter().any(|word| ["while", "goto", "break"].contains(&word)) {
-            return Ok(true);
+            return Ok(LoopRole::Step);
         }
         let mut times = [u64::MAX; 2];
         for (time, data) in times.iter_mut().zip(&sets) {
             let Check::Passed(reading) = self.check(config, problem, data)? else {
-                return Ok(true);
+                return Ok(LoopRole::Step);
             };
             let again = match self.bench.time(config)? {
                 Outcome::Done(again) => again,
-                Outcome::Failed(_) => return Ok(true),
+                Outcome::Failed(_) => return Ok(LoopRole::Step),
             };
             *time = reading.into_iter().chain(again).min().unwrap_or(0);
         }
-        Ok(times[1] > times[0].saturating_mul(LONGER_RUN))
+        Ok(match times {
+            [own, smaller] if smaller > own.saturating_mul(LONGER_RUN) => LoopRole::Step,
+            [own, smaller] if own > smaller.saturating_mul(LONGER_RUN) => LoopRole::End,
+            _ => LoopRole::None,
+        })
     }
 }
