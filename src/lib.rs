@@ -38,7 +38,7 @@ mod trial;
 mod wording;
 
 #[cfg(feature = "sqlite")]
-#[cfg_attr(all(feature = "tuner", not(feature = "cli")), allow(dead_code))]
+#[cfg_attr(all(feature = "tuner", not(feature = "cli")), allow(dead_code, unused_imports))]
 mod store;
 
 #[cfg(feature = "tuner")]
@@ -53,6 +53,7 @@ mod race;
 mod worker;
 
 #[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod compiler;
 
 #[cfg(feature = "tuner")]

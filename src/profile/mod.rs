@@ -9,6 +9,7 @@ mod lookup;
 pub(crate) mod shipped;
 pub(crate) mod winner;
 #[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 mod write;
 
 use crate::spec::Spec;

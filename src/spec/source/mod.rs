@@ -8,6 +8,7 @@ mod inline;
 mod known;
 mod lexer;
 #[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) mod lines;
 mod search;
 #[cfg(test)]
