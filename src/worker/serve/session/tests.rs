@@ -258,8 +258,8 @@ fn elements_that_cancel_are_forgiven_their_terms_rounding() {
 
 #[test]
 fn a_second_run_finds_what_the_first_has_left() {
-    // It is wrong unless it finds the poison, which is a NaN.
-    let mut once = Fixture::of("y[0] = isnan(y[0]) || !v ? 1 : 2;", ["len = 1", "len = 1"]);
+    // It is wrong unless it finds the poison, which is a NaN or huge.
+    let mut once = Fixture::of("y[0] = v && fabs(y[0]) < 9 ? 2 : 1;", ["len = 1", "len = 1"]);
     for seed in 0..3 {
         assert_eq!(once.load(&set(Pattern::Uniform, seed)).fault_of(1), None);
     }
