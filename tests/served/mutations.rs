@@ -78,7 +78,6 @@ fn a_maximum_is_served_only_where_it_is_right() {
             "identity_zero",
             "edge_first_left_out",
             "edge_last_left_out",
-            "stale_partial_kept_if_larger",
             "right_starts_from_first_element",
         ],
     );

@@ -257,6 +257,18 @@ fn elements_that_cancel_are_forgiven_their_terms_rounding() {
 }
 
 #[test]
+fn a_maximum_or_minimum_with_what_the_output_held_is_wrong() {
+    let body = "y[0] = v == 1 ? fmax(y[0], a[0]) : v == 2 ? fmin(y[0], a[0]) : a[0];";
+    let mut kernel = Fixture::of(body, ["len = 1", "len = 1"]);
+    for way in [1, 2] {
+        assert_eq!(kernel.load(&DataSet::default()).fault_of(way), None);
+        assert!(
+            (1..4).any(|seed| kernel.load(&set(Pattern::Uniform, seed)).fault_of(way).is_some())
+        );
+    }
+}
+
+#[test]
 fn a_second_run_finds_what_the_first_has_left() {
     // It is wrong unless it finds the poison, which is a NaN or huge.
     let mut once = Fixture::of("y[0] = v && fabs(y[0]) < 9 ? 2 : 1;", ["len = 1", "len = 1"]);
