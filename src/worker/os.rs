@@ -82,6 +82,17 @@ pub(crate) fn other_running_threads() -> Option<u64> {
     load.split([' ', '/']).nth(3)?.parse::<u64>().ok()?.checked_sub(1)
 }
 
+/// The clock ticks in which a core had work, and those of them in which a virtual machine's host ran
+/// something else. Only Linux tells.
+pub(crate) fn wanted_and_stolen_ticks() -> Option<[u64; 2]> {
+    let stat = std::fs::read_to_string("/proc/stat").ok()?;
+    let ticks: Vec<u64> = stat.lines().next()?.split_whitespace().flat_map(str::parse).collect();
+    let &[user, nice, system, _idle, _iowait, irq, softirq, stolen, ..] = &ticks[..] else {
+        return None;
+    };
+    Some([user + nice + system + irq + softirq + stolen, stolen])
+}
+
 /// Gives this thread a core of its own, unless a quota leaves more cores than threads. Unpinned, two
 /// threads often share one for a whole measurement.
 #[cfg(target_os = "linux")]

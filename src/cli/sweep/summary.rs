@@ -53,7 +53,7 @@ pub(super) fn text(result: &SweepResult) -> String {
             rows.push(("note", "the next sweep races again; a larger --budget or --tolerance, or a quieter machine, may settle it".into()));
         }
         if result.was_busy {
-            rows.push(("note", "the machine was busy during the race, so on a quiet one the times and the winner may differ; --fresh measures again".into()));
+            rows.push(("note", "the machine was busy, so on a quiet one the times and the winner may differ; --fresh measures again".into()));
         }
         rows.extend(cache_note(result).map(|note| ("note", note)));
     }
