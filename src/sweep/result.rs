@@ -41,7 +41,7 @@ pub(crate) struct SweepResult {
     pub spending: Spending,
     pub seed: u64,
     pub has_stopped_early: bool,
-    /// Other programs took the cores that the race needed.
+    /// Other programs or guests took the cores that the sweep needed.
     pub was_busy: bool,
     pub doubt_about_baseline: Option<Doubt>,
 }
