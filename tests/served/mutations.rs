@@ -6,8 +6,8 @@ use crate::judge::{Fate, Judge, SUBJECTS, Tuner};
 #[track_caller]
 fn assert_only_right_results(kernel: &str, names: &[&str]) {
     let subject = SUBJECTS.iter().find(|subject| subject.name == kernel).unwrap();
-    // With the default budget, a busy machine leaves time for the checks too.
-    let tuner = Tuner { command: env!("CARGO_BIN_EXE_cltune").into(), budget: "30s".into() };
+    // With a large budget, a busy machine leaves time for the checks too.
+    let tuner = Tuner { command: env!("CARGO_BIN_EXE_cltune").into(), budget: "3m".into() };
     let judge = Judge::new(subject, &tuner);
     let mut complaints = Vec::new();
     for name in names {

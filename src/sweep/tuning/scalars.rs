@@ -23,6 +23,8 @@ const CHECKS_EACH: usize = 9;
 /// changes by the second factor.
 const STEP_DIVISOR: f64 = 8.0;
 const LONGER_RUN: u64 = 3;
+/// Noise can make a short run that much longer once, so the change must last for so many rounds.
+const TIMING_ROUNDS: usize = 6;
 /// A float is multiplied by these to find a shortcut for small values, and an `exp` that overflows.
 const TINY: f64 = 1.0 / 1024.0;
 const HUGE: f64 = 128.0;
@@ -195,21 +197,23 @@ impl Tuning<'_, '_> {
         if words.iter().any(|word| ["while", "goto", "break"].contains(&word)) {
             return Ok(LoopRole::Step);
         }
-        let mut times = [u64::MAX; 2];
-        for (time, data) in times.iter_mut().zip(&sets) {
-            let Check::Passed(reading) = self.check(config, problem, data)? else {
-                return Ok(LoopRole::Step);
+        let (mut times, mut role) = ([u64::MAX; 2], LoopRole::None);
+        for _ in 0..TIMING_ROUNDS {
+            for (time, data) in times.iter_mut().zip(&sets) {
+                let Check::Passed(reading) = self.check(config, problem, data)? else {
+                    return Ok(LoopRole::Step);
+                };
+                let Outcome::Done(again) = self.bench.time(config)? else {
+                    return Ok(LoopRole::Step);
+                };
+                *time = reading.into_iter().chain(again).min().unwrap_or(0).min(*time);
+            }
+            role = match times {
+                [own, smaller] if smaller > own.saturating_mul(LONGER_RUN) => LoopRole::Step,
+                [own, smaller] if own > smaller.saturating_mul(LONGER_RUN) => LoopRole::End,
+                _ => return Ok(LoopRole::None),
             };
-            let again = match self.bench.time(config)? {
-                Outcome::Done(again) => again,
-                Outcome::Failed(_) => return Ok(LoopRole::Step),
-            };
-            *time = reading.into_iter().chain(again).min().unwrap_or(0);
         }
-        Ok(match times {
-            [own, smaller] if smaller > own.saturating_mul(LONGER_RUN) => LoopRole::Step,
-            [own, smaller] if own > smaller.saturating_mul(LONGER_RUN) => LoopRole::End,
-            _ => LoopRole::None,
-        })
+        Ok(role)
     }
 }
