@@ -119,12 +119,9 @@ impl Tuning<'_, '_> {
         let (mut problem, mut failed_size) = (self.problem.clone(), None);
         if let Some(smaller) =
             self.smaller(config, time.div_duration_f64(self.check_cost * left as u32))
+            && self.passes_smaller(config, &smaller, &mut failed_size)?
         {
-            match self.check(config, &smaller, &DataSet::default())? {
-                Check::Passed(_) => problem = smaller,
-                Check::Failed(_) => failed_size = Some(smaller),
-                Check::NoAnswer(_) => {}
-            }
+            problem = smaller;
         }
         while self.trials.works(config) && next(self) < sets.len() {
             self.recheck_once(config, &problem, &sets)?;
@@ -136,6 +133,21 @@ impl Tuning<'_, '_> {
             problem,
             failed_size,
         }))
+    }
+
+    /// Whether the config is right at a smaller problem on the trials' own data. A failure there is
+    /// one of the size and not of the data, so it goes to `failed_size` and does not disqualify.
+    pub(super) fn passes_smaller(
+        &mut self,
+        config: &Config,
+        smaller: &Problem,
+        failed_size: &mut Option<Problem>,
+    ) -> Result<bool> {
+        let check = self.check(config, smaller, &DataSet::default())?;
+        if let Check::Failed(_) = check {
+            *failed_size = Some(smaller.clone());
+        }
+        Ok(matches!(check, Check::Passed(_)))
     }
 
     /// A problem with about this share of the tuned one's data, if the share is below 1.

@@ -24,15 +24,8 @@ impl Tuning<'_, '_> {
     ) -> Result<u32, StageError> {
         let problem = self.short_enough(config, cheap).filter(|_| self.trials.works(config));
         let Some(problem) = problem else { return Ok(0) };
-        if problem != *cheap {
-            match self.check(config, &problem, &DataSet::default())? {
-                Check::Passed(_) => {}
-                Check::NoAnswer(_) => return Ok(0),
-                Check::Failed(_) => {
-                    *failed_size = Some(problem);
-                    return Ok(0);
-                }
-            }
+        if problem != *cheap && !self.passes_smaller(config, &problem, failed_size)? {
+            return Ok(0);
         }
         let mut passed = 0;
         for (pattern, seed) in

@@ -50,15 +50,18 @@ pub(super) struct Draw {
     /// The spec's own seed. With one, the values never change.
     own_seed: Option<i64>,
     key: u64,
-    layout: Option<Layout>,
-    skew: Option<Skew>,
+    shape: Shape,
 }
 
-/// Data from one part of the range, but for one element.
-struct Skew {
-    part: Range,
-    outlier: Range,
-    place: usize,
+enum Shape {
+    Uniform,
+    /// From one part of the range, but for the element at `place`.
+    Skewed {
+        part: Range,
+        outlier: Range,
+        place: usize,
+    },
+    Placed(Layout),
 }
 
 /// Which elements a pattern places, and what they and the others hold.
@@ -101,7 +104,7 @@ impl Thinning {
 impl Draw {
     pub fn new(range: Range, own_seed: Option<i64>) -> Draw {
         let key = own_seed.map_or(0, |seed| key_of(Digest::default().text(seed)));
-        Draw { range, own_seed, key, layout: None, skew: None }
+        Draw { range, own_seed, key, shape: Shape::Uniform }
     }
 
     pub fn follow(&mut self, recipe: Recipe, buffer: &Buffer) {
@@ -111,16 +114,15 @@ impl Draw {
         self.key = key_of(Digest::default().text(buffer.name()).text(recipe.seed));
         let (element, len) = (buffer.element(), buffer.elements());
         let avoids_ties = recipe.avoids_ties && element.is_float();
-        (self.layout, self.skew) = (None, None);
         let (multiples, stride, [ends, blocks]) = match recipe.pattern {
-            Pattern::Uniform => return,
+            Pattern::Uniform => return self.shape = Shape::Uniform,
             Pattern::Low | Pattern::High => {
                 let [part, outlier] = LOW.map(|[from, to]| match recipe.pattern {
                     Pattern::Low => self.range.part(from, to),
                     _ => self.range.part(1.0 - to, 1.0 - from),
                 });
                 let place = if recipe.seed % 2 == 1 { 0 } else { len.saturating_sub(1) };
-                return self.skew = Some(Skew { part, outlier, place });
+                return self.shape = Shape::Skewed { part, outlier, place };
             }
             Pattern::Sparse => {
                 let [ends, others, blocks] = SPARSE[recipe.seed as usize % SPARSE.len()];
@@ -132,7 +134,7 @@ impl Draw {
                 DENSE_EDGES,
             ),
         };
-        self.layout = Some(Layout {
+        self.shape = Shape::Placed(Layout {
             multiples,
             zero: self.range.zero(element, avoids_ties),
             places_key: key_of(Digest::default().text(recipe.seed)),
@@ -143,10 +145,17 @@ impl Draw {
         });
     }
 
+    fn layout(&self) -> Option<&Layout> {
+        match &self.shape {
+            Shape::Placed(layout) => Some(layout),
+            Shape::Uniform | Shape::Skewed { .. } => None,
+        }
+    }
+
     /// About how many elements its pattern places, before any thinning. 0 if it has no pattern.
     pub fn placed(&self, len: usize) -> usize {
         let placed = |layout: &Layout| len / layout.stride + 2 * (layout.ends + len / layout.block);
-        self.layout.as_ref().map_or(0, placed).min(len)
+        self.layout().map_or(0, placed).min(len)
     }
 
     /// The bounds, and how large a float's moves are to be taken. Small numbers in a wide range move
@@ -154,7 +163,7 @@ impl Draw {
     pub fn room_to_move(&self, element: ElementType) -> [u64; 3] {
         let [low, span] = self.range.bounds(element);
         let Range::Floats(from, to) = self.range else { return [low, span, 0] };
-        let multiples = self.layout.as_ref().and_then(|layout| layout.multiples.as_ref());
+        let multiples = self.layout().and_then(|layout| layout.multiples.as_ref());
         let largest = multiples.map_or(f64::INFINITY, |multiples| {
             ((multiples.first as f64).abs() + multiples.count as f64) * multiples.step
         });
@@ -163,12 +172,12 @@ impl Draw {
 
     pub fn generate(&self, harness: &mut Harness, array: Array<'_>) -> Result<()> {
         let (element, [low, span]) = (array.element, self.range.bounds(array.element));
-        if let Some(Skew { part, outlier, place }) = self.skew {
+        if let Shape::Skewed { part, outlier, place } = self.shape {
             let words =
                 [&[self.key][..], &part.bounds(element), &[place as u64], &outlier.bounds(element)];
             return harness.apply("generate_skewed", array, &[], &words.concat());
         }
-        let Some(layout) = &self.layout else {
+        let Some(layout) = self.layout() else {
             return harness.generate(array, self.key, low, span);
         };
         let multiples = layout.multiples.as_ref().map_or([0; 3], |multiples| {
