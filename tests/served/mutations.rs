@@ -1,4 +1,4 @@
-//! A quick part of the benchmark in `benches/mutations`: twenty faults of many kinds, none of
+//! A quick part of the benchmark in `benches/mutations`: faults of many kinds, none of
 //! which shows in the tuned problem, and a few right variants.
 
 use crate::judge::{Fate, Judge, SUBJECTS, Tuner};
