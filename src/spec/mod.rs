@@ -55,6 +55,8 @@ pub(crate) struct Spec {
     /// Of all that decides what runs, but not of the value lists.
     pub hash: String,
     pub options: String,
+    #[allow(dead_code)]
+    pub rewrite: Rewrite,
     pub names: Names,
     pub sizes: Vec<Size>,
     pub types: Vec<TypeChoice>,
@@ -72,6 +74,16 @@ pub(crate) struct Spec {
     pub budget: Option<Duration>,
     pub evals: Option<u64>,
     pub warnings: Vec<Diagnostic>,
+}
+
+/// Which rewrites of its kernel a spec allows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rewrite {
+    Off,
+    /// Only those that keep the order of each result's operations.
+    Exact,
+    /// Also those that add the terms of a floating-point sum in another order.
+    Any,
 }
 
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use super::element::ElementType;
 use super::expr::Value;
 use super::problem::parse_count;
 use super::source::{Folder, Words};
-use super::{Bundle, Formula, Names, Parameter, Size, Spec, TypeChoice, macros};
+use super::{Bundle, Formula, Names, Parameter, Rewrite, Size, Spec, TypeChoice, macros};
 use crate::error::Result;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::suggest;
@@ -21,12 +21,13 @@ use origin::{Origin, ReadError};
 use std::collections::BTreeMap;
 use toml::de::DeTable;
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 18] = [
     "name",
     "description",
     "folder",
     "source",
     "options",
+    "rewrite",
     "constraints",
     "sizes",
     "types",
@@ -110,6 +111,7 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
         folder: None,
         hash: String::new(),
         options,
+        rewrite: root.get("rewrite").map_or(Ok(Rewrite::Off), rewrite)?,
         names: reader.names,
         sizes,
         types,
@@ -180,6 +182,15 @@ fn kernel_name(node: Node<'_>) -> Read<String> {
         return Err(node.fault("a name is one line of text, and not empty"));
     }
     Ok(name.into())
+}
+
+fn rewrite(node: Node<'_>) -> Read<Rewrite> {
+    match (node.0.get_ref().as_bool(), node.as_str()) {
+        (Some(false), _) => Ok(Rewrite::Off),
+        (Some(true), _) => Ok(Rewrite::Any),
+        (_, Some("exact")) => Ok(Rewrite::Exact),
+        _ => Err(node.fault("`rewrite` is true, false or \"exact\"")),
+    }
 }
 
 fn sizes(table: &Table<'_>) -> Read<Vec<Size>> {

@@ -38,6 +38,8 @@ fn the_hash_ignores_what_does_not_decide_what_runs() {
         ("[baseline]", "[baseline]\nLOCAL = 64"),
         ("n = 1024", "n = 64"),
         ("name = \"shift\"", "name = \"moved\"\ndescription = \"Moves.\""),
+        ("[sizes]", "rewrite = true\n[sizes]"),
+        ("[sizes]", "rewrite = \"exact\"\n[sizes]"),
         ("[args]", "[work]\nbytes = \"8 * n\"\n[args]"),
     ];
     for edit in edits {
