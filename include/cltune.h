@@ -77,6 +77,9 @@ const char *cltune_choice_reason(const cltune_choice *choice);
 const char *cltune_choice_config(const cltune_choice *choice); /* "LOCAL=64 WIDTH=4" */
 const char *cltune_choice_parameter(const cltune_choice *choice, const char *name); /* or NULL */
 uint64_t cltune_choice_time_ns(const cltune_choice *choice); /* where it was tuned; 0 for the baseline */
+/* All of the above describe your own source. This is the rewritten kernel that runs in its place, or
+ * NULL. It is a part of `choice`: do not free it. */
+const cltune_choice *cltune_choice_rewritten(const cltune_choice *choice);
 void cltune_choice_free(cltune_choice *choice);
 
 /* The loader keeps a reference of its own to the context. Set it up before sharing it. */
@@ -98,7 +101,8 @@ int cltune_kernel_choice(const cltune_kernel *kernel, cltune_choice **choice);
  * `size` must be that of its type in the spec.
  *
  * The baseline runs in place of the winner while a scalar has a value that the winner was not checked
- * for, or while an output overlaps another buffer. `cltune best` shows the values. */
+ * for, or while an output overlaps another buffer. `cltune best` shows the values. In the same way,
+ * your own source runs in place of a rewritten kernel. */
 int cltune_kernel_set_buffer(cltune_kernel *kernel, const char *name, struct _cl_mem *buffer);
 int cltune_kernel_set_scalar(cltune_kernel *kernel, const char *name, size_t size, const void *value);
 

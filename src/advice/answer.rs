@@ -5,8 +5,8 @@ use super::payoff::LEAD;
 use super::warnings::Warning;
 use super::{Advice, SizeTimes};
 use crate::trial::ceilings::Link;
-use crate::wording::sizes;
 use crate::wording::units::{count, time, times};
+use crate::wording::{rewrites, sizes};
 
 /// Below this share, the limit does not explain the time.
 const FAR_FROM_LIMIT: f64 = 0.3;
@@ -25,6 +25,7 @@ impl Advice<'_> {
             Some(self.against_host()),
             self.about_transfers(),
             Some(self.about_tuning()),
+            self.about_passes(),
             self.about_cores(),
         ];
         sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
@@ -137,6 +138,10 @@ impl Advice<'_> {
             }
         };
         change + rest
+    }
+
+    fn about_passes(&self) -> Option<String> {
+        Some(format!("Here {}.", rewrites::passes(&self.result.rewritten()?.changes)?))
     }
 
     /// Where a CPU device gains more than its cores could give.

@@ -78,6 +78,10 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         _ if common.json => {}
         [answer] if args.defines => {
             warn_of_scalars(answer);
+            if answer.choice.rewritten().is_some() {
+                let note = "these are for your own source; `cltune export --format source` writes the rewritten kernel, which is faster";
+                output::say("note", note);
+            }
             output::print(defines(answer))?;
         }
         _ if args.defines => {
@@ -168,6 +172,8 @@ fn shown(answer: &Answer) -> Shown<'_> {
         problem: &answer.problem,
         config: Some(answer.choice.config()),
         winner,
+        work: Some(answer.choice.config()),
+        rewritten: answer.choice.replacement().map(|replacement| &*replacement.rewritten),
     }
 }
 
@@ -206,6 +212,7 @@ fn text(answer: &Answer) -> String {
             format!("{}{speedup}; it has not been measured here", units::time(evidence.time_ns)),
         ));
     }
+    rows.extend(shown.rewritten_rows(&[]));
     block(&shown.title(), &rows)
 }
 

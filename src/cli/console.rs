@@ -3,7 +3,7 @@
 use super::output::progress::Progress;
 use super::output::{self, units};
 use crate::error::Result;
-use crate::sweep::{Event, Observer, SweepResult};
+use crate::sweep::{Event, Observer, RewriteResult, SweepResult};
 use crate::wording;
 use crate::worker::os::Process;
 use std::cell::{Cell, RefCell};
@@ -69,8 +69,11 @@ impl Observer for Console<'_> {
                     processes(holders)
                 ),
             ),
-            Event::Started { spec, device, problem, budget } => {
+            Event::Started { spec, device, problem, budget, is_rewritten } => {
                 let title = wording::title(&spec.name, problem, device);
+                let title = if is_rewritten { title + ", rewritten" } else { title };
+                // The old bar must be down before the new one goes up.
+                self.progress.take();
                 self.progress.replace(Some(Progress::new(title, budget)));
             }
             Event::Planned { earlier, new_trials } => {
@@ -106,6 +109,9 @@ impl Observer for Console<'_> {
         if let Some(failure) = result.baseline_failure().filter(|_| result.no_winner().is_none()) {
             let warning = format!("the baseline does not work: {failure}");
             output::say("warning", output::with_option(&warning, Some(failure)));
+        }
+        if let Some(RewriteResult::Failed(why)) = &result.rewriting {
+            output::say("warning", format_args!("the rewritten kernel's sweep has ended: {why}"));
         }
         (self.on_result)(result)
     }

@@ -1,5 +1,6 @@
 //! A tuned kernel, built and ready for the application's buffers.
 
+use super::rewritten::RewrittenRunner;
 use super::{Loader, Run, overlap};
 use crate::error::{Error, ErrorKind, Result};
 use crate::opencl::handle::{Event, Memory, Queue, Raw};
@@ -25,6 +26,7 @@ use std::sync::Arc;
 ///
 /// The baseline runs in place of a winner for as long as the arguments are unlike those that the
 /// winner was checked with: a scalar has another kind of value, or an output overlaps another buffer.
+/// In the same way, your own source runs in place of a rewritten kernel.
 pub struct Kernel {
     loader: Loader,
     problem: Problem,
@@ -32,6 +34,8 @@ pub struct Kernel {
     runner: Runner,
     /// The winner while the baseline stands in for it, and the baseline once it has done so.
     spare: Option<(Runner, Choice)>,
+    /// It runs in place of `runner` while nothing speaks against it.
+    rewritten: Option<RewrittenRunner>,
     /// Kept so that they can be set again on the other config.
     scalars: BTreeMap<usize, Scalar>,
     /// One for each buffer of the plan, where the application has bound it.
@@ -49,6 +53,7 @@ fn bad_argument<T>(message: String) -> Result<T> {
 
 impl Kernel {
     pub(super) fn new(loader: Loader, problem: Problem, choice: Choice) -> Result<Kernel> {
+        let rewritten = RewrittenRunner::new(&loader, &choice);
         let (runner, choice) = match loader.runner(choice.plan()) {
             Ok(runner) => fitted(&loader, &problem, runner, choice)?,
             Err(refusal) if choice.kind() == Match::Baseline => return Err(refusal),
@@ -57,22 +62,26 @@ impl Kernel {
                 baseline(&loader, &problem, &choice, reason)?
             }
         };
-        Ok(Kernel {
+        let mut kernel = Kernel {
             loader,
             problem,
             locations: vec![None; choice.plan().buffers().len()],
             choice,
             runner,
             spare: None,
+            rewritten,
             has_new_arguments: false,
             scalars: BTreeMap::new(),
             previous: None,
             events: Vec::new(),
-        })
+        };
+        kernel.judge_rewritten();
+        Ok(kernel)
     }
 
     /// The config in use, and why. It turns to the baseline if the driver refuses a tuned one, if a
     /// scalar is set that the winner was not checked with, or if a run finds its buffers overlapping.
+    /// It has a [`rewritten`](Choice::rewritten) choice while that is what runs.
     pub fn choice(&self) -> &Choice {
         &self.choice
     }
@@ -126,6 +135,7 @@ impl Kernel {
             ));
         }
         let location = memory.location()?;
+        self.rewritten.iter_mut().try_for_each(|it| it.set_buffer(name, &memory))?;
         self.runner.set_buffer(index, memory)?;
         (self.locations[index], self.has_new_arguments) = (Some(location), true);
         Ok(())
@@ -145,12 +155,14 @@ impl Kernel {
             ));
         }
         self.runner.set_scalar(name, value)?;
+        self.rewritten.iter_mut().try_for_each(|it| it.set_scalar(name, value))?;
         self.scalars.insert(index, value);
         self.has_new_arguments = true;
         if !self.choice.allows_scalar(name, value) || self.choice.kind() == Match::Baseline {
             // An error is left to `enqueue`, since the next argument may remove its cause.
             let _ = self.choose();
         }
+        self.judge_rewritten();
         Ok(())
     }
 
@@ -202,20 +214,40 @@ impl Kernel {
         }
         if self.has_new_arguments {
             self.choose()?;
+            self.judge_rewritten();
         }
         // SAFETY: the caller's promise; every buffer is set.
-        match unsafe { self.submit(queue, wait) } {
-            Ok(()) => {}
+        while let Err(status) = unsafe { self.submit(queue, wait) } {
             // Only a refusal of the config is a reason to try another.
-            Err(status) if status.is_refusal() && self.can_start_over() => {
-                self.turn_to_baseline(BaselineReason::Refused(Error::from(status).to_string()))?;
-                self.spare = None;
-                // SAFETY: as above.
-                unsafe { self.submit(queue, wait) }?;
+            if !status.is_refusal() || !self.can_start_over() {
+                return Err(status.into());
             }
-            Err(status) => return Err(status.into()),
+            self.step_down(BaselineReason::Refused(Error::from(status).to_string()))?;
         }
         self.take_run()
+    }
+
+    /// Gives up what runs now for good: a rewritten kernel for the user's own, or that for its baseline.
+    fn step_down(&mut self, reason: BaselineReason) -> Result<()> {
+        match self.rewritten.as_mut().filter(|it| it.runner().is_some()) {
+            Some(rewritten) => rewritten.give_up(reason),
+            None => {
+                self.turn_to_baseline(reason)?;
+                self.spare = None;
+            }
+        }
+        self.judge_rewritten();
+        Ok(())
+    }
+
+    /// Decides whether the rewritten kernel may run with the present arguments, and says so in the choice.
+    fn judge_rewritten(&mut self) {
+        let Some(found) = self.rewritten.as_ref().map(|it| &it.replacement.choice) else { return };
+        let objection = self.objection(found);
+        if let Some(rewritten) = &mut self.rewritten {
+            rewritten.set_objection(objection);
+            self.choice.set_replacement(Some(rewritten.replacement.clone()));
+        }
     }
 
     unsafe fn submit(&mut self, queue: Raw, wait: &[Raw]) -> Called<()> {
@@ -232,8 +264,10 @@ impl Kernel {
             }
         }
         let wait = if extended.is_empty() { wait } else { &extended };
+        let runner =
+            self.rewritten.as_ref().and_then(RewrittenRunner::runner).unwrap_or(&self.runner);
         // SAFETY: the promise of `enqueue`'s caller.
-        let result = unsafe { self.runner.enqueue(queue, in_order, wait, &mut self.events) };
+        let result = unsafe { runner.enqueue(queue, in_order, wait, &mut self.events) };
         if let Some(last) = self.events.last().and_then(|last| last.share().ok()) {
             let kept =
                 self.previous.take().map(|(_, kept)| kept).filter(|kept| kept.raw() == queue);
@@ -246,9 +280,10 @@ impl Kernel {
 
     /// The steps that were enqueued will run, and one that works in place cannot be run twice.
     fn can_start_over(&self) -> bool {
-        let plan = self.runner.plan();
+        let running = self.choice.rewritten().unwrap_or(&self.choice);
+        let plan = running.plan();
         let is_in_place = |buffer: &usize| plan.buffers()[*buffer].role() == Role::InOut;
-        self.choice.kind() != Match::Baseline
+        running.kind() != Match::Baseline
             && !plan.steps()[..self.events.len()].iter().any(|step| match step {
                 Step::Fill { buffer, .. } => is_in_place(buffer),
                 Step::Launch(launch) => launch
@@ -286,17 +321,17 @@ impl Kernel {
         Ok(())
     }
 
-    fn unchecked_scalar<'a>(&self, choice: &'a Choice) -> Option<(&'a Arc<str>, Scalar)> {
-        let named =
-            |(&index, &value): (&usize, _)| (&choice.plan().spec.scalars[index].name, value);
+    fn unchecked_scalar(&self, choice: &Choice) -> Option<(&Arc<str>, Scalar)> {
+        let spec = &self.runner.plan().spec;
+        let named = |(&index, &value): (&usize, _)| (&spec.scalars[index].name, value);
         self.scalars.iter().map(named).find(|(name, value)| !choice.allows_scalar(name, *value))
     }
 
     fn objection(&self, winner: &Choice) -> Option<BaselineReason> {
-        let plan = winner.plan();
+        let buffers = self.runner.plan().buffers();
         self.unchecked_scalar(winner)
             .map(|(name, value)| BaselineReason::OtherScalar(name.clone(), value))
-            .or_else(|| overlap::find(plan.buffers(), &self.locations).map(BaselineReason::Overlap))
+            .or_else(|| overlap::find(buffers, &self.locations).map(BaselineReason::Overlap))
     }
 
     fn turn_to_baseline(&mut self, reason: BaselineReason) -> Result<()> {

@@ -4,6 +4,7 @@
 mod capi;
 mod kernel;
 mod overlap;
+mod rewritten;
 mod run;
 
 pub use kernel::Kernel;
@@ -95,8 +96,8 @@ impl Loader {
 
     /// Looks up the config for a problem, builds it, and allocates its scratch buffers.
     ///
-    /// If the driver refuses a tuned config, the baseline takes its place, and
-    /// [`Kernel::choice`] says so.
+    /// If the driver refuses a rewritten kernel, your own source takes its place, and if it refuses a
+    /// tuned config, the baseline does. [`Kernel::choice`] says so.
     ///
     /// # Errors
     /// If the lookup fails, or the baseline cannot be built either.

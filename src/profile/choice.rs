@@ -1,6 +1,7 @@
 //! The answer to a lookup, and the reason for it.
 
 use super::coverage::SIZE_RATIO;
+use super::rewritten::Rewritten;
 use super::winner::{Evidence, Winner};
 use crate::spec::config::Config;
 use crate::spec::plan::Plan;
@@ -45,6 +46,16 @@ pub enum Accept {
 pub struct Choice {
     plan: Arc<Plan>,
     basis: Basis,
+    replacement: Option<Replacement>,
+}
+
+/// A rewritten winner that was found beside a choice.
+#[derive(Clone, Debug)]
+pub(crate) struct Replacement {
+    pub choice: Arc<Choice>,
+    pub rewritten: Arc<Rewritten>,
+    /// Why a `Kernel` runs the user's own source in spite of it.
+    pub objection: Option<BaselineReason>,
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +98,9 @@ pub(crate) enum BaselineReason {
     /// With the two buffers' names.
     #[cfg(feature = "opencl")]
     Overlap([String; 2]),
+    /// A rewritten plan needs more of this buffer than the user's own.
+    #[cfg(feature = "opencl")]
+    OtherBuffer(String),
 }
 
 impl Likeness {
@@ -109,7 +123,7 @@ impl Accept {
 
 impl Choice {
     pub(super) fn tuned(plan: Arc<Plan>, winner: Arc<Winner>, fit: Likeness) -> Choice {
-        Choice { plan, basis: Basis::Tuned(winner, fit) }
+        Choice { plan, basis: Basis::Tuned(winner, fit), replacement: None }
     }
 
     pub(super) fn baseline(
@@ -118,7 +132,27 @@ impl Choice {
         reason: BaselineReason,
         wrong_with: Vec<String>,
     ) -> Choice {
-        Choice { plan: Arc::new(plan), basis: Basis::Baseline(config, reason, wrong_with) }
+        let basis = Basis::Baseline(config, reason, wrong_with);
+        Choice { plan: Arc::new(plan), basis, replacement: None }
+    }
+
+    pub(crate) fn set_replacement(&mut self, replacement: Option<Replacement>) {
+        self.replacement = replacement;
+    }
+
+    /// Unless there is an objection to it.
+    pub(crate) fn replacement(&self) -> Option<&Replacement> {
+        self.replacement.as_ref().filter(|replacement| replacement.objection.is_none())
+    }
+
+    /// A rewritten kernel that does the same faster, with its own config, plan and evidence. All else
+    /// here describes your own source.
+    ///
+    /// A `Kernel` runs it whenever it may, and its choice has one for just as long. If you run its
+    /// plan yourself, no buffer that is written may overlap another, and it must
+    /// [allow](Choice::allows_scalar) each scalar that you replace.
+    pub fn rewritten(&self) -> Option<&Choice> {
+        self.replacement().map(|replacement| &*replacement.choice)
     }
 
     /// For a baseline that stands in again.
@@ -188,6 +222,15 @@ impl Choice {
 
     /// Why this config was chosen, in words for a log.
     pub fn reason(&self) -> String {
+        let own = self.own_reason();
+        match self.replacement.as_ref().map(|replacement| &replacement.objection) {
+            None => own,
+            Some(None) => format!("{own}; a rewritten kernel is faster"),
+            Some(Some(why)) => format!("{own}; the rewritten kernel is not used: {why}"),
+        }
+    }
+
+    fn own_reason(&self) -> String {
         match &self.basis {
             Basis::Baseline(_, reason, _) => reason.to_string(),
             Basis::Tuned(winner, fit) => {
@@ -275,6 +318,8 @@ impl fmt::Display for BaselineReason {
             BaselineReason::Overlap([first, second]) => {
                 write!(f, "`{first}` and `{second}` overlap, and the winner was not checked so")
             }
+            #[cfg(feature = "opencl")]
+            BaselineReason::OtherBuffer(name) => write!(f, "it needs another buffer for `{name}`"),
         }
     }
 }

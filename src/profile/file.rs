@@ -2,6 +2,7 @@
 
 use super::Profile;
 use super::baseline::WrongBaseline;
+use super::rewritten::{Changes, Gain, Rewritten};
 use super::winner::Winner;
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::device::Device;
@@ -13,8 +14,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) const FORMAT: &str = "cltune-profile";
-/// Version 2 marks a profile that warns of a wrong result which a reader of version 1 would serve.
-pub(super) const VERSION: u64 = 2;
+/// It marks a profile that warns of a wrong result which a reader of version 1 would serve.
+pub(super) const VERSION_WITH_WARNINGS: u64 = 2;
+/// The latest marks a profile with rewritten winners.
+pub(super) const VERSION: u64 = 3;
 const LARGEST_PROFILE: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
@@ -28,11 +31,32 @@ pub(super) struct File {
     pub source: Vec<String>,
     pub data: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rewritten_specs: Vec<RewrittenSpec>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub wrong_baselines: Vec<WrongBaseline>,
     #[serde(skip_serializing)]
     pub devices: Vec<Device>,
     #[serde(skip_serializing)]
     pub winners: Vec<Arc<Winner>>,
+    #[serde(default, skip_serializing)]
+    pub rewritten_winners: Vec<RewrittenWinner>,
+}
+
+/// It has the data files of the user's own spec.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct RewrittenSpec {
+    pub hash: String,
+    pub spec: Vec<String>,
+    pub source: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct RewrittenWinner {
+    /// An index into `rewritten_specs`.
+    pub spec: usize,
+    pub winner: Arc<Winner>,
+    pub changes: Changes,
+    pub gain: Gain,
 }
 
 /// What every version of the format starts with.
@@ -78,24 +102,58 @@ fn parse(json: &str) -> Result<Profile, String> {
         })?;
     check_label(Some(&file.format), Some(file.version))?;
 
-    let bundle = Bundle {
-        file: format!("{}.toml", file.kernel),
-        text: file.spec.join("\n"),
-        source: file.source.join("\n"),
-        data: file.data,
+    let read = |which: &str, hash: &str, text: &[String], source: &[String]| {
+        let bundle = Bundle {
+            file: format!("{}.toml", file.kernel),
+            text: text.join("\n"),
+            source: source.join("\n"),
+            data: file.data.clone(),
+        };
+        match Spec::from_bundle(&bundle) {
+            Ok(spec) if spec.hash == hash => Ok(Arc::new(spec)),
+            Ok(_) => Err(format!(
+                "its {which} or source has been edited, so its winners no longer apply; sweep and export again"
+            )),
+            Err(error) => Err(format!("its {which} is not valid: {error}")),
+        }
     };
-    let spec =
-        Spec::from_bundle(&bundle).map_err(|error| format!("its spec is not valid: {error}"))?;
-    if spec.hash != file.hash {
-        return Err("its spec or source has been edited, so its winners no longer apply; sweep and export again".into());
+    let spec = read("spec", &file.hash, &file.spec, &file.source)?;
+    let rewritten = file.rewritten_specs.iter();
+    let rewritten = rewritten.map(|it| read("rewritten spec", &it.hash, &it.spec, &it.source));
+    let rewritten: Vec<Arc<Spec>> = rewritten.collect::<Result<_, _>>()?;
+
+    let mut winners = file.winners;
+    for entry in file.rewritten_winners {
+        let subject = format!("{} on {}", entry.winner.problem, entry.winner.device);
+        attach(entry, &spec, &rewritten, &mut winners)
+            .map_err(|why| format!("the rewritten winner for {subject} {why}"))?;
     }
-    let profile = Profile::new(Arc::new(spec), file.devices, file.winners, file.wrong_baselines);
+    let profile = Profile::new(spec, file.devices, winners, file.wrong_baselines);
     for winner in &profile.own.winners {
-        check_winner(&profile, winner).map_err(|why| {
-            format!("the winner for {} on {} {why}", winner.problem, winner.device)
-        })?;
+        let absent = || "names a device and driver that are not in `devices`".into();
+        check_winner(&profile.own.spec, winner)
+            .and_then(|()| profile.device_of(winner).ok_or_else(absent))
+            .map_err(|why| {
+                format!("the winner for {} on {} {why}", winner.problem, winner.device)
+            })?;
     }
     Ok(profile)
+}
+
+/// Puts a rewritten winner beside the winner of the user's own source.
+fn attach(
+    RewrittenWinner { spec, winner, changes, gain }: RewrittenWinner,
+    own_spec: &Spec,
+    specs: &[Arc<Spec>],
+    own_winners: &mut [Arc<Winner>],
+) -> Result<(), String> {
+    let spec = specs.get(spec).ok_or("names a spec that is not in `rewritten_specs`")?.clone();
+    check_winner(&spec, &winner)?;
+    let own = own_winners.iter_mut().find(|own| own.key() == winner.key());
+    let own = Arc::make_mut(own.ok_or("has no winner of the kernel's own source beside it")?);
+    let rewritten = Rewritten { spec, winner, changes, gain };
+    own.rewritten = rewritten.may_replace(own_spec, own).then(|| Arc::new(rewritten));
+    Ok(())
 }
 
 fn check_label(format: Option<&str>, version: Option<u64>) -> Result<(), String> {
@@ -108,8 +166,8 @@ fn check_label(format: Option<&str>, version: Option<u64>) -> Result<(), String>
     }
 }
 
-fn check_winner(profile: &Profile, winner: &Winner) -> Result<(), String> {
-    let (spec, problem) = (&profile.own.spec, &winner.problem);
+fn check_winner(spec: &Spec, winner: &Winner) -> Result<(), String> {
+    let problem = &winner.problem;
     spec.check_problem(problem).map_err(|error| format!("is not of this spec: {error}"))?;
     if (problem.sizes.len(), problem.types.len()) != (spec.sizes.len(), spec.types.len()) {
         return Err("does not state every size and type".into());
@@ -119,8 +177,5 @@ fn check_winner(profile: &Profile, winner: &Winner) -> Result<(), String> {
     {
         return Err("does not have this spec's parameters".into());
     }
-    profile
-        .device_of(winner)
-        .map(drop)
-        .ok_or_else(|| "names a device and driver that are not in `devices`".into())
+    Ok(())
 }

@@ -27,9 +27,12 @@ struct Group {
 
 pub(super) struct Entry {
     pub winner: Arc<Winner>,
-    /// Its plan at its own size, once a lookup has found that it suits this device.
-    pub checked: OnceLock<Box<(Device, Arc<Plan>)>>,
+    pub checked: CheckedPlan,
+    pub checked_rewritten: CheckedPlan,
 }
+
+/// A winner's plan at its own size, once a lookup has found that it suits this device.
+pub(super) type CheckedPlan = OnceLock<Box<(Device, Arc<Plan>)>>;
 
 pub(super) struct Candidate<'a> {
     pub entry: &'a Entry,
@@ -46,7 +49,11 @@ impl Index {
                 let group = groups.entry((device, types, winner.problem.cold_cache)).or_default();
                 group.push((
                     sizes(spec, &winner.problem),
-                    Entry { winner: winner.clone(), checked: OnceLock::new() },
+                    Entry {
+                        winner: winner.clone(),
+                        checked: OnceLock::new(),
+                        checked_rewritten: OnceLock::new(),
+                    },
                 ));
             }
         }

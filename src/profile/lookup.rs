@@ -1,8 +1,9 @@
 //! Picks the config for a device and a problem.
 
 use super::baseline::{broken_by_size, newly_broken};
-use super::choice::{Accept, BaselineReason, Choice, TunedBy};
-use super::index::{Candidate, Entry};
+use super::choice::{Accept, BaselineReason, Choice, Likeness, Replacement, TunedBy};
+use super::index::{Candidate, CheckedPlan};
+use super::winner::Winner;
 use super::{Contents, Profile};
 use crate::error::Result;
 use crate::spec::device::Device;
@@ -36,6 +37,20 @@ impl Profile {
         accept: Accept,
     ) -> Result<Choice> {
         self.own.spec.check_problem(problem)?;
+        let mut replacement = None;
+        let mut choice = self.own_source(device, problem, accept, &mut replacement)?;
+        choice.set_replacement(replacement);
+        Ok(choice)
+    }
+
+    /// On the way it finds a rewritten winner, which is never from farther away than the answer.
+    fn own_source(
+        &self,
+        device: &Device,
+        problem: &Problem,
+        accept: Accept,
+        replacement: &mut Option<Replacement>,
+    ) -> Result<Choice> {
         let mut reason = None;
         // The user's own winners come first, but a winner for this device beats any for another.
         for same_device in
@@ -46,7 +61,12 @@ impl Profile {
                     contents.index.candidates(contents, device, problem, same_device)
                 {
                     candidate.fit.tuned_by = tuned_by;
-                    match serve(&contents.spec, device, problem, &candidate, accept) {
+                    if replacement.is_none() {
+                        *replacement = serve_rewritten(device, problem, &candidate, accept);
+                    }
+                    let Candidate { entry, fit, .. } = candidate;
+                    let winner = (&entry.winner, &entry.checked);
+                    match serve(&contents.spec, device, problem, winner, fit, accept) {
                         Ok(choice) => return Ok(choice),
                         Err(found) => reason = reason.or(Some(found)),
                     }
@@ -54,7 +74,7 @@ impl Profile {
             }
         }
         if let Some(former) = device.without_model() {
-            let choice = self.lookup_accepting(&former, problem, accept);
+            let choice = self.own_source(&former, problem, accept, replacement);
             if let Some(choice) = choice.ok().filter(|choice| choice.evidence().is_some()) {
                 return Ok(choice);
             }
@@ -73,25 +93,37 @@ impl Profile {
     }
 }
 
+/// Its text rests on what one device's compiler defines, so a similar device does not get it.
+fn serve_rewritten(
+    device: &Device,
+    problem: &Problem,
+    &Candidate { entry, fit, .. }: &Candidate<'_>,
+    accept: Accept,
+) -> Option<Replacement> {
+    let rewritten = entry.winner.rewritten.clone().filter(|_| fit.same_device)?;
+    let winner = (&rewritten.winner, &entry.checked_rewritten);
+    let choice = Arc::new(serve(&rewritten.spec, device, problem, winner, fit, accept).ok()?);
+    Some(Replacement { choice, rewritten, objection: None })
+}
+
 fn serve(
     spec: &Arc<Spec>,
     device: &Device,
     problem: &Problem,
-    candidate: &Candidate<'_>,
+    (winner, checked): (&Arc<Winner>, &CheckedPlan),
+    fit: Likeness,
     accept: Accept,
 ) -> Result<Choice, BaselineReason> {
-    let Entry { winner, checked } = candidate.entry;
     let unfit = |why: String| BaselineReason::Unfit(winner.clone(), why);
-    if !accept.allows(candidate.fit.kind()) {
-        return Err(BaselineReason::TooWeak(candidate.fit.kind()));
+    if !accept.allows(fit.kind()) {
+        return Err(BaselineReason::TooWeak(fit.kind()));
     }
     let is_covered = |size: &Size| winner.coverage.has_size(&size.name, size.value_in(problem));
-    if !candidate.fit.same_size && !spec.sizes.iter().all(is_covered) {
+    if !fit.same_size && !spec.sizes.iter().all(is_covered) {
         return Err(BaselineReason::OutOfRange(winner.clone()));
     }
-    if let Some(known) = checked.get().filter(|known| candidate.fit.same_size && known.0 == *device)
-    {
-        return Ok(Choice::tuned(known.1.clone(), winner.clone(), candidate.fit));
+    if let Some(known) = checked.get().filter(|known| fit.same_size && known.0 == *device) {
+        return Ok(Choice::tuned(known.1.clone(), winner.clone(), fit));
     }
     let mut scope =
         Scope::new(spec, problem, Some(device)).map_err(|error| unfit(error.to_string()))?;
@@ -110,10 +142,10 @@ fn serve(
     }
     let plan = Arc::new(plan.map_err(|fault| unfit(fault.message))?);
     plan.check_limits(device).map_err(unfit)?;
-    if candidate.fit.same_size {
+    if fit.same_size {
         checked.get_or_init(|| Box::new((device.clone(), plan.clone())));
     }
-    Ok(Choice::tuned(plan, winner.clone(), candidate.fit))
+    Ok(Choice::tuned(plan, winner.clone(), fit))
 }
 
 #[cfg(test)]

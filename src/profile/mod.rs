@@ -6,6 +6,7 @@ pub(crate) mod coverage;
 mod file;
 mod index;
 mod lookup;
+pub(crate) mod rewritten;
 pub(crate) mod shipped;
 pub(crate) mod winner;
 #[cfg(feature = "tuner")]
@@ -54,7 +55,11 @@ impl Profile {
         for device in &mut devices {
             let stored = std::mem::replace(device, device.clone().with_present_id()).id;
             for winner in winners.iter_mut().filter(|w| stored != device.id && w.device == stored) {
-                Arc::make_mut(winner).device.clone_from(&device.id);
+                let winner = Arc::make_mut(winner);
+                winner.device.clone_from(&device.id);
+                if let Some(rewritten) = winner.rewritten.as_mut().map(Arc::make_mut) {
+                    Arc::make_mut(&mut rewritten.winner).device.clone_from(&device.id);
+                }
             }
         }
         devices.sort_by(|a, b| (&a.id, &a.driver).cmp(&(&b.id, &b.driver)));

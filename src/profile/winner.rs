@@ -1,10 +1,12 @@
 //! A config that won a race, with the evidence for it.
 
 use super::coverage::Coverage;
+use super::rewritten::Rewritten;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +20,8 @@ pub(crate) struct Winner {
     pub config: Config,
     pub coverage: Coverage,
     pub evidence: Evidence,
+    /// What beat it, for the same device, driver and problem. Files and stores hold that apart.
+    pub rewritten: Option<Arc<Rewritten>>,
 }
 
 /// A winner as profiles and stores hold it. The first release reads and writes no `coverage`.
@@ -77,14 +81,14 @@ impl From<WinnerFields> for Winner {
     fn from(fields: WinnerFields) -> Winner {
         let WinnerFields { device, driver, problem, config, any_size, coverage, evidence } = fields;
         let coverage = coverage.unwrap_or_else(|| Coverage::from_any_size(&problem, any_size));
-        Winner { device, driver, problem, config, coverage, evidence }
+        Winner { device, driver, problem, config, coverage, evidence, rewritten: None }
     }
 }
 
 impl From<Winner> for WinnerFields {
     fn from(winner: Winner) -> WinnerFields {
         let any_size = winner.any_size();
-        let Winner { device, driver, problem, config, coverage, evidence } = winner;
+        let Winner { device, driver, problem, config, coverage, evidence, .. } = winner;
         let coverage = Some(coverage);
         WinnerFields { device, driver, problem, config, any_size, coverage, evidence }
     }
@@ -137,6 +141,7 @@ impl Winner {
             config,
             coverage,
             evidence: Evidence::example(),
+            rewritten: None,
         }
     }
 }

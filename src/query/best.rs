@@ -132,9 +132,15 @@ pub(crate) fn profile_for(spec: Arc<Spec>, profile: &Profile) -> Profile {
             !spec.answer_depends_on_baseline() || scope.baseline().ok() == their_baseline;
         Some(has_same_answer && scope.is_candidate(&winner.config))
     };
-    let (mut winners, mut wrong_baselines) = (Vec::new(), Vec::new());
+    let (mut winners, mut wrong_baselines) = (Vec::<Arc<Winner>>::new(), Vec::new());
     if spec.hash == theirs.spec.hash {
         winners.extend(theirs.winners.iter().filter(|winner| holds(winner) == Some(true)).cloned());
+        // A rewritten winner was made from one space, and may be of a kind that this spec forbids.
+        let is_same_space = spec.space_hash() == theirs.spec.space_hash();
+        for own in winners.iter_mut().filter(|own| own.rewritten.is_some()).map(Arc::make_mut) {
+            let rewritten = own.rewritten.take();
+            own.rewritten = rewritten.filter(|it| is_same_space && it.may_replace(&spec, own));
+        }
         wrong_baselines.clone_from(&theirs.wrong_baselines);
     }
     Profile::new(spec, theirs.devices.clone(), winners, wrong_baselines)

@@ -13,6 +13,11 @@ use std::collections::{HashMap, HashSet};
 
 /// Results that must be in before a model is worth having. Until then, points come at random.
 const RANDOM_START: usize = 8;
+/// A search that keeps near its best results needs only so many. It takes points that differ from
+/// one of the best few in a single parameter, but now and then any point.
+const NEAR_START: usize = 3;
+const NEAR_LEADERS: usize = 3;
+const FAR_EVERY: usize = 5;
 /// A space of up to so many configs is weighed whole. A larger one is sampled, and the neighbours
 /// of the best results and the prior's best are added.
 const SAMPLED: usize = 8192;
@@ -40,6 +45,7 @@ pub(super) struct GuidedSearch<'p> {
     /// Proposed, and still without a result.
     pending: Vec<Point>,
     model: Option<Model>,
+    keeps_near: bool,
 }
 
 struct Model {
@@ -62,7 +68,22 @@ struct Candidate {
 
 impl<'p> GuidedSearch<'p> {
     pub fn new(prior: &'p Prior) -> GuidedSearch<'p> {
-        GuidedSearch { prior, results: Vec::new(), pending: Vec::new(), model: None }
+        GuidedSearch {
+            prior,
+            results: Vec::new(),
+            pending: Vec::new(),
+            model: None,
+            keeps_near: false,
+        }
+    }
+
+    pub fn keep_near(&mut self) {
+        self.keeps_near = true;
+    }
+
+    /// Whether it would have to go by chance, where that is a poor guide.
+    pub fn awaits_results(&self) -> bool {
+        self.keeps_near && self.results.len() < NEAR_START
     }
 
     pub fn expect(&mut self, point: Point) {
@@ -83,7 +104,7 @@ impl<'p> GuidedSearch<'p> {
         seen: &HashSet<Point>,
         rng: &mut Rng,
     ) -> Option<Point> {
-        if self.results.len() < RANDOM_START {
+        if self.results.len() < if self.keeps_near { NEAR_START } else { RANDOM_START } {
             return None;
         }
         let scores = scores(&self.results.iter().map(|(_, time)| *time).collect::<Vec<_>>());
@@ -123,7 +144,16 @@ impl<'p> GuidedSearch<'p> {
             let lead = best - f64::from(mean) - trust * f64::from(candidate.prior_score);
             (expected_gain(lead, f64::from(variance.max(1e-6)).sqrt()), &candidate.point)
         });
-        let point = gains.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, point)| point.clone());
+        let is_confined =
+            self.keeps_near && !(self.results.len() + self.pending.len()).is_multiple_of(FAR_EVERY);
+        let is_near = |point: &Point| {
+            let mut leaders = order.iter().take(NEAR_LEADERS).map(|&index| &self.results[index].0);
+            leaders.any(|leader| leader.iter().zip(point).filter(|(a, b)| a != b).count() == 1)
+        };
+        let ranked = gains.map(|(gain, point)| (is_confined && is_near(point), gain, point));
+        let point = ranked
+            .max_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))
+            .map(|(.., point)| point.clone());
         self.model = Some(model);
         point.filter(|point| !seen.contains(point))
     }

@@ -52,6 +52,23 @@ impl<'p> Search<'p> {
         }
     }
 
+    /// Puts good guesses after the nominees, and keeps the search near the best results: in a space
+    /// that needs such guesses, most other points are slow.
+    pub fn start_from(&mut self, starts: Vec<Point>) {
+        self.guide.iter_mut().filter(|_| !starts.is_empty()).for_each(GuidedSearch::keep_near);
+        self.nominees.extend(starts);
+    }
+
+    /// Whether the next proposal is settled, whatever results come in before it.
+    pub fn has_nominees(&self) -> bool {
+        self.nominees.iter().any(|point| !self.seen.contains(point))
+    }
+
+    /// Whether the next proposal is better left until more results are in.
+    pub fn awaits_results(&self) -> bool {
+        self.guide.as_ref().is_some_and(GuidedSearch::awaits_results) && !self.has_nominees()
+    }
+
     /// Keeps a point from being proposed. Its result may follow later.
     pub fn exclude(&mut self, point: Point) {
         self.seen.insert(point);

@@ -55,7 +55,6 @@ pub(crate) struct Spec {
     /// Of all that decides what runs, but not of the value lists.
     pub hash: String,
     pub options: String,
-    #[allow(dead_code)]
     pub rewrite: Rewrite,
     pub names: Names,
     pub sizes: Vec<Size>,

@@ -3,14 +3,17 @@
 use super::merge::{Counted, Merged};
 use super::shards::Tally;
 use super::stamp::check_stamp;
-use super::{Store, StoredSweep, begin, races, to_json, versions};
+use super::{RewriteRecord, Store, StoredSweep, begin, races, rewrites, to_json, versions};
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
+use crate::profile::rewritten::Rewritten;
+use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::trial::race::Lineup;
-use rusqlite::params;
+use rusqlite::{Connection, params};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
@@ -106,8 +109,10 @@ impl Store {
     pub fn import_profile(&self, profile: &Profile) -> Result<Counted> {
         let contents = &profile.own;
         let stamps = contents.winners.iter().map(|winner| winner.evidence.measured_at.as_str());
+        let rewritten = contents.winners.iter().filter_map(|winner| winner.rewritten.as_ref());
         stamps
             .clone()
+            .chain(rewritten.map(|rewritten| rewritten.winner.evidence.measured_at.as_str()))
             .chain(contents.wrong_baselines.iter().map(|wrong| wrong.measured_at.as_str()))
             .try_for_each(check_stamp)
             .map_err(|why| ErrorKind::Profile.error(format!("a winner's {why}")))?;
@@ -130,8 +135,33 @@ impl Store {
             winners.try_fold(Counted::default(), |mut counted, (winner, device)| {
                 let sweep = begin::find_or_put(connection, &contents.spec, device, &winner.problem)?;
                 counted.add(races::put(connection, sweep, &contents.spec, winner, &Lineup::default())?);
+                if let Some(rewritten) = &winner.rewritten {
+                    counted.add(import_rewritten(connection, &contents.spec, device, rewritten)?);
+                }
                 Ok(counted)
             })
         })
     }
+}
+
+/// Whether the winner was new.
+fn import_rewritten(
+    connection: &Connection,
+    original: &Arc<Spec>,
+    device: &Device,
+    rewritten: &Rewritten,
+) -> rusqlite::Result<bool> {
+    let Rewritten { spec, winner, .. } = rewritten;
+    let problem = &winner.problem;
+    let sweep = rewrites::begin(connection, spec, device, problem)?;
+    let is_new = races::put(connection, sweep, spec, winner, &Lineup::default())?;
+    let record = RewriteRecord {
+        original,
+        rewritten: spec,
+        device,
+        problem,
+        winner: Some(rewritten),
+        is_fresh: false,
+    };
+    record.put(connection, &winner.evidence.measured_at).map(|()| is_new)
 }

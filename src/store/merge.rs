@@ -3,8 +3,8 @@
 
 use super::stamp::check_stamp;
 use super::{
-    Store, StoredSweep, SweepKey, begin, devices, from_json, open, shards, sweeps, trials,
-    unreadable, versions, winners,
+    Store, StoredSweep, SweepKey, begin, devices, from_json, open, rewrites, rewritten, shards,
+    sweeps, trials, unreadable, versions, winners,
 };
 use crate::error::{Error, Result};
 use crate::spec::Bundle;
@@ -16,6 +16,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{
     Connection, Params, Row, Transaction, TransactionBehavior, params, params_from_iter,
 };
+use std::collections::{BTreeMap, BTreeSet};
 
 /// In KiB. With SQLite's default, a large merge would write the same pages again and again.
 const CACHE: i64 = 256 << 10;
@@ -87,7 +88,7 @@ impl Store {
 impl Merge<'_> {
     fn everything(&mut self, only: Option<&[&str]>) -> Result<(), MergeError> {
         let target = self.target;
-        let mut names = std::collections::BTreeMap::new();
+        let mut names = BTreeMap::new();
         let spec = |row: &Row<'_>| -> rusqlite::Result<(String, String, Bundle, String)> {
             Ok((row.get(0)?, row.get(1)?, from_json(row, 2)?, row.get(3)?))
         };
@@ -103,12 +104,14 @@ impl Merge<'_> {
                 Ok(())
             },
         )?;
+        let rewritten = self.rewritten_specs(only)?;
 
         let mut pairs = Vec::new();
         let sweep = |row: &Row<'_>| Ok((sweeps::read(row)?, row.get::<_, String>(4)?));
         let sql = format!("{} ORDER BY sweeps.key", sweeps::SWEEPS);
         self.each(&sql, [], sweep, |_, (theirs, hash)| {
-            if let Some(name) = names.get(&hash) {
+            let name = names.get(&hash);
+            if name.is_some() || rewritten.contains(&hash) {
                 let key =
                     begin::put(target, &hash, &theirs.device, &theirs.problem, &theirs.answer)?;
                 pairs.push((name, theirs.key, StoredSweep { key, ..theirs }));
@@ -118,7 +121,8 @@ impl Merge<'_> {
         for (name, theirs, ours) in pairs {
             self.trials(theirs, ours.key)?;
             self.races(theirs, &ours)?;
-            if only.is_none() {
+            self.rewrites(theirs, ours.key)?;
+            if let Some(name) = name.filter(|_| only.is_none()) {
                 self.shards(name, theirs, &ours)?;
             }
         }
@@ -126,6 +130,29 @@ impl Merge<'_> {
         self.merged.kernels.sort();
         self.merged.kernels.dedup();
         self.ceilings()
+    }
+
+    /// Gives their hashes.
+    fn rewritten_specs(&self, only: Option<&[&str]>) -> Result<BTreeSet<String>, MergeError> {
+        let mut hashes = BTreeSet::new();
+        let spec = |row: &Row<'_>| -> rusqlite::Result<([String; 3], Bundle)> {
+            Ok(([row.get(0)?, row.get(1)?, row.get(2)?], from_json(row, 3)?))
+        };
+        let sql = "SELECT name, hash, space, bundle FROM rewritten_specs";
+        self.each(sql, [], spec, |_, ([name, hash, space], bundle)| {
+            if only.is_none_or(|only| only.contains(&name.as_str())) {
+                rewrites::put_bundle(self.target, [&name, &hash, &space], &bundle)?;
+                hashes.insert(hash);
+            }
+            Ok(())
+        })?;
+        Ok(hashes)
+    }
+
+    fn rewrites(&self, theirs: SweepKey, ours: SweepKey) -> Result<(), MergeError> {
+        let columns = format!("{}, measured_at, own_space", rewritten::LINK);
+        let check = |row: &Row<'_>| rewritten::link(row).and(stamp(row, 6));
+        self.copy("rewrites", &columns, [theirs, ours], Counted::default(), check).map(drop)
     }
 
     fn trials(&mut self, theirs: SweepKey, ours: SweepKey) -> Result<(), MergeError> {
@@ -182,7 +209,7 @@ impl Merge<'_> {
                 row.get(2)?,
             ))
         };
-        let mut counts = std::collections::BTreeSet::new();
+        let mut counts = BTreeSet::new();
         self.each(
             "SELECT number, count, is_finished FROM shards WHERE sweep = ?1",
             [theirs.0],

@@ -3,6 +3,7 @@
 mod answers;
 mod failures;
 mod open;
+mod rewritten;
 mod specs;
 mod sweeps;
 mod winners;
@@ -21,6 +22,8 @@ mod merge;
 #[cfg(feature = "tuner")]
 mod races;
 #[cfg(feature = "tuner")]
+mod rewrites;
+#[cfg(feature = "tuner")]
 mod shards;
 #[cfg(feature = "tuner")]
 mod stamp;
@@ -34,6 +37,7 @@ mod versions;
 #[cfg(feature = "tuner")]
 pub(crate) use {
     import::{Imported, Importer, MissingShards},
+    rewrites::RewriteRecord,
     sweeps::{StoredSweep, SweepKey},
     trials::Provenance,
 };

@@ -8,9 +8,10 @@ use std::path::Path;
 use std::time::Duration;
 
 /// In order. The format version, `user_version`, counts those that have been applied.
-pub(super) const MIGRATIONS: [&str; 2] = [
+pub(super) const MIGRATIONS: [&str; 3] = [
     include_str!("../../migrations/0001_initial.sql"),
     include_str!("../../migrations/0002_answers_and_coverage.sql"),
+    include_str!("../../migrations/0003_rewrites.sql"),
 ];
 
 /// "CLTN", in the file's header.

@@ -65,7 +65,15 @@ fn race(winner: Config, problem: Problem) -> Race {
             finalists: vec![finalist],
             range_limits: Vec::new(),
         },
-        winner: Winner { device: id, driver, problem, config: winner, coverage, evidence },
+        winner: Winner {
+            device: id,
+            driver,
+            problem,
+            config: winner,
+            coverage,
+            evidence,
+            rewritten: None,
+        },
     }
 }
 

@@ -1,14 +1,15 @@
 //! Reads the winners that stand.
 
+use super::rewritten::ReadVersions;
 use super::sweeps::StoredSweep;
 use super::{Store, answers, from_json};
 use crate::error::Result;
 use crate::profile::Profile;
 use crate::profile::coverage::Coverage;
 use crate::profile::winner::{Winner, WinnerFields};
-use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::scope::Scope;
+use crate::spec::{Rewrite, Spec};
 use rusqlite::{Row, params};
 use serde::Deserialize;
 use std::sync::Arc;
@@ -42,10 +43,15 @@ impl Store {
     /// The spec with every winner that is stored for it.
     pub fn profile(&self, spec: Arc<Spec>) -> Result<Profile> {
         let (sweeps, space) = (self.sweeps(&spec)?, spec.space_hash());
-        let mut winners = Vec::new();
+        let (mut winners, mut read) = (Vec::new(), ReadVersions::new());
         for sweep in &sweeps {
-            let standing = self.standing_winner(sweep, Some((&spec, &space)))?;
-            winners.extend(standing.map(|(_, winner)| (Some(sweep.key), winner)));
+            let Some((_, mut winner)) = self.standing_winner(sweep, Some((&spec, &space)))? else {
+                continue;
+            };
+            if spec.rewrite != Rewrite::Off {
+                winner.rewritten = self.rewritten_beside(&spec, (sweep.key, &winner), &mut read)?;
+            }
+            winners.push((Some(sweep.key), winner));
         }
         let winners = self.narrowed(&sweeps, winners)?;
         let wrong_baselines = self.wrong_baselines(&spec, &sweeps, &winners)?;

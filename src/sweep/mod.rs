@@ -2,6 +2,7 @@
 //!
 //! `tuner` resolves what was asked into jobs. `run` takes one job from what the store knows to what
 //! it is told, and in between `tuning` searches, checks and races, with no I/O of its own.
+//! `rewriting` does that twice for a kernel that may be rewritten.
 
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod calibration;
@@ -13,6 +14,7 @@ mod load;
 mod observer;
 mod problems;
 mod result;
+mod rewriting;
 mod run;
 mod settings;
 #[cfg(any(test, feature = "internals"))]
@@ -24,7 +26,7 @@ pub(crate) mod warm_start;
 
 pub(crate) use observer::{Event, Observer};
 pub(crate) use problems::ProblemSet;
-pub(crate) use result::{CacheFit, Conclusion, SweepResult};
+pub(crate) use result::{CacheFit, Conclusion, RewriteResult, SweepResult};
 pub(crate) use settings::Settings;
 pub(crate) use tuner::{Checked, Tuner};
 pub(crate) use tuning::Stage;

@@ -36,6 +36,8 @@ pub(crate) enum Event<'a> {
         device: &'a Device,
         problem: &'a Problem,
         budget: Option<Duration>,
+        /// The spec is the rewriter's, and the user's own has just been swept.
+        is_rewritten: bool,
     },
     /// The trials that stand from earlier runs, and how many this one will add if time allows.
     Planned {

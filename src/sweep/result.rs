@@ -3,6 +3,7 @@
 use super::doubt::Doubt;
 use super::spending::Spending;
 use super::tuning::NoWinner;
+use crate::profile::rewritten::Rewritten;
 use crate::profile::winner::Winner;
 use crate::search::domain::SpaceSize;
 use crate::spec::Spec;
@@ -44,6 +45,17 @@ pub(crate) struct SweepResult {
     /// Other programs or guests took the cores that the sweep needed.
     pub was_busy: bool,
     pub doubt_about_baseline: Option<Doubt>,
+    /// All of the above is about the user's own source. This is `None` unless it was to be rewritten.
+    pub rewriting: Option<RewriteResult>,
+}
+
+pub(crate) enum RewriteResult {
+    /// With the line and the reason.
+    Refused(String),
+    /// An error ended the rewritten spec's sweep.
+    Failed(String),
+    /// `notes` says which rewrites were left out, and why.
+    Swept { result: Box<SweepResult>, notes: Vec<String> },
 }
 
 pub(crate) enum Conclusion {
@@ -70,6 +82,26 @@ impl SweepResult {
         }
     }
 
+    pub(super) fn race_mut(&mut self) -> Option<&mut Race> {
+        match &mut self.conclusion {
+            Conclusion::Raced(race) | Conclusion::Standing(race) => Some(race),
+            Conclusion::Searched | Conclusion::NoWinner(_) => None,
+        }
+    }
+
+    /// The rewritten winner that is served, which may be that of an earlier sweep.
+    pub fn rewritten(&self) -> Option<&Rewritten> {
+        self.winner()?.rewritten.as_deref()
+    }
+
+    /// The sweep of the rewritten spec.
+    pub fn second_stage(&self) -> Option<&SweepResult> {
+        match &self.rewriting {
+            Some(RewriteResult::Swept { result, .. }) => Some(result),
+            _ => None,
+        }
+    }
+
     pub fn winner(&self) -> Option<&Winner> {
         self.race().map(|race| &race.winner)
     }
@@ -87,6 +119,15 @@ impl SweepResult {
             by_kind.entry(failure.kind).or_default().push(failure);
         }
         by_kind
+    }
+
+    pub fn failure_counts(&self) -> BTreeMap<&'static str, usize> {
+        self.failures().into_iter().map(|(kind, all)| (kind.name(), all.len())).collect()
+    }
+
+    /// This sweep, and that of the rewritten spec.
+    pub fn stages(&self) -> impl Iterator<Item = &SweepResult> + Clone {
+        [self].into_iter().chain(self.second_stage())
     }
 
     pub fn baseline_failure(&self) -> Option<&Failure> {

@@ -8,7 +8,7 @@ use super::observer::{Event, Observer};
 use super::result::{Conclusion, SweepResult};
 use super::settings::Settings;
 use super::spending::Spending;
-use super::tuning::{Effort, Ending, History, LEADING_PLACES, Recorder, Stage, Tuning};
+use super::tuning::{Challenge, Effort, Ending, History, LEADING_PLACES, Recorder, Stage, Tuning};
 use super::warm_start;
 use crate::error::Result;
 use crate::profile::coverage::Coverage;
@@ -27,6 +27,7 @@ use crate::worker::bench::DeviceBench;
 use crate::worker::os;
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub(super) struct Run<'a, 'b> {
@@ -70,22 +71,41 @@ impl Recorder for StoreRecorder<'_> {
 }
 
 impl Run<'_, '_> {
-    pub fn run(&mut self, job: &mut Job<'_>) -> Result<SweepResult> {
+    /// A challenge comes with a rewritten spec.
+    pub fn run(
+        &mut self,
+        job: &mut Job<'_>,
+        challenge: Option<Challenge<'_>>,
+    ) -> Result<SweepResult> {
         let Job { spec, attached, space, inspection } = job;
         let (problem, device) = (space.scope().problem, &attached.device);
-        self.observer.event(Event::Started { spec, device, problem, budget: self.effort.budget });
+        let (budget, is_rewritten) = (self.effort.budget, challenge.is_some());
+        self.observer.event(Event::Started { spec, device, problem, budget, is_rewritten });
         let (started, built_before) = (self.bench.elapsed(), self.bench.built.len());
         self.bench.building.take();
-        let key = self.begin(problem, inspection)?;
+        let key = match is_rewritten {
+            true => self.store.begin_rewritten_sweep(spec, device, problem)?,
+            false => self.begin(problem, inspection)?,
+        };
         let (shard, origin) = (space.shard(), &origin(space.shard()));
         let mark_shard = |is_finished| {
-            shard.map_or(Ok(()), |shard| self.store.mark_shard(key, shard, is_finished))
+            shard
+                .filter(|_| !is_rewritten)
+                .map_or(Ok(()), |shard| self.store.mark_shard(key, shard, is_finished))
         };
         mark_shard(false)?;
         let mut history = self.history(key, problem, origin)?;
+        let (related, outside) = match is_rewritten {
+            true => (self.store.rewritten_sweeps_named(spec)?, &[][..]),
+            false => (self.store.sweeps_named(spec)?, &self.settings.priors[..]),
+        };
+        let related: Vec<_> = related.into_iter().filter(|sweep| sweep.key != key).collect();
+        if let Some(Challenge { own_best, .. }) = challenge {
+            history.required =
+                warm_start::leaders_of_other_texts(self.store, &related, device, space, own_best)?;
+        }
         if self.effort.strategy == Strategy::Auto {
-            history.prior =
-                warm_start::prior(self.store, key, device, space, &self.settings.priors)?;
+            history.prior = warm_start::prior(self.store, related, device, space, outside)?;
         }
         let untried = space.size().configs.saturating_sub(history.trials.len() as u64);
         let new_trials = untried.min(self.effort.evals.unwrap_or(u64::MAX));
@@ -105,6 +125,7 @@ impl Run<'_, '_> {
         };
         let mut tuning =
             Tuning::new(self.bench, &mut recorder, space, device, self.effort, started)?;
+        tuning.challenge = challenge;
         let ending = tuning.run(&history)?;
         let has_stopped_early = tuning.has_stopped_early;
         let mut trials: Vec<Trial> = tuning.trials.iter().cloned().collect();
@@ -145,7 +166,7 @@ impl Run<'_, '_> {
             Ending::Searched => mark_shard(true).map(|()| Conclusion::Searched)?,
         };
         if let Conclusion::Raced(race) | Conclusion::Standing(race) = &mut conclusion {
-            self.narrow(race)?;
+            self.as_served(spec, race)?;
         }
         let (builds, elapsed) =
             (self.bench.built.len() - built_before, self.bench.elapsed() - started);
@@ -169,6 +190,7 @@ impl Run<'_, '_> {
             has_stopped_early,
             was_busy: recorder.load.was_busy(device),
             doubt_about_baseline: doubt,
+            rewriting: None,
         })
     }
 
@@ -267,6 +289,7 @@ impl Run<'_, '_> {
             config: finalist.config.clone(),
             coverage,
             evidence,
+            rewritten: None,
         };
         Race { winner, lineup }
     }
@@ -290,10 +313,12 @@ impl Run<'_, '_> {
         self.store.add_race(key, &self.bench.spec, &mut race).map(|()| race)
     }
 
-    /// Gives a race the range that it is served at, which other sweeps may have narrowed.
-    fn narrow(&self, Race { winner, lineup }: &mut Race) -> Result<()> {
-        let stored = self.store.profile(self.bench.spec.clone())?;
+    /// Gives a race the range that it is served at, which other sweeps may have narrowed, and the
+    /// rewritten winner that is served beside it.
+    pub fn as_served(&self, spec: &Arc<Spec>, Race { winner, lineup }: &mut Race) -> Result<()> {
+        let stored = self.store.profile(spec.clone())?;
         let served = stored.own.winners.iter().find(|served| served.key() == winner.key());
+        winner.rewritten = served.and_then(|served| served.rewritten.clone());
         if let Some(served) = served.filter(|served| served.coverage.sizes != winner.coverage.sizes)
         {
             winner.coverage.sizes.clone_from(&served.coverage.sizes);

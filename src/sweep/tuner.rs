@@ -10,11 +10,11 @@ use super::run::Run;
 use super::settings::Settings;
 use crate::error::{ErrorKind, Result};
 use crate::search::space::Space;
-use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
+use crate::spec::{Rewrite, Spec};
 use crate::store::{self, Store};
 use crate::worker::bench::DeviceBench;
 use crate::worker::lock::Wait;
@@ -167,9 +167,16 @@ impl<'a> Tuner<'a> {
         job: &mut Job<'_>,
     ) -> Result<SweepResult> {
         let (settings, observer) = (&self.settings, self.observer);
-        let result =
-            Run { store, bench, settings, effort: settings.effort(job.spec), observer }.run(job)?;
-        observer.finished(&result).map(|()| result)
+        let mut run = Run { store, bench, settings, effort: settings.effort(job.spec), observer };
+        let (result, late_error) = match job.spec.rewrite {
+            Rewrite::Off => (run.run(job, None)?, None),
+            Rewrite::Exact | Rewrite::Any => run.run_and_rewrite(job)?,
+        };
+        observer.finished(&result)?;
+        // Any other error is in the result, and costs only the rewriting.
+        late_error
+            .filter(|error| matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Store))
+            .map_or(Ok(result), Err)
     }
 }
 

@@ -9,12 +9,14 @@ use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
-use crate::spec::scope::as_listed;
-use crate::store::{Store, SweepKey};
+use crate::spec::scope::{Scope, as_listed};
+use crate::store::{Store, StoredSweep};
 use std::sync::Arc;
 
 /// Each costs a trial, for its winner.
 const MOST_SOURCES: usize = 6;
+/// The configs that a rewritten spec takes over from other texts.
+const TAKEN_OVER: usize = 4;
 
 /// What another run has measured.
 pub(crate) struct PriorResults {
@@ -55,10 +57,11 @@ impl PriorResults {
     }
 }
 
-/// From `outside` first, then from other sizes, types, devices, drivers, and earlier versions of the source.
+/// From `outside` first, then from the sweeps of other sizes, types, devices, drivers, and earlier
+/// versions of the source.
 pub(super) fn prior(
     store: &Store,
-    own: SweepKey,
+    mut sweeps: Vec<StoredSweep>,
     device: &Device,
     space: &mut Space<'_>,
     outside: &[PriorResults],
@@ -79,8 +82,6 @@ pub(super) fn prior(
             problem.sizes.iter().map(ratio).sum::<f64>().to_bits(),
         )
     };
-    let mut sweeps = store.sweeps_named(spec)?;
-    sweeps.retain(|sweep| sweep.key != own);
     sweeps.sort_by_key(|sweep| remoteness(&sweep.device, &sweep.problem));
 
     let mut sources: Vec<_> =
@@ -112,6 +113,36 @@ pub(super) fn prior(
         );
     }
     Ok(Prior::new(sources))
+}
+
+/// A rewritten spec's text follows the best config of the user's own source, and the rewriter's
+/// version. These are the fastest configs of the other texts for this device and problem, as configs of
+/// this one: what a shard or an earlier sweep has found must not be lost with its text.
+pub(super) fn leaders_of_other_texts(
+    store: &Store,
+    sweeps: &[StoredSweep],
+    device: &Device,
+    space: &mut Space<'_>,
+    own_best: &Config,
+) -> Result<Vec<Config>> {
+    let Scope { spec, problem, .. } = space.scope();
+    let mut timed = Vec::new();
+    for sweep in sweeps.iter().filter(|sweep| sweep.is_of(device, problem)) {
+        let trials = store.trials(sweep.key)?.into_iter();
+        timed.extend(trials.filter_map(|trial| Some((trial.estimate_ns()?, trial.config))));
+    }
+    timed.sort();
+    let mut leaders = Vec::new();
+    for (_, theirs) in timed.iter().take(TAKEN_OVER) {
+        let values =
+            spec.parameters.iter().zip(space.values()).filter_map(|(parameter, listed)| {
+                let value = theirs.get(&parameter.name).filter(|value| listed.contains(value));
+                Some((parameter.name.clone(), value.or(own_best.get(&parameter.name))?.clone()))
+            });
+        let config = Config::new(values);
+        leaders.extend(space.point(&config).map(|_| config));
+    }
+    Ok(leaders)
 }
 
 /// The results whose configs are in the space.

@@ -29,6 +29,12 @@ pub(crate) struct Finalist {
     pub samples_ns: Vec<u64>,
 }
 
+impl Lineup {
+    pub fn finalist(&self, config: &Config) -> Option<&Finalist> {
+        self.finalists.iter().find(|finalist| finalist.config == *config)
+    }
+}
+
 #[cfg(feature = "tuner")]
 impl Race {
     /// Which sizes a winner's checks reach depends on the time, so later ones may miss a failure.

@@ -1,5 +1,6 @@
 //! Configs, logs and commands for people to read.
 
+pub(crate) mod rewrites;
 pub(crate) mod units;
 pub(crate) mod verdict;
 

@@ -100,6 +100,8 @@ pub(crate) enum Request {
     Streams {
         bytes: u64,
     },
+    /// Replies with what each of the compiler's macros expands to, as a `Vec<Option<String>>`.
+    Macros(Vec<String>),
     /// Builds a program that is known to be good.
     Probe,
 }

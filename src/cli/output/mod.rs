@@ -2,6 +2,7 @@
 
 pub(super) mod progress;
 pub(super) mod result;
+pub(super) mod rewritten;
 
 pub(super) use crate::wording::units;
 pub(super) use crate::wording::{config, gist};

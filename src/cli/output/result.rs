@@ -1,6 +1,7 @@
 //! A winner, as `sweep` and `best` both show it.
 
 use crate::formats::subject::with_subject;
+use crate::profile::rewritten::Rewritten;
 use crate::profile::winner::{Clock, Winner};
 use crate::spec::Spec;
 use crate::spec::config::Config;
@@ -29,6 +30,9 @@ const MEASURED: [&str; 13] = [
     "measured_at",
 ];
 
+/// A label and its text.
+pub(in crate::cli) type Row = (&'static str, String);
+
 pub(in crate::cli) struct Shown<'a> {
     pub spec: &'a Arc<Spec>,
     pub device: &'a Device,
@@ -36,29 +40,34 @@ pub(in crate::cli) struct Shown<'a> {
     pub config: Option<&'a Config>,
     /// Only if it was measured on this device, with this driver and for this problem.
     pub winner: Option<&'a Winner>,
+    /// A config of `spec`, whose `[work]` gives the rates.
+    pub work: Option<&'a Config>,
+    pub rewritten: Option<&'a Rewritten>,
 }
 
 impl<'a> Shown<'a> {
     pub fn of(result: &'a SweepResult) -> Shown<'a> {
         let (SweepResult { spec, device, problem, .. }, winner) = (result, result.winner());
-        Shown { spec, device, problem, config: winner.map(|winner| &winner.config), winner }
+        let config = winner.map(|winner| &winner.config);
+        Shown { spec, device, problem, config, winner, work: config, rewritten: result.rewritten() }
     }
 
     pub fn json(&self) -> Value {
+        let fields = json!({ "kernel": self.spec.name, "rewritten": self.rewritten_json() });
+        with_subject(self.device, self.problem, merged(self.figures(), fields))
+    }
+
+    /// The config, with what was measured of it.
+    pub(super) fn figures(&self) -> Value {
         let [bytes, flops] = self.rates();
-        let mut object = with_subject(
-            self.device,
-            self.problem,
-            json!({
-                "kernel": self.spec.name,
-                "config": self.config,
-                "any_size": self.winner.map(|winner| winner.any_size()),
-                "coverage": self.winner.map(|winner| &winner.coverage),
-                "baseline_in_doubt": self.winner.map(|winner| winner.evidence.baseline_in_doubt),
-                "gb_per_s": bytes,
-                "gflop_per_s": flops,
-            }),
-        );
+        let mut object = json!({
+            "config": self.config,
+            "any_size": self.winner.map(|winner| winner.any_size()),
+            "coverage": self.winner.map(|winner| &winner.coverage),
+            "baseline_in_doubt": self.winner.map(|winner| winner.evidence.baseline_in_doubt),
+            "gb_per_s": bytes,
+            "gflop_per_s": flops,
+        });
         let evidence = json!(self.winner.map(|winner| &winner.evidence));
         MEASURED.into_iter().for_each(|field| object[field] = evidence[field].clone());
         object
@@ -69,7 +78,7 @@ impl<'a> Shown<'a> {
     }
 
     /// The rows for the time, the speed-up and the verdict.
-    pub fn measured_rows(&self) -> Vec<(&'static str, String)> {
+    pub fn measured_rows(&self) -> Vec<Row> {
         let Some(Winner { evidence, .. }) = self.winner else { return Vec::new() };
         let mut time = verdict::time(evidence).phrase;
         time.extend(verdict::rates(self.rates()).iter().map(|rate| format!(", {rate}")));
@@ -85,7 +94,7 @@ impl<'a> Shown<'a> {
     }
 
     /// The rows that say where the winner is served. `limits` says why its range is not wider.
-    pub fn coverage_rows(&self, limits: &[String]) -> Vec<(&'static str, String)> {
+    pub fn coverage_rows(&self, limits: &[String]) -> Vec<Row> {
         let Some(Winner { coverage, .. }) = self.winner else { return Vec::new() };
         let sizes = verdict::sizes(coverage).map(|sizes| match limits {
             [] => sizes,
@@ -101,9 +110,8 @@ impl<'a> Shown<'a> {
     /// GB/s and GFLOP/s, as far as the spec's `[work]` gives them.
     fn rates(&self) -> [Option<f64>; 2] {
         let scope = Scope::new(self.spec, self.problem, Some(self.device)).ok();
-        scope.zip(self.winner).map_or([None; 2], |(mut scope, winner)| {
-            scope.work(&winner.config).map(|amount| Some(amount? / winner.evidence.time_ns as f64))
-        })
+        let work = scope.zip(self.work).map_or([None; 2], |(mut scope, config)| scope.work(config));
+        work.map(|amount| Some(amount? / self.winner?.evidence.time_ns as f64))
     }
 }
 

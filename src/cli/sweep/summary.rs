@@ -1,18 +1,17 @@
 //! What a sweep says when it has finished one problem.
 
 use crate::cli::console::why_no_winner;
-use crate::cli::output::result::{Shown, block, merged};
-use crate::cli::output::{self, units};
+use crate::cli::output::result::{Row, Shown, block, merged};
+use crate::cli::output::{self, rewritten, units};
 use crate::profile::winner::Verdict;
 use crate::sweep::{CacheFit, Conclusion, SweepResult};
+use crate::trial::race::Race;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-
-type Row = (&'static str, String);
+use std::time::Duration;
 
 pub(super) fn json(result: &SweepResult) -> Value {
-    let failures = result.failures().into_iter().map(|(kind, all)| (kind.name(), all.len()));
-    let spent = result.spending.parts().map(|(part, time)| (part, time.as_nanos() as u64));
+    let spent = spent(result).map(|(part, time)| (part, time.as_nanos() as u64));
     let shard = result.shard.map(|(shard, size)| {
         json!({ "index": shard.index, "count": shard.count, "configs": size.configs })
     });
@@ -23,15 +22,16 @@ pub(super) fn json(result: &SweepResult) -> Value {
         "valid_configs_estimated": result.size.is_estimate,
         "shard": shard,
         "new_trials": result.new_trials,
-        "builds": result.builds,
-        "failures": BTreeMap::from_iter(failures),
+        "builds": builds(result),
+        "failures": result.failure_counts(),
         "raced": matches!(result.conclusion, Conclusion::Raced(_)),
         "fits_in_cache": result.cache_fit().map(|(_, fit)| fit == CacheFit::Fits),
-        "elapsed_ns": result.elapsed.as_nanos() as u64,
+        "elapsed_ns": elapsed_ns(result),
         "spent_ns": BTreeMap::from(spent),
         "stopped_early": result.has_stopped_early,
-        "busy": result.was_busy,
+        "busy": was_busy(result),
         "seed": result.seed,
+        "rewriting": rewritten::json(result),
         "error": why_no_winner(result),
     });
     merged(Shown::of(result).json(), additions)
@@ -44,20 +44,24 @@ pub(super) fn text(result: &SweepResult) -> String {
     rows.push(("failed", failures(result)));
     if let Some(race) = result.race() {
         rows.extend(shown.coverage_rows(&race.lineup.range_limits));
-        let evidence = &race.winner.evidence;
-        if let Some(time) = result.time_for_the_rest() {
+    }
+    rows.extend(rewriting(result, &shown));
+    if let Some(winner) = result.winner() {
+        let evidence = &result.rewritten().map_or(winner, |rewritten| &rewritten.winner).evidence;
+        let rest = result.stages().filter_map(SweepResult::time_for_the_rest);
+        if let Some(time) = rest.reduce(Duration::saturating_add) {
             let time = units::roughly(time);
             rows.push(("note", format!("the same command goes on with the search; trying every config that is left would take {time}")));
         }
         if evidence.verdict == Verdict::Inconclusive && !evidence.baseline_in_doubt {
             rows.push(("note", "the next sweep races again; a larger --budget or --tolerance, or a quieter machine, may settle it".into()));
         }
-        if result.was_busy {
+        if was_busy(result) {
             rows.push(("note", "the machine was busy, so on a quiet one the times and the winner may differ; --fresh measures again".into()));
         }
         rows.extend(cache_note(result).map(|note| ("note", note)));
     }
-    if result.has_stopped_early {
+    if result.stages().any(|stage| stage.has_stopped_early) {
         let note =
             "the search stopped early, having long found nothing better; --evals makes it go on";
         rows.push(("note", note.into()));
@@ -75,6 +79,19 @@ fn first_row(result: &SweepResult) -> Row {
     let configs = units::count(size.configs, "config");
     let next = "import every shard, then sweep to race the best";
     ("shard", format!("{shard} has tried {tried} of its {about}{configs}; {next}"))
+}
+
+/// They follow the rows of the user's own source.
+fn rewriting(result: &SweepResult, shown: &Shown<'_>) -> Vec<Row> {
+    let swept = result.second_stage();
+    let is_served = |race: &&Race| result.rewritten().is_some_and(|it| *it.winner == race.winner);
+    let race = swept.and_then(SweepResult::race).filter(is_served);
+    let mut rows = shown.rewritten_rows(race.map_or(&[], |race| &race.lineup.range_limits));
+    rows.extend(rewritten::absence(result));
+    let has_failures = |swept: &&SweepResult| !swept.failures().is_empty();
+    rows.extend(swept.filter(has_failures).map(|swept| ("failed", failures(swept))));
+    rows.extend(rewritten::notes(result).iter().map(|note| ("note", note.clone())));
+    rows
 }
 
 fn failures(result: &SweepResult) -> String {
@@ -101,15 +118,36 @@ fn cache_note(result: &SweepResult) -> Option<String> {
 fn cost(result: &SweepResult) -> Vec<Row> {
     let run = format!(
         "{} and {} in {}",
-        units::count(result.new_trials, "new trial"),
-        units::count(result.builds as u64, "build"),
-        units::time(result.elapsed.as_nanos() as u64)
+        units::count(result.stages().map(|stage| stage.new_trials).sum(), "new trial"),
+        units::count(builds(result), "build"),
+        units::time(elapsed_ns(result))
     );
-    let parts =
-        result.spending.parts().map(|(part, time)| format!("{part} {:.1} s", time.as_secs_f64()));
+    let parts = spent(result).map(|(part, time)| format!("{part} {:.1} s", time.as_secs_f64()));
+    let has_raced = result.stages().any(|stage| matches!(stage.conclusion, Conclusion::Raced(_)));
     match result.conclusion {
-        Conclusion::Raced(_) => vec![("this run", run), ("spent on", parts.join(", "))],
+        _ if has_raced => vec![("this run", run), ("spent on", parts.join(", "))],
         Conclusion::Standing(_) => vec![("this run", run + "; the stored result stands")],
         _ => vec![("this run", run)],
     }
+}
+
+// These count the sweep of the rewritten spec too.
+
+fn builds(result: &SweepResult) -> u64 {
+    result.stages().map(|stage| stage.builds as u64).sum()
+}
+
+fn elapsed_ns(result: &SweepResult) -> u64 {
+    result.stages().map(|stage| stage.elapsed.as_nanos() as u64).sum()
+}
+
+fn was_busy(result: &SweepResult) -> bool {
+    result.stages().any(|stage| stage.was_busy)
+}
+
+fn spent(result: &SweepResult) -> [(&'static str, Duration); 5] {
+    let mut parts = result.spending.parts();
+    let later = result.second_stage().into_iter().flat_map(|stage| stage.spending.parts());
+    parts.iter_mut().zip(later).for_each(|((_, time), (_, more))| *time += more);
+    parts
 }

@@ -52,3 +52,19 @@ pub(crate) struct Changes {
     /// What must be true of a launch, in plain words.
     pub assumptions: Vec<String>,
 }
+
+pub(crate) fn rewrite(_: &Request) -> Result<Rewriting, Refusal> {
+    Err(Refusal::InSpec("this build of cltune has no rewrites".into()))
+}
+
+impl Rewriting {
+    /// `None` where the config runs the user's own source.
+    pub fn changes(&self, _: &Config) -> Option<Changes> {
+        None
+    }
+}
+
+/// The kernel text for one plan of a rewritten spec.
+pub(crate) fn tidy_source(plan: &crate::spec::plan::Plan) -> String {
+    plan.source()
+}

@@ -15,6 +15,7 @@ pub(super) struct Described {
     reason: CString,
     config: CString,
     parameters: Vec<(String, CString)>,
+    rewritten: Option<Box<Described>>,
 }
 
 impl From<&Choice> for Described {
@@ -29,6 +30,7 @@ impl From<&Choice> for Described {
                 .iter()
                 .map(|(name, value)| (name.into(), c_string(crate::spec::macros::tokens(value))))
                 .collect(),
+            rewritten: choice.rewritten().map(|choice| Box::new(choice.into())),
         }
     }
 }
@@ -85,6 +87,11 @@ extern "C" fn cltune_choice_parameter(choice: Option<&Described>, name: Text) ->
 #[unsafe(no_mangle)]
 extern "C" fn cltune_choice_time_ns(choice: Option<&Described>) -> u64 {
     choice.map_or(0, |choice| choice.time_ns)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cltune_choice_rewritten(choice: Option<&Described>) -> Option<&Described> {
+    choice?.rewritten.as_deref()
 }
 
 #[unsafe(no_mangle)]

@@ -48,6 +48,8 @@ impl Tuning<'_, '_> {
         let nominees =
             history.nominees.iter().filter_map(|config| self.space.point(config)).collect();
         let mut search = Search::new(self.effort.strategy, nominees, &history.prior);
+        let starts = self.challenge.map_or(&[][..], |challenge| challenge.starts);
+        search.start_from(starts.iter().filter_map(|config| self.space.point(config)).collect());
         let mut improvement = Improvement {
             tolerance: self.effort.tolerance,
             best_ns: f64::INFINITY,
@@ -57,19 +59,22 @@ impl Tuning<'_, '_> {
         history.trials.iter().for_each(|trial| self.tell(&mut search, &mut improvement, trial));
 
         let mut queue: VecDeque<Config> = VecDeque::new();
-        for config in
-            [&self.baseline].into_iter().chain(holder.filter(|holder| **holder != self.baseline))
-        {
-            if self.trials.get(config).is_none() && self.space.is_in_charge_of(config) {
+        let own_best = self.own_best();
+        let incumbents = [Some(&self.baseline), own_best, holder].into_iter().flatten();
+        for config in incumbents.chain(&history.required) {
+            if self.trials.get(config).is_none()
+                && self.space.is_in_charge_of(config)
+                && !queue.contains(config)
+            {
                 self.space.point(config).into_iter().for_each(|point| search.exclude(point));
                 queue.push_back(config.clone());
             }
         }
         let (required, began) = (queue.len(), self.bench.elapsed());
+        let counted =
+            queue.iter().filter(|&config| *config != self.baseline && Some(config) != own_best);
         let mut allowance =
-            self.effort.evals.unwrap_or(u64::MAX).saturating_sub(
-                queue.iter().filter(|config| **config != self.baseline).count() as u64,
-            );
+            self.effort.evals.unwrap_or(u64::MAX).saturating_sub(counted.count() as u64);
         let mut control = None;
         for tried in 0.. {
             // However short the budget, each run gets on by one config.
@@ -88,15 +93,22 @@ impl Tuning<'_, '_> {
                 }
                 _ => FARTHEST_AHEAD,
             };
+            // Good guesses need no results, so they can all be built at once.
+            let is_in_reach = |search: &Search<'_>, queued: usize| match search.has_nominees() {
+                true if !starts.is_empty() => queued < FARTHEST_AHEAD,
+                _ => queued < reach && !search.awaits_results(),
+            };
             while allowance > 0
-                && (queue.is_empty() || (queue.len() < reach && self.bench.has_room_ahead()))
+                && (queue.is_empty()
+                    || (is_in_reach(&search, queue.len()) && self.bench.has_room_ahead()))
             {
                 let Some(point) = search.propose(self.space, &mut self.rng) else { break };
                 let config = self.space.config(&point);
                 let needs_build = self.bench.announce(self.problem, &config);
                 queue.push_back(config);
                 allowance -= 1;
-                if !needs_build {
+                // One guess may share its program with another, and the next need one of its own.
+                if !needs_build && (starts.is_empty() || !search.has_nominees()) {
                     break;
                 }
             }

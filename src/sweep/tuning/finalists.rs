@@ -94,11 +94,14 @@ impl Tuning<'_, '_> {
             }
         }
         // A baseline that is far behind is served at any size anyway, and may be slow to check.
-        let slow_baseline = Some(self.baseline.clone())
-            .filter(|baseline| self.trials.works(baseline) && !chosen.contains(baseline));
+        // The best of the user's own source has had its checks.
+        for incumbent in [Some(&self.baseline), self.own_best()].into_iter().flatten() {
+            if self.trials.works(incumbent) && !chosen.contains(incumbent) {
+                chosen.push(incumbent.clone());
+            }
+        }
         let entrant = |config| Finalist { config, samples_ns: Vec::new() };
-        let finalists: Vec<Finalist> =
-            chosen.into_iter().chain(slow_baseline).map(entrant).collect();
+        let finalists: Vec<Finalist> = chosen.into_iter().map(entrant).collect();
         let added: Vec<Config> = finalists
             .iter()
             .map(|finalist| finalist.config.clone())

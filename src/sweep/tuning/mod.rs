@@ -63,9 +63,22 @@ pub(crate) struct History {
     pub race: Option<Race>,
     /// Tried first, by any strategy.
     pub nominees: Vec<Config>,
+    /// Tried before those, however little the budget allows.
+    pub required: Vec<Config>,
     pub prior: Prior,
     /// The fastest of each node and shard, best first, if any trial was timed elsewhere.
     pub leaders: Vec<Config>,
+}
+
+/// What sets the tuning of a rewritten spec apart.
+#[derive(Clone, Copy)]
+pub(crate) struct Challenge<'a> {
+    /// The best config of the user's own source. No other wins unless it is shown to be faster.
+    pub own_best: &'a Config,
+    /// Good first guesses, best first.
+    pub starts: &'a [Config],
+    /// The scalars that a config has made constants.
+    pub constants: &'a dyn Fn(&Config) -> Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -97,6 +110,7 @@ pub(crate) struct Tuning<'a, 's> {
     pub trials: Trials<'a>,
     /// The search ended because more of it was unlikely to pay.
     pub has_stopped_early: bool,
+    pub challenge: Option<Challenge<'a>>,
     space: &'a mut Space<'s>,
     device: &'a Device,
     problem: &'s Problem,
@@ -156,6 +170,7 @@ impl<'a, 's> Tuning<'a, 's> {
             load_cost: None,
             lap_cost: Duration::ZERO,
             has_stopped_early: false,
+            challenge: None,
             check_cost: Duration::ZERO,
             last_timed_round: None,
             rechecked: BTreeMap::new(),
@@ -179,16 +194,18 @@ impl<'a, 's> Tuning<'a, 's> {
         if self.space.shard().is_some() {
             return self.search(None, history).map(|()| Ending::Searched);
         }
-        let holder = history
-            .race
-            .as_ref()
+        // A rewritten winner holds its place only if it has raced the present best of the own source.
+        let stored = history.race.as_ref().filter(|race| {
+            self.own_best().is_none_or(|own_best| race.lineup.finalist(own_best).is_some())
+        });
+        let holder = stored
             .map(|race| race.winner.config.clone())
-            .filter(|config| self.is_allowed(config));
+            .filter(|config| self.is_allowed(config) || Some(config) == self.own_best());
         // In a fresh sweep the stored winner has no trial that stands.
         let is_fresh = holder.as_ref().is_some_and(|holder| self.trials.get(holder).is_none());
         self.search(holder.as_ref(), history)?;
         if !is_fresh
-            && let Some(race) = &history.race
+            && let Some(race) = stored
             && self.still_stands(race, holder.as_ref())
         {
             return Ok(Ending::Standing(race.clone()));
@@ -198,7 +215,8 @@ impl<'a, 's> Tuning<'a, 's> {
                 return Ok(Ending::NoWinner(self.trials.why_nothing_works()));
             };
             let failures = self.trials.failures();
-            match self.race(&mut lineup, holder.as_ref())? {
+            let holder = holder.as_ref().filter(|holder| self.trials.works(holder));
+            match self.race(&mut lineup, holder.or(self.own_best()))? {
                 Some(finish) => {
                     if let Some(coverage) = self.check_winner(&finish, &mut lineup)? {
                         return Ok(Ending::Raced(finish, lineup, coverage));
@@ -210,6 +228,10 @@ impl<'a, 's> Tuning<'a, 's> {
                 }
             }
         }
+    }
+
+    fn own_best(&self) -> Option<&'a Config> {
+        self.challenge.map(|challenge| challenge.own_best)
     }
 
     fn still_stands(&mut self, race: &Race, holder: Option<&Config>) -> bool {

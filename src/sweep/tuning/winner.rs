@@ -36,6 +36,12 @@ impl Tuning<'_, '_> {
         lineup: &mut Lineup,
     ) -> Result<Option<Coverage>, StageError> {
         let config = &lineup.finalists[finish.winner].config;
+        if self.challenge.is_some()
+            && [Some(&self.baseline), self.own_best()].contains(&Some(config))
+        {
+            // The user's own source is served as its own sweep has checked it.
+            return Ok(Some(Coverage { data_sets: 1, ..Coverage::only(self.problem) }));
+        }
         let allowance = self.allowance();
         let deadline = self.bench.elapsed() + allowance;
         let Some(data) = self.finish_rechecks(config, allowance.mul_f64(DATA_SHARE))? else {
@@ -45,12 +51,17 @@ impl Tuning<'_, '_> {
         self.check_scalars(config, &data.problem, &mut coverage)?;
 
         let spec = self.space.scope().spec;
-        let near = Neighbourhood { spec, device: self.device, tuned: self.problem, config };
+        let constants = self.challenge.map_or(Vec::new(), |it| (it.constants)(config));
+        coverage.scalars.retain(|name, _| !constants.contains(name));
+        let fixed = &spec.sizes_read_by(&constants);
+        let near = Neighbourhood { spec, device: self.device, tuned: self.problem, config, fixed };
         let winner_ns = finish.time_ns.value;
         let speedup = finish.speedup.filter(|_| *config != self.baseline);
         let baseline_ns = speedup.map(|speedup| (speedup.value * winner_ns) as u64);
         let mut prober = Prober::new(near, winner_ns as u64, baseline_ns, self.check_cost);
-        let limits = self.check_sizes(&mut prober, &mut coverage, data.failed_size, deadline)?;
+        let mut limits =
+            self.check_sizes(&mut prober, &mut coverage, data.failed_size, deadline)?;
+        limits.extend((!fixed.is_empty()).then_some(Limit::Constants));
         self.bench.retract();
 
         let is_failure = |limit: &Limit| matches!(limit, Limit::Failed(..) | Limit::NoAnswer(..));

@@ -110,6 +110,25 @@ impl<'a> DeviceBench<'a> {
         Ok(outcome)
     }
 
+    /// Goes on with another spec, in the same turn on the device and by the same clock. The workers
+    /// of the present one end, and so free their memory.
+    pub fn switch_to(&mut self, spec: &Arc<Spec>) {
+        if Arc::ptr_eq(spec, &self.spec) {
+            return;
+        }
+        (self.worker, self.data, self.reference) = (None, None, None);
+        self.built.clear();
+        (self.spec, self.setup.bundle) = (spec.clone(), spec.bundle.clone());
+        // A rewritten spec names the data files of the one that it was written from.
+        self.setup.folder = spec.folder.clone().map(Into::into).or(self.setup.folder.take());
+        self.lookahead = Lookahead::new(self.workers.clone(), spec.clone(), &mut self.setup);
+    }
+
+    /// What the device's compiler expands each of these to, or `None` where it defines no such macro.
+    pub fn macros(&mut self, names: &[String]) -> Result<Outcome<Vec<Option<String>>>> {
+        self.ask(&Request::Macros(names.into()))
+    }
+
     /// On the loaded data.
     pub fn round_trip(&mut self, config: &Config) -> Result<Outcome<RoundTrip>> {
         let timed = self.run(&Request::RoundTrip(config.clone()));

@@ -3,6 +3,7 @@
 mod arguments;
 mod ceilings;
 mod loaded;
+mod macros;
 mod round_trip;
 mod session;
 mod watchdog;
@@ -78,6 +79,7 @@ pub(crate) fn serve() -> ! {
             (Request::Streams { bytes }, Some(session)) => {
                 watchdog.reply(session.meter(|meter| meter.streams(bytes)))
             }
+            (Request::Macros(names), Some(session)) => watchdog.reply(session.macros(&names)),
             (Request::Probe, Some(session)) => watchdog.reply(session.probe()),
             (_, None) => break,
         }

@@ -3,7 +3,7 @@
 use super::ceilings::CeilingMeter;
 use super::loaded::{Done, KEPT, Loaded, nothing_loaded, wrong};
 use super::watchdog::Watchdog;
-use super::{arguments, round_trip};
+use super::{arguments, macros, round_trip};
 use crate::error::{Error, ErrorKind};
 use crate::opencl::cache::Slot;
 use crate::opencl::handle::Program;
@@ -236,6 +236,10 @@ impl Session {
             Slot::new(folder, &self.harness.device, &plan.source(), plan.options()).save(&program);
         }
         Ok(())
+    }
+
+    pub fn macros(&self, names: &[String]) -> Done<Vec<Option<String>>> {
+        Ok(macros::expand(&self.harness, &self.spec.options, names)?)
     }
 
     pub fn probe(&mut self) -> Done<()> {
