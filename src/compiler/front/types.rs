@@ -50,6 +50,12 @@ pub struct Length {
     pub value: u64,
 }
 
+impl Length {
+    pub fn of(value: u64) -> Length {
+        Length { text: value.to_string(), value }
+    }
+}
+
 /// A struct or a union.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
