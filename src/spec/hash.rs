@@ -52,6 +52,7 @@ pub(super) fn of(spec: &Spec) -> String {
         for (key, is_on) in [("allow_nan", buffer.allow_nan), ("any_order", buffer.any_order)] {
             facts.extend(is_on.then(|| fact([key, &buffer.name])));
         }
+        facts.extend(buffer.total.map(|total| fact(["total", &buffer.name, total.name()])));
     }
     // The order of a table's keys decides nothing. That of the launches does.
     facts.sort();

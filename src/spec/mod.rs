@@ -124,6 +124,25 @@ pub(crate) struct BufferSpec {
     pub expect: Option<Init>,
     pub allow_nan: bool,
     pub any_order: bool,
+    pub total: Option<Total>,
+}
+
+/// All that the user wants of an output, whichever of its elements hold the parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Total {
+    Sum,
+    Min,
+    Max,
+}
+
+impl Total {
+    pub fn name(self) -> &'static str {
+        match self {
+            Total::Sum => "sum",
+            Total::Min => "min",
+            Total::Max => "max",
+        }
+    }
 }
 
 /// What a buffer holds at the start, or is expected to at the end.

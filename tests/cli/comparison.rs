@@ -88,6 +88,47 @@ fn a_free_order_is_compared_as_a_multiset_in_the_places_that_are_written() {
     assert_outcomes(&sandbox, &["ok", "ok", "ok", "wrong", "wrong"]);
 }
 
+/// Sweeps a kernel in which `V` says where the parts of a total go.
+fn totals(element: &str, total: &str, join: &str, neutral: &str, init: &str) -> Sandbox {
+    custom(
+        &format!(
+            "kernel void k(global {element} *y, global const {element} *x, uint v) {{
+                for (uint part = 0; part < (v == 3 ? 1 : 4); part++) y[part] = {neutral};
+                for (uint k = 0; k < (v == 2 ? 255 : 256); k++) {{
+                    const uint part = v ? 0 : k % 4;
+                    const {element} a = y[part], b = x[255 - k];
+                    y[part] = {join};
+                }}
+            }}"
+        ),
+        &format!(
+            r#"parameters = {{ V = [0, 1, 2, 3] }}
+            args.y = {{ type = "{element}", len = 5, role = "out", total = "{total}" }}
+            args.x = {{ type = "{element}", len = 256, role = "in", init = {init} }}
+            launch = [{{ kernel = "k", global = 1, args = ["y", "x", {{ u32 = "V" }}] }}]"#
+        ),
+    )
+}
+
+#[test]
+fn a_total_may_lie_anywhere_but_lose_no_term_and_leave_no_part_unwritten() {
+    for (element, total, join, neutral, init) in [
+        ("float", "sum", "a + b", "0", "{ uniform = [-1, 1] }"),
+        ("float", "max", "fmax(a, b)", "-INFINITY", "{ expr = '-1 - i' }"),
+        ("int", "min", "min(a, b)", "INT_MAX", "{ expr = 'i - 7' }"),
+    ] {
+        let sandbox = totals(element, total, join, neutral, init);
+        let trials = assert_outcomes(&sandbox, &["ok", "ok", "wrong", "wrong"]);
+        assert_trial(&trials, ("V", 2), "wrong", &[&format!("the {total} of `y` is")]);
+        assert_trial(&trials, ("V", 3), "wrong", &["`y`[1] is unwritten"]);
+    }
+}
+
+#[test]
+fn a_total_that_wraps_is_wrong() {
+    assert_outcomes(&totals("uint", "sum", "a + b", "0", "{ expr = '2 ** 25' }"), &["ok", "wrong"]);
+}
+
 #[test]
 fn indices_that_work_items_append_as_they_arrive_have_a_winner() {
     let sandbox = custom(

@@ -6,14 +6,25 @@ use super::node::{Entry, Node, Read, Table};
 use crate::spec::element::ElementType;
 use crate::spec::expr::Value;
 use crate::spec::plan::Role;
-use crate::spec::{BufferSpec, DataFile, Init, ScalarSpec, TypeRef};
+use crate::spec::{BufferSpec, DataFile, Init, ScalarSpec, Total, TypeRef};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::suggest;
 use std::ops::Range;
 
 const MOST_ARGS: usize = 128;
-const KEYS: [&str; 10] =
-    ["type", "len", "value", "role", "init", "rtol", "atol", "expect", "allow_nan", "any_order"];
+const KEYS: [&str; 11] = [
+    "type",
+    "len",
+    "value",
+    "role",
+    "init",
+    "rtol",
+    "atol",
+    "expect",
+    "allow_nan",
+    "any_order",
+    "total",
+];
 const ROLES: [(&str, Role); 4] =
     [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut), ("scratch", Role::Scratch)];
 
@@ -110,6 +121,7 @@ impl Reader<'_> {
             expect: fields.get("expect").map(|node| self.expect(node)).transpose()?,
             allow_nan: output_switch(fields, "allow_nan", role)?,
             any_order: output_switch(fields, "any_order", role)?,
+            total: output_key(fields, "total", role)?.map(total).transpose()?,
         };
         match fields.get("init") {
             Some(node) if role.is_input() => buffer.init = self.init(node)?,
@@ -123,6 +135,10 @@ impl Reader<'_> {
         }
         if let Some(node) = fields.get("expect").filter(|_| !role.is_output()) {
             return Err(node.fault("only an \"out\" or \"inout\" buffer has an expected result"));
+        }
+        if let Some(node) = fields.get("total").filter(|_| buffer.any_order) {
+            let fault = node.fault("a total is the same in any order");
+            return Err(fault.hint("leave out `any_order`"));
         }
         Ok(buffer)
     }
@@ -200,15 +216,27 @@ fn role(node: Node<'_>) -> Read<Role> {
 }
 
 /// A key that says how an output is compared.
-fn output_switch(fields: &Table<'_>, key: &str, role: Role) -> Read<bool> {
-    let Some(node) = fields.get(key) else { return Ok(false) };
-    match node.literal() {
-        _ if !role.is_output() => Err(node.fault(format!(
+fn output_key<'a>(fields: &Table<'a>, key: &str, role: Role) -> Read<Option<Node<'a>>> {
+    match fields.get(key) {
+        Some(node) if !role.is_output() => Err(node.fault(format!(
             "only an \"out\" or \"inout\" buffer is compared, and can have `{key}`"
         ))),
+        node => Ok(node),
+    }
+}
+
+fn output_switch(fields: &Table<'_>, key: &str, role: Role) -> Read<bool> {
+    let Some(node) = output_key(fields, key, role)? else { return Ok(false) };
+    match node.literal() {
         Ok(Value::Bool(is_on)) => Ok(is_on),
         _ => Err(node.mismatch("true or false")),
     }
+}
+
+fn total(node: Node<'_>) -> Read<Total> {
+    let mut totals = [Total::Sum, Total::Min, Total::Max].into_iter();
+    let found = totals.find(|total| node.as_str() == Some(total.name()));
+    found.ok_or_else(|| node.fault("`total` is \"sum\", \"min\" or \"max\""))
 }
 
 fn tolerance(node: Node<'_>) -> Read<f64> {

@@ -65,6 +65,8 @@ fn the_hash_changes_with_all_that_decides_what_runs() {
         ("\"out\"", "\"out\", rtol = 0.5"),
         ("\"out\"", "\"out\", allow_nan = true"),
         ("\"out\"", "\"out\", any_order = true"),
+        ("\"out\"", "\"out\", total = 'sum'"),
+        ("\"out\"", "\"out\", total = 'max'"),
         ("\"out\"", "\"out\", atol = 0.5"),
         ("\"in\"", "\"in\", init = \"zeros\""),
         ("\"in\"", "\"in\", init = { uniform = [0, 2] }"),

@@ -190,7 +190,7 @@ impl Loaded {
         if let Some(damage) = self.data.damage(harness, plan)? {
             return Ok(Some(damage));
         }
-        self.data.sort(harness)?;
+        self.data.arrange(harness)?;
         loop {
             let mismatch = self.data.mismatch(harness, self.nudges.is_some())?;
             let Some(Mismatch { detail, may_be_cancellation }) = mismatch else { return Ok(None) };

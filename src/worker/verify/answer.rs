@@ -7,9 +7,9 @@
 use super::harness::{Array, Difference, Harness, Tolerance, epsilon, real_bits};
 use crate::error::Result;
 use crate::opencl::handle::Memory;
-use crate::spec::BufferSpec;
 use crate::spec::element::ElementType;
 use crate::spec::scalar::Scalar;
+use crate::spec::{BufferSpec, Total};
 use std::sync::Arc;
 
 /// The cap on a margin is this share of the answer's typical magnitude, so that an answer whose
@@ -47,6 +47,7 @@ pub(super) struct Answer {
     /// Whether it is the spec's `expect`, and not the reference's result.
     pub is_expected: bool,
     pub is_any_order: bool,
+    pub total: Option<Total>,
     name: Arc<str>,
     rtol: f64,
     /// With one, there is no margin.
@@ -75,6 +76,7 @@ impl Answer {
             memory,
             is_expected: false,
             is_any_order: spec.any_order,
+            total: spec.total,
             name: spec.name.clone(),
             rtol: spec.rtol.unwrap_or(default_rtol(element)),
             atol: spec.atol.or((!element.is_float()).then_some(0.0)),
@@ -221,10 +223,19 @@ impl Answer {
         };
         let (actual, expected) = (show(output.memory)?, show(&self.memory)?);
         let sorted = if self.is_any_order { "once sorted, " } else { "" };
-        let mut detail = format!(
-            "{sorted}`{name}`[{first}] is {actual}, expected {expected} ({count} of {len} elements differ)"
-        );
         let is_number = |shown: &str| shown != "unwritten";
+        let mut detail = match self.total {
+            Some(total) if first == 0 && is_number(&actual) && is_number(&expected) => {
+                format!("the {} of `{name}` is {actual}, expected {expected}", total.name())
+            }
+            Some(total) => format!(
+                "with its {} moved to the front, `{name}`[{first}] is {actual}, expected {expected}",
+                total.name()
+            ),
+            None => format!(
+                "{sorted}`{name}`[{first}] is {actual}, expected {expected} ({count} of {len} elements differ)"
+            ),
+        };
         if largest_error.is_finite() && is_number(&actual) && is_number(&expected) {
             detail += &format!("; the largest error is {}", short(largest_error));
         }

@@ -8,6 +8,7 @@ pub(crate) mod npy;
 mod order;
 mod sensitivity;
 mod start;
+mod total;
 
 pub(crate) use answer::Mismatch;
 pub(crate) use draw::Thinning;
@@ -136,8 +137,13 @@ impl DeviceData {
             if let Some(index) = answer.survey(harness, output)? {
                 return Ok(Reference::NotANumber { buffer: spec.name.to_string(), index });
             }
-            if spec.any_order {
-                order::sort(harness, Array { memory: &answer.memory, ..output }, poison)?;
+            let kept = Array { memory: &answer.memory, ..output };
+            if let Some(total) = spec.total {
+                total::fold(harness, kept, poison, total)?;
+                // The margin must follow the total's magnitude, and not that of its parts.
+                answer.survey(harness, output)?;
+            } else if spec.any_order {
+                order::sort(harness, kept, poison)?;
             }
             held.answer = Some(answer);
         }
@@ -214,14 +220,16 @@ impl DeviceData {
         Ok(None)
     }
 
-    /// Sorts the outputs whose order is free, as their answers are.
-    pub fn sort(&self, harness: &Harness) -> Called<()> {
-        self.answers()
-            .filter(|(_, answer)| answer.is_any_order)
-            .try_for_each(|(held, _)| order::sort(harness, held.array(), held.guarded.poison))
+    /// Sorts the outputs whose order is free, and folds those with a total, as their answers are.
+    pub fn arrange(&self, harness: &Harness) -> Called<()> {
+        self.answers().try_for_each(|(held, answer)| match answer.total {
+            Some(total) => total::fold(harness, held.array(), held.guarded.poison, total),
+            None if answer.is_any_order => order::sort(harness, held.array(), held.guarded.poison),
+            None => Ok(()),
+        })
     }
 
-    /// The first of the sorted outputs that is not right. `can_sense` is as for `Answer::compare`.
+    /// The first of the arranged outputs that is not right. `can_sense` is as for `Answer::compare`.
     pub fn mismatch(&self, harness: &mut Harness, can_sense: bool) -> Result<Option<Mismatch>> {
         let mut found =
             self.answers().map(|(held, answer)| answer.compare(harness, held.array(), can_sense));

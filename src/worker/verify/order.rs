@@ -10,16 +10,21 @@ use crate::spec::scalar::Scalar;
 pub(super) fn sort(harness: &Harness, array: Array<'_>, poison: Scalar) -> Called<()> {
     let (element, size) = (array.element, array.element.size());
     let mut bytes = harness.queue.read(array.memory, 0, array.len * size)?;
-    // A narrow integer may equal the poison by chance, and then has no place of its own.
-    let is_poison_certain = element.is_float() || size >= 4;
-    let is_written = |place: &[u8]| !is_poison_certain || place != poison.as_bytes();
-    let written = bytes.chunks(size).filter(|place| is_written(place));
+    let written = bytes.chunks(size).filter(|place| is_written(place, poison));
     let mut values: Vec<Scalar> = written.map(|place| Scalar::from_bytes(element, place)).collect();
     values.sort_by_cached_key(rank);
-    for (place, value) in bytes.chunks_mut(size).filter(|place| is_written(place)).zip(values) {
+    for (place, value) in
+        bytes.chunks_mut(size).filter(|place| is_written(place, poison)).zip(values)
+    {
         place.copy_from_slice(value.as_bytes());
     }
     harness.queue.write(array.memory, 0, &bytes)
+}
+
+/// A narrow integer may equal the poison by chance, so each counts as written.
+pub(super) fn is_written(place: &[u8], poison: Scalar) -> bool {
+    let is_poison_certain = poison.element().is_float() || poison.element().size() >= 4;
+    !is_poison_certain || place != poison.as_bytes()
 }
 
 /// Rises with the value. A NaN of either sign comes last.

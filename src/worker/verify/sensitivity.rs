@@ -66,7 +66,7 @@ impl DeviceData {
             self.poison(harness, reference)?;
             self.0.iter().try_for_each(|held| held.restore_nudged(harness, nudge, direction))?;
             run_reference(harness)?;
-            Ok(self.sort(harness).map_err(Error::from)?)
+            Ok(self.arrange(harness).map_err(Error::from)?)
         };
         // The reference need not give what is expected, and its error is no sensitivity.
         let mut centres = Vec::new();
