@@ -25,7 +25,6 @@ impl Advice<'_> {
             Some(self.against_host()),
             self.about_transfers(),
             Some(self.about_tuning()),
-            self.about_passes(),
             self.about_cores(),
         ];
         sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
@@ -137,11 +136,23 @@ impl Advice<'_> {
                 " It is near the limit of arithmetic, so only doing less of it would gain much more."
             }
         };
-        change + rest
+        self.about_rewriting().unwrap_or(change) + rest
     }
 
-    fn about_passes(&self) -> Option<String> {
-        Some(format!("Here {}.", rewrites::passes(&self.result.rewritten()?.changes)?))
+    fn about_rewriting(&self) -> Option<String> {
+        let rewritten = self.result.rewritten()?;
+        let speedup = rewritten.winner.evidence.speedup;
+        let speedup = speedup.map(|it| format!(", which is {} as fast as the baseline", times(it)));
+        let passes = rewritten.changes.passes.map(|passes| match passes {
+            1 => " Its reduction is fastest in 1 pass.".into(),
+            _ => format!(" Its reduction is fastest in {passes} passes."),
+        });
+        Some(format!(
+            "Use the rewritten kernel{}: {}.{}",
+            speedup.unwrap_or_default(),
+            rewrites::gain(&self.result.spec, rewritten),
+            passes.unwrap_or_default()
+        ))
     }
 
     /// Where a CPU device gains more than its cores could give.

@@ -6,9 +6,11 @@
 use super::sizes::SizeSeries;
 use super::{Measured, Step, Swept};
 use crate::error::Result;
+use crate::profile::winner::Rewritten;
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
+use crate::trial::Trial;
 use crate::trial::bench::Bench;
 use crate::trial::bench::DataSet;
 use crate::worker::bench::DeviceBench;
@@ -27,6 +29,28 @@ pub(super) struct SizeWinner {
     pub trip: RoundTrip,
 }
 
+/// What may be faster than the winner at another size, of the winner's own spec.
+pub(super) struct Rivals<'a> {
+    baseline: Config,
+    other_winners: &'a [Config],
+    trials: &'a [Trial],
+}
+
+impl<'a> Rivals<'a> {
+    pub fn of_own(swept: &Swept<'a, '_>) -> Rivals<'a> {
+        let Swept { result, other_winners, .. } = *swept;
+        Rivals { baseline: result.baseline.clone(), other_winners, trials: &result.trials }
+    }
+
+    /// The user's own source alone, since each rewritten config may need a build at each size.
+    pub fn of_rewritten(swept: &Swept<'_, '_>, rewritten: &Rewritten) -> Result<Rivals<'a>> {
+        let (spec, result) = (&rewritten.spec, swept.result);
+        let baseline = Scope::new(spec, &result.problem, Some(&result.device))?.baseline();
+        let baseline = baseline.map_err(|fault| spec.show(&fault))?;
+        Ok(Rivals { baseline, other_winners: &[], trials: &[] })
+    }
+}
+
 #[derive(Clone)]
 struct Candidate<'a> {
     config: &'a Config,
@@ -37,11 +61,14 @@ struct Candidate<'a> {
 /// Smallest first, with the winner at the problem's own size among them.
 pub(super) fn time_sizes(
     bench: &mut DeviceBench<'_>,
-    swept: &Swept<'_, '_>,
+    problem: &Problem,
     winner: &Measured,
+    rivals: &Rivals<'_>,
     on_step: &dyn Fn(Step<'_>),
 ) -> Result<Vec<SizeWinner>> {
-    let Scope { spec, problem, .. } = swept.space.scope();
+    let spec = &winner.plan.spec;
+    let candidates =
+        candidates(Scope::new(spec, problem, Some(&bench.attached.device))?, winner, rivals);
     let series = SizeSeries::new(spec, &bench.attached.device, problem);
     let mut size_winners = vec![SizeWinner {
         problem: problem.clone(),
@@ -52,14 +79,14 @@ pub(super) fn time_sizes(
         [(series.down().collect(), 0.5), (series.up().collect(), 2.0)];
     for (problems, growth) in directions {
         let (mut candidates, mut cost) =
-            (candidates(swept), Duration::from_nanos(winner.trip.with_transfers_ns) * 8);
+            (candidates.clone(), Duration::from_nanos(winner.trip.with_transfers_ns) * 8);
         for problem in problems {
             if growth > 1.0 && cost > LONGEST_SIZE {
                 break;
             }
             candidates.iter_mut().for_each(|candidate| candidate.time_ns *= growth);
             let mut scope = Scope::new(spec, &problem, Some(&bench.attached.device))?;
-            let allowed = allowed(&mut scope, &swept.result.baseline, &mut candidates);
+            let allowed = allowed(&mut scope, &rivals.baseline, &mut candidates);
             if allowed.is_empty() {
                 continue;
             }
@@ -76,11 +103,13 @@ pub(super) fn time_sizes(
 }
 
 /// The winner, the baseline, the winners at other sizes, and the config with the most work-items.
-fn candidates<'a>(swept: &Swept<'a, '_>) -> Vec<Candidate<'a>> {
-    let mut scope = swept.space.scope();
-    let working = || {
-        swept.result.trials.iter().filter_map(|trial| Some((&trial.config, trial.estimate_ns()?)))
-    };
+fn candidates<'a>(
+    mut scope: Scope<'_>,
+    winner: &'a Measured,
+    rivals: &'a Rivals<'_>,
+) -> Vec<Candidate<'a>> {
+    let working =
+        || rivals.trials.iter().filter_map(|trial| Some((&trial.config, trial.estimate_ns()?)));
     let widest = working().max_by_key(|(config, nanoseconds)| {
         let items = scope
             .plan(config)
@@ -89,12 +118,12 @@ fn candidates<'a>(swept: &Swept<'a, '_>) -> Vec<Candidate<'a>> {
         (items, std::cmp::Reverse(*nanoseconds))
     });
     let mut all: Vec<Candidate<'a>> = Vec::new();
-    for config in [&swept.winner.config, &swept.result.baseline]
+    for config in [&winner.config, &rivals.baseline]
         .into_iter()
-        .chain(swept.other_winners)
+        .chain(rivals.other_winners)
         .chain(widest.map(|(config, _)| config))
     {
-        let trial = swept.result.trials.iter().find(|trial| trial.config == *config);
+        let trial = rivals.trials.iter().find(|trial| trial.config == *config);
         if trial.is_none_or(|trial| trial.result.is_ok())
             && all.iter().all(|known| known.config != config)
         {

@@ -1,6 +1,6 @@
 //! Sweeps a kernel, and then measures all else that the advice rests on.
 
-use super::by_size::{SizeWinner, time_sizes};
+use super::by_size::{Rivals, SizeWinner, time_sizes};
 use super::host::{Host, HostTimes};
 use super::limit::{Limit, Work};
 use super::payoff::Payoff;
@@ -8,8 +8,10 @@ use super::sizes::SizeSeries;
 use super::{Advice, HostKind, Measured, SizeTimes, Step, Swept, effects, warnings};
 use crate::error::{ErrorKind, Result};
 use crate::profile::shipped::shipped;
+use crate::profile::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::config::Config;
+use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::store::Store;
 use crate::sweep::{ProblemSet, SweepResult, Tuner};
@@ -86,26 +88,28 @@ fn measure<'a>(
     let (spec, problem, evidence) = (scope.spec, scope.problem, &swept.winner.evidence);
 
     on_step(Step::Transfers);
-    let reference = bench.load(problem, &DataSet::default())?;
-    if !reference.is_loaded() {
-        return Err(ErrorKind::NotFound.error(reference.describe(spec)));
-    }
-    let mut measured = |config: &Config, time_ns| -> Result<Outcome<Measured>> {
-        let plan = scope.plan(config).map_err(|fault| spec.show(&fault))?;
-        let trip = bench.round_trip(config)?.into_result();
-        Ok(trip.map(|trip| Measured { config: config.clone(), plan, time_ns, trip }).into())
-    };
-    let time_ns = evidence.time_ns as f64;
-    let winner = measured(&swept.winner.config, time_ns)?.into_result().map_err(|failure| {
-        ErrorKind::NotFound.error(format!("the winner no longer runs: {failure}"))
-    })?;
+    let own_winner = measure_winner(&mut bench, swept.winner)?;
     let baseline = match evidence.speedup {
-        _ if winner.config == swept.result.baseline => Some(winner.clone()),
-        Some(speedup) => measured(&swept.result.baseline, time_ns * speedup)?.done(),
+        _ if own_winner.config == swept.result.baseline => Some(own_winner.clone()),
+        Some(speedup) => {
+            let time_ns = own_winner.time_ns * speedup;
+            measure_config(&mut bench, problem, &swept.result.baseline, time_ns)?.done()
+        }
         None => None,
     };
+    let rewritten = swept.result.rewritten();
+    let (winner, rivals) = match rewritten {
+        Some(rewritten) => {
+            bench.switch_to(&rewritten.spec);
+            (
+                measure_winner(&mut bench, &rewritten.winner)?,
+                Rivals::of_rewritten(swept, rewritten)?,
+            )
+        }
+        None => (own_winner.clone(), Rivals::of_own(swept)),
+    };
 
-    let size_winners = time_sizes(&mut bench, swept, &winner, on_step)?;
+    let size_winners = time_sizes(&mut bench, problem, &winner, &rivals, on_step)?;
     let own_size = size_winners.partition_point(|size_winner| size_winner.problem < *problem);
     on_step(Step::Ceilings);
     let ceilings = bench.ceilings()?;
@@ -118,9 +122,11 @@ fn measure<'a>(
     let mut by_size = Vec::new();
     for SizeWinner { problem, config, trip } in size_winners {
         on_step(Step::Host(&problem));
+        // A rewritten kernel does the work of the user's own.
+        let config = if rewritten.is_some() { &swept.result.baseline } else { &config };
         let mut scope = Scope::new(spec, &problem, Some(device))?;
-        let plan = scope.plan(&config).map_err(|fault| spec.show(&fault))?;
-        let host = host.time(&plan, &problem, &Work::new(scope.work(&config), &plan))?;
+        let plan = scope.plan(config).map_err(|fault| spec.show(&fault))?;
+        let host = host.time(&plan, &problem, &Work::new(scope.work(config), &plan))?;
         by_size.push(SizeTimes {
             problem,
             resident_ns: trip.resident_ns,
@@ -131,7 +137,7 @@ fn measure<'a>(
 
     let limit = Limit::new(
         &winner,
-        Work::new(scope.work(&winner.config), &winner.plan),
+        Work::new(scope.work(&own_winner.config), &winner.plan),
         &ceilings,
         at_size.as_ref(),
     );
@@ -146,8 +152,35 @@ fn measure<'a>(
         ceilings,
         limit,
         winner,
+        own_winner,
         baseline,
         by_size,
         own_size,
     })
+}
+
+fn measure_winner(bench: &mut DeviceBench<'_>, winner: &Winner) -> Result<Measured> {
+    let Winner { problem, config, evidence, .. } = winner;
+    let measured = measure_config(bench, problem, config, evidence.time_ns as f64)?.into_result();
+    measured.map_err(|failure| {
+        ErrorKind::NotFound.error(format!("the winner no longer runs: {failure}"))
+    })
+}
+
+/// `config` is one of the bench's spec, and `time_ns` is from its race.
+fn measure_config(
+    bench: &mut DeviceBench<'_>,
+    problem: &Problem,
+    config: &Config,
+    time_ns: f64,
+) -> Result<Outcome<Measured>> {
+    let spec = bench.spec.clone();
+    let reference = bench.load(problem, &DataSet::default())?;
+    if !reference.is_loaded() {
+        return Err(ErrorKind::NotFound.error(reference.describe(&spec)));
+    }
+    let mut scope = Scope::new(&spec, problem, Some(&bench.attached.device))?;
+    let plan = scope.plan(config).map_err(|fault| spec.show(&fault))?;
+    let trip = bench.round_trip(config)?.into_result();
+    Ok(trip.map(|trip| Measured { config: config.clone(), plan, time_ns, trip }).into())
 }

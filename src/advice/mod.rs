@@ -81,7 +81,10 @@ pub(crate) struct Advice<'a> {
     pub host: HostKind,
     pub ceilings: Ceilings,
     pub limit: Limit,
+    /// What is served, which may be a rewritten kernel. The limit and the pay-off are about this one.
     pub winner: Measured,
+    /// The winner of the user's own source.
+    pub own_winner: Measured,
     /// `None` if it does not work.
     pub baseline: Option<Measured>,
     /// Smallest first.

@@ -85,7 +85,9 @@ pub(super) fn all(
         .iter()
         .filter(|trial| trial.result.is_ok())
         .filter_map(|trial| scope.plan(&trial.config).ok());
-    let of_winner = of_launches(winner, has_room(winner), device, beaten);
+    // The user does not choose a rewritten kernel's launches or lists.
+    let winner_has_room = has_room(winner) && swept.result.rewritten().is_none();
+    let of_winner = of_launches(winner, winner_has_room, device, beaten);
     let of_baseline =
         baseline.map_or(Vec::new(), |baseline| match baseline.config == winner.config {
             true => of_winner.clone(),
@@ -101,7 +103,7 @@ pub(super) fn all(
             .filter(|flaw| !of_baseline.contains(flaw))
             .map(|flaw| Warning::Launch(Whose::Winner, flaw)),
     );
-    if has_room(winner) {
+    if winner_has_room {
         all.extend(of_edges(swept.space, device, winner, &swept.result.trials));
     }
     all

@@ -3,13 +3,14 @@
 use super::filter::FilterOptions;
 use super::output::{self, units};
 use super::{Common, Found};
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::formats::trials::{csv, kernel_tuner, t4};
-use crate::formats::{Format, header, overwrite};
+use crate::formats::{Format, header, overwrite, source};
 use crate::query::{Filter, OneSweep};
 use crate::search::domain::Domain;
 use crate::search::space::Space;
 use crate::spec::Spec;
+use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::store::{Store, StoredSweep};
 use crate::trial::Trial;
@@ -35,7 +36,14 @@ pub(super) struct Args {
 
 impl clap::ValueEnum for Format {
     fn value_variants<'a>() -> &'a [Format] {
-        &[Format::Profile, Format::Header, Format::T4, Format::KernelTuner, Format::Csv]
+        &[
+            Format::Profile,
+            Format::Header,
+            Format::Source,
+            Format::T4,
+            Format::KernelTuner,
+            Format::Csv,
+        ]
     }
 
     fn to_possible_value(&self) -> Option<clap::builder::PossibleValue> {
@@ -47,6 +55,10 @@ impl clap::ValueEnum for Format {
             Format::Header => {
                 ("header", "The winners as one C and C++ header, for programs that link nothing")
             }
+            Format::Source => (
+                "source",
+                "The winner for one device and problem, as a kernel with its launch sizes in a comment",
+            ),
             Format::T4 => ("t4", "The trials of one device and problem, as T4 results"),
             Format::KernelTuner => (
                 "kernel-tuner",
@@ -115,6 +127,18 @@ fn export(args: &Args, store: &Store, spec: &Arc<Spec>) -> Result<Export> {
             };
             Export { text, count: profile.own.winners.len(), noun: "winner" }
         }
+        Format::Source => {
+            let profile = filter.profile(store, spec)?;
+            let winners = filter.sole_winners(&profile)?;
+            let sole = winners.first().filter(|_| winners.len() == 1);
+            let Some((winner, device)) = sole.and_then(|it| Some((it, profile.device_of(it)?)))
+            else {
+                return Err(ambiguity(
+                    winners.iter().map(|it| options_for(&it.device, &it.problem)),
+                ));
+            };
+            Export { text: source::write(spec, device, winner)?, count: 1, noun: "winner" }
+        }
         Format::T4 | Format::KernelTuner => {
             let (sweep, trials) = chosen(filter.one_sweep(store, spec)?)?;
             let text = match args.format {
@@ -135,7 +159,8 @@ fn chosen(found: OneSweep) -> Result<(StoredSweep, Vec<Trial>)> {
     match found {
         OneSweep::Only(sweep, trials) => Ok((sweep, trials)),
         OneSweep::Preferred(sweep, trials) => {
-            let (options, driver) = (options_for(&sweep), &sweep.device.driver);
+            let (options, driver) =
+                (options_for(&sweep.device.id, &sweep.problem), &sweep.device.driver);
             output::say(
                 "note",
                 format_args!("of several sweeps, this is {options}, driver {driver}"),
@@ -143,18 +168,20 @@ fn chosen(found: OneSweep) -> Result<(StoredSweep, Vec<Trial>)> {
             Ok((sweep, trials))
         }
         OneSweep::Ambiguous(sweeps) => {
-            let choices = Vec::from_iter(sweeps.iter().map(options_for).collect::<BTreeSet<_>>());
-            Err(ErrorKind::Argument.error(format!(
-                "this format holds one device and problem; choose one:\n  {}",
-                choices.join("\n  ")
-            )))
+            Err(ambiguity(sweeps.iter().map(|it| options_for(&it.device.id, &it.problem))))
         }
     }
 }
 
-fn options_for(StoredSweep { device, problem, .. }: &StoredSweep) -> String {
+fn ambiguity(choices: impl Iterator<Item = String>) -> Error {
+    let choices = Vec::from_iter(choices.collect::<BTreeSet<_>>()).join("\n  ");
+    let message = format!("this format holds one device and problem; choose one:\n  {choices}");
+    ErrorKind::Argument.error(message)
+}
+
+fn options_for(device: &str, problem: &Problem) -> String {
     let sizes: Vec<_> = problem.sizes.iter().map(|(name, size)| format!("{name}={size}")).collect();
-    let mut options = vec![format!("--device {}", device.id)];
+    let mut options = vec![format!("--device {device}")];
     options.extend((!sizes.is_empty()).then(|| format!("--size {}", sizes.join(","))));
     options.extend(problem.types.iter().map(|(name, element)| format!("--type {name}={element}")));
     options.extend(problem.cold_cache.then(|| "--cold-cache".into()));

@@ -5,6 +5,7 @@
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
 use crate::profile::choice::{Accept, Choice};
+use crate::spec::Rewrite;
 use crate::spec::device::Device;
 use crate::spec::plan::{Arg, Step};
 use crate::spec::problem::Problem;
@@ -20,11 +21,20 @@ const LONGEST_LITERAL: usize = 4000;
 /// No driver has this version, so a lookup with it gives the answer for an unknown one.
 const UNKNOWN_DRIVER: &str = "\0";
 
+/// What the rows of the lookup refer to, each once.
+#[derive(Default)]
+struct Table {
+    /// The user's own comes first.
+    sources: Vec<String>,
+    winners: Vec<Value>,
+}
+
 pub(crate) fn write(profile: &Profile) -> Result<String> {
     let spec = &profile.own.spec;
-    let mut winners = Vec::new();
-    let devices = devices(profile, &mut winners)?;
-    if winners.is_empty() {
+    let mut table = Table::default();
+    table.sources.push(spec.bundle.source.clone());
+    let devices = devices(profile, &mut table)?;
+    if table.winners.is_empty() {
         return Err(ErrorKind::NotFound.error(format!(
             "`{}` has no winner for a header, which leaves out cold-cache ones and those that failed with another value of a scalar",
             spec.name
@@ -37,12 +47,12 @@ pub(crate) fn write(profile: &Profile) -> Result<String> {
         .collect();
     let context = json!({
         "prefix": format!("cltune_{}", if words.is_empty() { "kernel".into() } else { words.join("_") }),
-        "source": pieces(&spec.bundle.source),
-        "options": spec.options,
+        "sources": table.sources.iter().map(|source| pieces(source)).collect::<Vec<_>>(),
+        "may_be_rewritten": spec.rewrite != Rewrite::Off,
         "sizes": spec.sizes.iter().map(|size| &size.name).collect::<Vec<_>>(),
         "types": spec.types.iter().map(|choice| (&choice.name, choice.allowed[0].0)).collect::<Vec<_>>(),
         "devices": devices,
-        "winners": winners,
+        "winners": table.winners,
     });
     render(&context)
         .map_err(|error| ErrorKind::Profile.error(format!("cannot write the header: {error}")))
@@ -58,8 +68,8 @@ fn render(context: &Value) -> Result<String, minijinja::Error> {
     templates.render_str(TEMPLATE, minijinja::value::Serde(context))
 }
 
-/// Each device as C can recognise it, with its rows. The winners that those name go to `winners`.
-fn devices(profile: &Profile, winners: &mut Vec<Value>) -> Result<Vec<Value>> {
+/// Each device as C can recognise it, with its rows. The winners that those name go to `table`.
+fn devices(profile: &Profile, table: &mut Table) -> Result<Vec<Value>> {
     let contents = &profile.own;
     let by_fields: BTreeMap<_, &Device> = contents
         .devices
@@ -87,12 +97,7 @@ fn devices(profile: &Profile, winners: &mut Vec<Value>) -> Result<Vec<Value>> {
                     Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
                     other => other?,
                 };
-                Ok(winner(&choice).map(|winner| {
-                    winners.iter().position(|known| *known == winner).unwrap_or_else(|| {
-                        winners.push(winner);
-                        winners.len() - 1
-                    })
-                }))
+                Ok(table.add(&choice))
             };
             let otherwise = answer(UNKNOWN_DRIVER)?;
             for driver in &drivers {
@@ -114,6 +119,25 @@ fn devices(profile: &Profile, winners: &mut Vec<Value>) -> Result<Vec<Value>> {
     Ok(devices)
 }
 
+impl Table {
+    /// Gives the winner's index, if it is one for a header.
+    fn add(&mut self, choice: &Choice) -> Option<usize> {
+        let mut winner = winner(choice)?;
+        let source = choice.plan().spec.bundle.source.clone();
+        winner["source"] = place(&mut self.sources, source).into();
+        winner["rewritten"] = choice.rewritten().and_then(|rewritten| self.add(rewritten)).into();
+        Some(place(&mut self.winners, winner))
+    }
+}
+
+/// Its index in the list, to which it is added if it is new.
+fn place<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|known| *known == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
+
 fn winner(choice: &Choice) -> Option<Value> {
     let ((winner, _), plan) = (choice.winner()?, choice.plan());
     // Nothing would stop a program from setting the scalar that it failed with.
@@ -123,6 +147,7 @@ fn winner(choice: &Choice) -> Option<Value> {
         "config": winner.config.to_string(),
         "driver": winner.driver,
         "time_ns": winner.evidence.time_ns,
+        "options": plan.options(),
         "prelude": plan.prelude(),
         "buffers": buffers.collect::<Vec<_>>(),
         "steps": plan.steps().iter().enumerate().map(|(number, planned)| step(number, planned)).collect::<Vec<_>>(),

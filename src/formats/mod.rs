@@ -4,6 +4,7 @@ pub(crate) mod header;
 pub(crate) mod new_spec;
 pub(crate) mod overwrite;
 pub(crate) mod recording;
+pub(crate) mod source;
 pub(crate) mod spec_file;
 pub(crate) mod subject;
 pub(crate) mod t1;
@@ -14,6 +15,7 @@ pub(crate) mod trials;
 pub(crate) enum Format {
     Profile,
     Header,
+    Source,
     T4,
     KernelTuner,
     Csv,

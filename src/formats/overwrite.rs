@@ -1,6 +1,6 @@
 //! Which existing files must not be replaced by an export or a report.
 
-use super::Format;
+use super::{Format, source};
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
 use crate::profile::winner::Winner;
@@ -84,7 +84,10 @@ pub(crate) fn refuse_for_export(target: &Path, format: Format, spec: &Spec) -> R
         let is_its = |old: Profile| old.name() == spec.name || old.own.spec.hash == spec.hash;
         format == Format::Profile && Profile::from_file(target).ok().is_none_or(is_its)
     };
-    let kind = if start.starts_with("SQLite format 3") {
+    let is_marked = start.lines().next().is_some_and(|first| first.ends_with(source::MARK));
+    let kind = if format == Format::Source && is_marked {
+        return Ok(());
+    } else if start.starts_with("SQLite format 3") {
         "a database"
     } else if is_named("toml") || start.contains("\"ConfigurationSpace\"") {
         "a spec"

@@ -1,8 +1,7 @@
 //! The answer to a lookup, and the reason for it.
 
 use super::coverage::SIZE_RATIO;
-use super::rewritten::Rewritten;
-use super::winner::{Evidence, Winner};
+use super::winner::{Evidence, Rewritten, Winner};
 use crate::spec::config::Config;
 use crate::spec::plan::Plan;
 use crate::spec::scalar::Scalar;

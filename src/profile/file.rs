@@ -2,8 +2,8 @@
 
 use super::Profile;
 use super::baseline::WrongBaseline;
-use super::rewritten::{Changes, Gain, Rewritten};
-use super::winner::Winner;
+use super::changes::{Changes, Gain};
+use super::winner::{Rewritten, Winner};
 use crate::error::{Error, ErrorKind, Result};
 use crate::spec::device::Device;
 use crate::spec::{Bundle, Spec};

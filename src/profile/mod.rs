@@ -1,12 +1,12 @@
 //! One kernel and its winners.
 
 pub(crate) mod baseline;
+pub(crate) mod changes;
 pub(crate) mod choice;
 pub(crate) mod coverage;
 mod file;
 mod index;
 mod lookup;
-pub(crate) mod rewritten;
 pub(crate) mod shipped;
 pub(crate) mod winner;
 #[cfg(feature = "tuner")]

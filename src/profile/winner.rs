@@ -1,10 +1,11 @@
 //! A config that won a race, with the evidence for it.
 
+use super::changes::{Changes, Gain};
 use super::coverage::Coverage;
-use super::rewritten::Rewritten;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
+use crate::spec::{Rewrite, Spec};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,6 +23,17 @@ pub(crate) struct Winner {
     pub evidence: Evidence,
     /// What beat it, for the same device, driver and problem. Files and stores hold that apart.
     pub rewritten: Option<Arc<Rewritten>>,
+}
+
+/// A winner of a rewritten kernel. It stands beside the winner of the user's own source.
+#[derive(Clone, Debug)]
+pub(crate) struct Rewritten {
+    /// As it was measured, whatever today's rewriter would write.
+    pub spec: Arc<Spec>,
+    /// Its speed-up is over the user's own baseline.
+    pub winner: Arc<Winner>,
+    pub changes: Changes,
+    pub gain: Gain,
 }
 
 /// A winner as profiles and stores hold it. The first release reads and writes no `coverage`.
@@ -75,6 +87,26 @@ pub(crate) enum Clock {
     Device,
     /// The host's clock, for a driver whose events cannot be believed.
     Host,
+}
+
+impl Rewritten {
+    /// Whether the user's spec allows it, and it is still ahead of the winner of their own source.
+    pub fn may_replace(&self, spec: &Spec, own: &Winner) -> bool {
+        let is_allowed = match spec.rewrite {
+            Rewrite::Off => false,
+            Rewrite::Exact => !self.changes.reorders_sums,
+            Rewrite::Any => true,
+        };
+        is_allowed
+            && (self.gain.over == own.config || self.winner.evidence.time_ns < own.evidence.time_ns)
+    }
+}
+
+impl PartialEq for Rewritten {
+    fn eq(&self, other: &Rewritten) -> bool {
+        (&self.spec.hash, &self.winner, &self.changes, &self.gain)
+            == (&other.spec.hash, &other.winner, &other.changes, &other.gain)
+    }
 }
 
 impl From<WinnerFields> for Winner {

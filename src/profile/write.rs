@@ -2,7 +2,7 @@
 
 use super::Profile;
 use super::file::{FORMAT, File, RewrittenSpec, RewrittenWinner, VERSION, VERSION_WITH_WARNINGS};
-use super::rewritten::Rewritten;
+use super::winner::Rewritten;
 use serde::Serialize;
 
 impl Profile {

@@ -3,12 +3,14 @@
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
 use crate::profile::shipped::shipped;
+use crate::profile::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::store::{Store, StoredSweep};
 use crate::sweep::{ProblemSet, devices};
 use crate::trial::Trial;
 use crate::worker::Workers;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 /// What it does not state matches anything.
@@ -108,6 +110,21 @@ impl Filter {
             winners,
             wrong_baselines,
         ))
+    }
+
+    /// Of a profile's winners, those that a format for one device and problem might hold. If there
+    /// are several, the caller must choose.
+    pub fn sole_winners<'a>(&self, profile: &'a Profile) -> Result<Vec<&'a Winner>> {
+        let mut winners: Vec<&Winner> = profile.own.winners.iter().map(|it| &**it).collect();
+        if let [asked] = &self.problems.for_one(&profile.own.spec)?[..]
+            && winners.iter().any(|winner| winner.problem == *asked)
+        {
+            winners.retain(|winner| winner.problem == *asked);
+        }
+        // No selector names a driver's version, so the latest is taken.
+        winners.sort_by_key(|it| (&it.device, &it.problem, Reverse(&it.evidence.measured_at)));
+        winners.dedup_by(|a, b| a.device == b.device && a.problem == b.problem);
+        Ok(winners)
     }
 
     /// For a format that holds one device and problem.

@@ -70,11 +70,13 @@ pub(super) fn line(from: [f64; 2], to: [f64; 2], class: &str) -> Markup {
     html! { path class=(class) d={ "M" (xy(from)) "L" (xy(to)) } {} }
 }
 
-/// The two configs that every chart points out. They differ in shape as well as in colour.
+/// The configs that charts point out. They differ in shape as well as in colour.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Marker {
     Winner,
     Baseline,
+    /// Only in the roofline.
+    Rewritten,
 }
 
 impl Marker {
@@ -82,12 +84,14 @@ impl Marker {
         match self {
             Marker::Winner => "winner",
             Marker::Baseline => "baseline",
+            Marker::Rewritten => "rewritten",
         }
     }
 
     pub fn at(self, point: [f64; 2], tooltip: &str) -> Markup {
         let shape = match self {
             Marker::Winner => "m0-6.5l6.5 6.5-6.5 6.5-6.5-6.5z",
+            Marker::Rewritten => "m0-6.5l6.5 11h-13z",
             Marker::Baseline => "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0",
         };
         html! {

@@ -3,8 +3,10 @@
 mod chart;
 mod contents;
 mod failures;
+mod figures;
 mod heat_map;
 mod progress;
+mod rewritten;
 mod roofline;
 mod section;
 mod spread;

@@ -57,8 +57,15 @@ pub(super) fn card(subject: &Subject) -> Option<Result<Markup, String>> {
     let baseline = baseline
         .zip(winner.evidence.speedup)
         .and_then(|(config, speedup)| point(Marker::Baseline, config, time * speedup));
-    let caption = caption(subject, &plan, &roof, &best, baseline.as_ref());
-    let points: Vec<Point> = baseline.into_iter().chain([best]).collect();
+    let mut caption = caption(subject, &plan, &roof, &best, baseline.as_ref());
+    let rewritten = subject.rewritten().and_then(|rewritten| {
+        point(Marker::Rewritten, &winner.config, rewritten.winner.evidence.time_ns as f64)
+    });
+    caption.extend(rewritten.as_ref().map(|point| {
+        let share = units::share(point.gflop_per_s / roof.above(point.flops_per_byte));
+        format!(" The rewritten kernel reaches {share}.")
+    }));
+    let points: Vec<Point> = baseline.into_iter().chain([best]).chain(rewritten).collect();
     Some(Ok(chart::card("Roofline", Times::Race, draw(&roof, &points), &caption)))
 }
 
@@ -109,7 +116,9 @@ fn draw(roof: &Roof, points: &[Point]) -> Markup {
             (units::number(roof.gb_per_s)) " GB/s"
         }
     });
-    for point in points {
+    // Each label keeps below that of the next faster point, however close the two are.
+    let mut highest = f64::MIN;
+    for point in points.iter().rev() {
         let [across, up] = [x.place(point.flops_per_byte), y.place(point.gflop_per_s)];
         let (name, rate) = (point.marker.name(), units::number(point.gflop_per_s));
         let roof = y.place(roof.above(point.flops_per_byte));
@@ -120,9 +129,8 @@ fn draw(roof: &Roof, points: &[Point]) -> Markup {
                 .marker
                 .at([across, up], &format!("{rate} GFLOP/s at {intensity} operations per byte")),
         );
-        // The baseline's label keeps below the winner's, however close the two points are.
-        let lowest = points.last().map_or(up, |best| y.place(best.gflop_per_s) + 13.0);
-        let up = if point.marker == Marker::Baseline { up.max(lowest) } else { up };
+        let up = up.max(highest);
+        highest = up + 13.0;
         let (offset, side) =
             if across < LEFT.midpoint(RIGHT) { (10.0, "start") } else { (-10.0, "end") };
         plot.push(chart::label(

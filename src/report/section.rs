@@ -1,16 +1,16 @@
 //! One sweep's part of the page: its result, its charts and its failures.
 
 use super::subject::Subject;
-use super::{failures, heat_map, progress, roofline, spread, tables, words};
+use super::{failures, figures, heat_map, progress, rewritten, roofline, spread, tables, words};
 use crate::advice::importance;
-use crate::profile::winner::{Clock, Winner};
 use crate::wording::units;
-use crate::wording::verdict::{self, Finding};
 use maud::{Markup, html};
 
-/// Of a winner with no trials and no roofline, the overview says all that is known.
+/// Of a winner with no trials, no rewrites and no roofline, the overview says all that is known.
 pub(super) fn is_shown(subject: &Subject) -> bool {
-    !subject.trials.is_empty() || matches!(roofline::card(subject), Some(Ok(_)))
+    !subject.trials.is_empty()
+        || subject.rewritten().is_some()
+        || matches!(roofline::card(subject), Some(Ok(_)))
 }
 
 pub(super) fn write(subject: &Subject, kernel: &Markup) -> Markup {
@@ -33,8 +33,9 @@ pub(super) fn write(subject: &Subject, kernel: &Markup) -> Markup {
                 small { "on " (words::device(device)) ", driver " (device.driver) }
                 a href="#top" { "overview ↑" }
             }
+            @if let Some(rewritten) = rewritten::part(subject) { (rewritten) }
             @match &subject.winner {
-                Some(winner) => { (figures(subject, winner)) }
+                Some(winner) => { (figures::of(&winner.evidence, subject.work(&winner.config))) }
                 None => { p { (no_winner(subject)) } }
             }
             dl.configs {
@@ -57,27 +58,6 @@ pub(super) fn no_winner(subject: &Subject) -> Markup {
             "No race has left one; " code { "cltune sweep" } " resumes the search."
         } @else {
             "No config worked, in " (units::grouped_count(subject.trials.len(), "trial")) "."
-        }
-    }
-}
-
-fn figures(subject: &Subject, Winner { evidence, config, .. }: &Winner) -> Markup {
-    let figure = |name: &str, value: &str, note: &str| {
-        html! { div { small { (name) } b { (value) } small { (note) } } }
-    };
-    let finding = |name: &str, Finding { value, note, .. }| figure(name, &value, &note);
-    let clock = if evidence.clock == Clock::Host { ", by the host's clock" } else { "" };
-    let time = format!("race time{clock}, with {} interval", units::percent(evidence.confidence));
-    let rates = subject.work(config).map(|amount| Some(amount? / evidence.time_ns.max(1) as f64));
-    html! {
-        div.figures {
-            (finding(&time, verdict::time(evidence)))
-            (finding("speed-up over the baseline", verdict::speedup(evidence)))
-            @if let [first, rest @ ..] = &verdict::rates(rates)[..] {
-                (figure("rate", first, &rest.concat()))
-            }
-            (finding("verdict", verdict::claim(evidence)))
-            (finding("share of the space tried", verdict::tried(evidence)))
         }
     }
 }

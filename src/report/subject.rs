@@ -3,7 +3,7 @@
 use super::chart::Marker;
 use crate::error::Result;
 use crate::profile::Profile;
-use crate::profile::winner::Winner;
+use crate::profile::winner::{Rewritten, Winner};
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
@@ -104,6 +104,10 @@ impl Subject {
 
     pub fn winning_config(&self) -> Option<&Config> {
         self.winner.as_ref().map(|winner| &winner.config)
+    }
+
+    pub fn rewritten(&self) -> Option<&Rewritten> {
+        self.winner.as_ref()?.rewritten.as_deref()
     }
 
     /// The baseline, then the winner, which is drawn over it.

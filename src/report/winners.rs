@@ -4,7 +4,7 @@ use super::chart::tenths;
 use super::subject::Subject;
 use super::{section, words};
 use crate::profile::winner::Evidence;
-use crate::wording::{units, verdict};
+use crate::wording::{rewrites, units, verdict};
 use maud::{Markup, html};
 
 const HEADINGS: [&str; 6] = ["problem", "race time", "speed-up", "verdict", "tried", "winner"];
@@ -12,7 +12,9 @@ const HEADINGS: [&str; 6] = ["problem", "race time", "speed-up", "verdict", "tri
 const LEAST_FULL_BAR: f64 = 4.0;
 
 pub(super) fn table(subjects: &[Subject]) -> Markup {
-    let evidence = subjects.iter().filter_map(|subject| Some(&subject.winner.as_ref()?.evidence));
+    let own = subjects.iter().filter_map(|subject| Some(&subject.winner.as_ref()?.evidence));
+    let evidence =
+        own.chain(subjects.iter().filter_map(|it| Some(&it.rewritten()?.winner.evidence)));
     let reaches = evidence
         .filter_map(|evidence| evidence.speedup_ci.map(|[_, high]| high).or(evidence.speedup));
     let full_bar = reaches.fold(LEAST_FULL_BAR, f64::max);
@@ -43,25 +45,37 @@ fn row(subject: &Subject, full_bar: f64) -> Markup {
         let why = section::no_winner(subject);
         return html! { tr { th { (name) } td.long colspan="5" { (why) } } };
     };
-    let evidence = &winner.evidence;
+    html! {
+        tr {
+            th { (name) @if subject.trials.is_empty() { small { "imported, with no trials" } } }
+            (figures(&winner.evidence, full_bar))
+            td.long { code { (subject.describe(&winner.config)) } }
+        }
+        @if let Some(rewritten) = subject.rewritten() {
+            tr {
+                th { "↳ rewritten" }
+                (figures(&rewritten.winner.evidence, full_bar))
+                td.long { (rewrites::gain(&subject.spec, rewritten)) }
+            }
+        }
+    }
+}
+
+fn figures(evidence: &Evidence, full_bar: f64) -> Markup {
     let [time, speedup, claim, tried] =
         [verdict::time, verdict::speedup, verdict::claim, verdict::tried]
             .map(|word| word(evidence));
     html! {
-        tr {
-            th { (name) @if subject.trials.is_empty() { small { "imported, with no trials" } } }
-            td {
-                b { (time.value) }
-                small title={ (units::percent(evidence.confidence)) " interval" } { (time.note) }
-            }
-            td {
-                span.gain { b { (speedup.value) } (bar(evidence, full_bar)) }
-                small { (speedup.note) }
-            }
-            td { span class={ "pill " (claim.value) } { (claim.value) } small { (claim.note) } }
-            td { b { (tried.value) } small { (tried.note) } }
-            td.long { code { (subject.describe(&winner.config)) } }
+        td {
+            b { (time.value) }
+            small title={ (units::percent(evidence.confidence)) " interval" } { (time.note) }
         }
+        td {
+            span.gain { b { (speedup.value) } (bar(evidence, full_bar)) }
+            small { (speedup.note) }
+        }
+        td { span class={ "pill " (claim.value) } { (claim.value) } small { (claim.note) } }
+        td { b { (tried.value) } small { (tried.note) } }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::builtin::BuiltIn;
 use super::config::Config;
 use super::device::Device;
+use super::expr::{Residual, Value};
 use super::formula::Formula;
 use super::plan::{Launch, Plan};
 use super::problem::Problem;
@@ -72,6 +73,26 @@ impl<'a> Scope<'a> {
     /// Whether the config is one of this spec, and meets every constraint.
     pub fn allows(&mut self, config: &Config) -> bool {
         self.set_config(config).is_ok() && self.broken_constraint().is_none()
+    }
+
+    /// The formula with the present config's values put in, and the sizes left as names.
+    pub fn in_terms_of_sizes(&mut self, formula: &Formula) -> Residual {
+        let (spec, names) = (self.spec, &self.spec.names);
+        if self.eval(formula).is_err() {
+            return Residual::Unspeakable;
+        }
+        let values: Vec<Value> = (0..names.all.len()).map(|slot| self.slot(slot).clone()).collect();
+        let mut slots: Vec<Residual> = values.iter().cloned().map(Residual::Known).collect();
+        slots
+            .iter_mut()
+            .zip(&spec.sizes)
+            .for_each(|(slot, size)| *slot = Residual::name(&size.name));
+        // The scope knows the last turn of a repeated launch only.
+        slots[names.step_slot()] = Residual::Unspeakable;
+        for &index in &formula.derived {
+            slots[names.derived_slot(index)] = names.derived[index].expr.residual(&values, &slots);
+        }
+        formula.expr.residual(&values, &slots)
     }
 
     /// A config's bytes and floating-point operations, where `[work]` gives an amount above 0.

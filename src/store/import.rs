@@ -6,7 +6,7 @@ use super::stamp::check_stamp;
 use super::{RewriteRecord, Store, StoredSweep, begin, races, rewrites, to_json, versions};
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
-use crate::profile::rewritten::Rewritten;
+use crate::profile::winner::Rewritten;
 use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::trial::race::Lineup;

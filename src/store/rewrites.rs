@@ -4,7 +4,7 @@ use super::stamp::stamp_after;
 use super::sweeps::{SWEEPS, read};
 use super::{Store, StoredSweep, SweepKey, begin, to_json};
 use crate::error::Result;
-use crate::profile::rewritten::Rewritten;
+use crate::profile::winner::Rewritten;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::{Bundle, Spec};

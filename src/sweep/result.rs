@@ -3,8 +3,7 @@
 use super::doubt::Doubt;
 use super::spending::Spending;
 use super::tuning::NoWinner;
-use crate::profile::rewritten::Rewritten;
-use crate::profile::winner::Winner;
+use crate::profile::winner::{Rewritten, Winner};
 use crate::search::domain::SpaceSize;
 use crate::spec::Spec;
 use crate::spec::config::Config;

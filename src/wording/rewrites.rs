@@ -1,7 +1,8 @@
 //! What rewriting did and gained, in the words that the command line, the report and exports share.
 
 use super::units;
-use crate::profile::rewritten::{Changes, Rewritten};
+use crate::profile::changes::Changes;
+use crate::profile::winner::Rewritten;
 use crate::spec::{Action, Spec};
 
 /// What the sweep of the user's own source can change: "the local size", or "its own parameters".
@@ -35,13 +36,4 @@ pub(crate) fn order_of_sums(changes: &Changes) -> &'static str {
         true => "sums are added in another order, so their last digits may differ",
         false => "no floating-point sum is reordered",
     }
-}
-
-/// "the reduction is fastest in 2 passes".
-pub(crate) fn passes(changes: &Changes) -> Option<String> {
-    let passes = changes.passes?;
-    Some(format!(
-        "the reduction is fastest in {passes} {}",
-        if passes == 1 { "pass" } else { "passes" }
-    ))
 }

@@ -138,6 +138,16 @@ fn the_header_and_the_library_agree_and_odd_names_stay_text() {
 }
 
 #[test]
+fn the_header_and_the_library_carry_a_rewritten_winner_and_overlap_rules_it_out() {
+    let sandbox = crate::rewritten::imported();
+    sandbox.run("export marked --format header -o marked.h").exits(0);
+    compile(&sandbox, "cc", &["-std=c99"], "tests/loader/fixtures/rewritten.c", &["-lcltune"]);
+    Ran::of(&mut program(&sandbox)).exits(0);
+    let as_cpp = ["-std=c++11", "-fsyntax-only", "-include", "CL/cl.h", "-x", "c++", "marked.h"];
+    Ran::of(sandbox.program("c++").args(STRICT).args(as_cpp)).exits(0);
+}
+
+#[test]
 fn the_committed_header_declares_exactly_what_the_library_exports() {
     let names = |text: &str, end: char| -> BTreeSet<String> {
         let starts = text.match_indices("cltune_").map(|(at, _)| &text[at..]);

@@ -7,6 +7,7 @@ mod common;
 #[path = "../common/host.rs"]
 mod host;
 mod profiles;
+mod rewritten;
 
 use common::Sandbox;
 use serde_json::Value;

@@ -2,6 +2,7 @@
 
 use crate::advice::{Advice, Influence, Measured, Payoff, SizeTimes};
 use crate::cli::output::result::{Shown, merged};
+use crate::cli::output::rewritten;
 use serde_json::{Value, json};
 use std::ops::RangeInclusive;
 
@@ -50,7 +51,12 @@ pub(super) fn of(advice: &Advice<'_>) -> Value {
                 "launch_ns": whole(limit.launch_ns),
             },
             "baseline": advice.result.baseline,
-            "measured": { "winner": measured(&advice.winner), "baseline": advice.baseline.as_ref().map(measured) },
+            "measured": {
+                "winner": measured(&advice.own_winner),
+                "baseline": advice.baseline.as_ref().map(measured),
+                "rewritten": advice.result.rewritten().map(|_| measured(&advice.winner)),
+            },
+            "rewriting": rewritten::json(advice.result),
             "host": {
                 "kind": if advice.host.runs_the_kernel { "native" } else { "bandwidth_floor" },
                 "threads": advice.host.threads,

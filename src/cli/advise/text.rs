@@ -4,7 +4,7 @@ use crate::advice::importance::Effect;
 use crate::advice::{Advice, HostKind, Influence, Limiter, Measured, Payoff, SizeTimes};
 use crate::cli::output::result::{Shown, block};
 use crate::cli::output::units::{bytes, count, number, significant, time, times};
-use crate::cli::output::{self, table};
+use crate::cli::output::{self, rewritten, table};
 use crate::trial::ceilings::Link;
 use crate::wording::sizes;
 use std::collections::BTreeSet;
@@ -29,8 +29,11 @@ pub(super) fn of(advice: &Advice<'_>) -> String {
     for words in advice.warnings.iter().map(|warning| advice.explain(warning)) {
         rows.push(("warning", wrap(format!("{} {}", words.message, words.remedy))));
     }
-    rows.push(("winner", output::config(shown.spec, &advice.winner.config)));
+    rows.push(("winner", output::config(shown.spec, &advice.own_winner.config)));
     rows.extend(shown.measured_rows());
+    rows.extend(shown.rewritten_rows(&[]));
+    rows.extend(rewritten::absence(advice.result));
+    rows.extend(rewritten::notes(advice.result).iter().map(|note| ("note", wrap(note.clone()))));
     rows.extend([
         ("limit", wrap(limit(advice))),
         ("matters", effects(advice).join("\n")),

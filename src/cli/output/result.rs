@@ -1,8 +1,7 @@
 //! A winner, as `sweep` and `best` both show it.
 
 use crate::formats::subject::with_subject;
-use crate::profile::rewritten::Rewritten;
-use crate::profile::winner::{Clock, Winner};
+use crate::profile::winner::{Clock, Rewritten, Winner};
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
@@ -115,11 +114,12 @@ impl<'a> Shown<'a> {
     }
 }
 
-/// A title with labelled rows under it.
+/// A title with labelled rows under it. A row with no label is a gap.
 pub(in crate::cli) fn block(title: &str, rows: &[(&str, String)]) -> String {
-    let lines = rows
-        .iter()
-        .map(|(label, text)| format!("\n  {label:<9} {}", text.replace('\n', "\n            ")));
+    let lines = rows.iter().map(|(label, text)| match *label {
+        "" => "\n".into(),
+        _ => format!("\n  {label:<9} {}", text.replace('\n', "\n            ")),
+    });
     lines.fold(title.into(), |block, line| block + &line)
 }
 

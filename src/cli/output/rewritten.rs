@@ -1,7 +1,7 @@
 //! A rewritten winner, and how rewriting went, as `sweep`, `best` and `advise` show them.
 
 use super::result::{Row, Shown, merged};
-use crate::profile::rewritten::Rewritten;
+use crate::profile::winner::Rewritten;
 use crate::sweep::{RewriteResult, SweepResult};
 use crate::wording::{rewrites, units};
 use serde_json::{Value, json};
@@ -19,13 +19,18 @@ impl Shown<'_> {
         let Some((rewritten, shown)) = self.of_rewritten() else { return Vec::new() };
         let (changes, evidence) = (&rewritten.changes, &rewritten.winner.evidence);
         let gain = rewrites::gain(self.spec, rewritten);
-        let mut rows = vec![match shown.winner {
-            Some(_) => ("rewritten", gain),
-            None => {
-                let (time, problem) = (units::time(evidence.time_ns), &rewritten.winner.problem);
-                ("rewritten", format!("{time} at {problem}, where {gain}"))
-            }
-        }];
+        // The gap keeps its figures apart from those of the user's own source.
+        let mut rows = vec![
+            ("", String::new()),
+            match shown.winner {
+                Some(_) => ("rewritten", gain),
+                None => {
+                    let (time, problem) =
+                        (units::time(evidence.time_ns), &rewritten.winner.problem);
+                    ("rewritten", format!("{time} at {problem}, where {gain}"))
+                }
+            },
+        ];
         let lines = changes.rewrites.iter().map(String::as_str);
         let lines: Vec<&str> = lines.chain([rewrites::order_of_sums(changes)]).collect();
         rows.push(("rewrites", lines.join("\n")));

@@ -13,12 +13,16 @@ mod limits;
 mod operators;
 mod parser;
 mod parts;
+#[cfg(feature = "tuner")]
+mod residual;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod value;
 
 pub(crate) use error::ExprError;
+#[cfg(feature = "tuner")]
+pub(crate) use residual::Residual;
 pub use value::Value;
 
 use eval::Evaluator;

@@ -68,7 +68,7 @@ impl Binary {
         Binary::ALL.into_iter().find(|operator| operator.symbol() == symbol)
     }
 
-    fn symbol(self) -> &'static str {
+    pub(super) fn symbol(self) -> &'static str {
         match self {
             Binary::Add => "+",
             Binary::Subtract => "-",
