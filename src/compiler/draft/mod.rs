@@ -1,11 +1,12 @@
 //! Drafts a spec from a kernel's source. `docs/init.md` gives the rules.
 //!
-//! The source is read into a tree, each kernel is traced with symbols for values, a spec is
+//! The front end reads the source, each kernel is traced with symbols for values, a spec is
 //! guessed from the trace, and that is written as TOML.
 
 mod guess;
+mod layout;
 mod poly;
-mod read;
+mod program;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -16,11 +17,10 @@ use crate::spec::Spec;
 use crate::spec::source::{Files, Words, flatten};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::toml::Line;
-use read::{Program, spelt};
+use program::Program;
 use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
-use trace::Trace;
 
 /// A file of kernels.
 pub(crate) struct Source {
@@ -69,26 +69,9 @@ impl Source {
             }
             None => ErrorKind::Spec.error(error.message),
         })?;
-        let program = read::program(&text, None)
+        let program = Program::read(&text, None)
             .map_err(|why| ErrorKind::Spec.error(format!("cannot read {file}: {why}")))?;
-        let traces = program.functions.iter().filter(|function| function.formals.is_some());
-        // Were an argument's name a macro, its function would not compile.
-        let formals =
-            program.functions.iter().flat_map(|function| function.formals.iter().flatten());
-        let formals: BTreeSet<&str> = formals.map(|(name, _)| name.as_str()).collect();
-        let may_be_macro = |name: &str| spelt(name) == name && !formals.contains(name);
-        let traces = traces
-            .map(|function| Trace::of(&program, function, &guess::free_sizes(), &may_be_macro));
-        // A declaration that could not be read leaves its variable looking like a macro.
-        let undefined = traces
-            .flat_map(|trace| {
-                let is_macro =
-                    move |name: &String| !trace.is_partial || *name == name.to_uppercase();
-                trace.macros.into_iter().filter(is_macro)
-            })
-            .filter(|name| !program.macros.overridable.contains_key(name))
-            .filter(|name| !program.undefined_types.contains(name))
-            .collect();
+        let undefined = program.undefined();
         let words = Words::of(&text).iter().map(String::from).collect();
         Ok(Source { text, program, words, undefined })
     }
@@ -96,7 +79,7 @@ impl Source {
     /// The names of the kernels that a build with no options has, in the source's order.
     pub fn kernels(&self) -> Vec<&str> {
         let mut seen = BTreeSet::new();
-        let kernels = self.program.functions.iter().filter(|function| function.is_kernel);
+        let kernels = self.program.unit.functions.iter().filter(|function| function.is_kernel);
         kernels.map(|kernel| kernel.name.as_str()).filter(|name| seen.insert(*name)).collect()
     }
 

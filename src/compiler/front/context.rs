@@ -43,6 +43,8 @@ pub(crate) struct Findings {
     pub flags: BTreeSet<String>,
     /// The `#error` lines that were reached.
     pub errors: Vec<(Place, String)>,
+    /// Names that stand for values and that nothing declares, each with its function's place.
+    pub undeclared: BTreeSet<(usize, String)>,
     /// Names that stand where a type must, and that nothing defines.
     pub undefined_types: Vec<String>,
     /// The expression behind the text of each array's length.
@@ -91,6 +93,12 @@ impl<'a> Context<'a> {
     /// Whether a lenient reading takes this for a macro that a build may set.
     pub fn may_be_set(&self, name: &str) -> bool {
         self.may_be_set.is_some_and(|may_be_set| may_be_set(name))
+    }
+
+    /// Notes that the tree has a symbol's value in a place where it has no room for its name.
+    pub fn fix(&mut self, symbol: &str) {
+        self.premises.fixed_symbols.insert(symbol.into());
+        self.findings.structural.entry(symbol.into()).or_default();
     }
 
     /// Whether it is one of the integers that compilers define, which code may use too.

@@ -14,6 +14,7 @@ mod token;
 pub(crate) mod tree;
 pub(crate) mod types;
 
+pub(crate) use built_in::names::atomic_content;
 pub(crate) use context::{Environment, Findings, Premises};
 
 use context::Context;

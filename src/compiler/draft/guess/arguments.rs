@@ -2,8 +2,9 @@
 
 use super::buffers::Init;
 use super::{Guess, names};
+use crate::compiler::draft::layout::{Form, Layout};
 use crate::compiler::draft::poly::Poly;
-use crate::compiler::draft::read::{Form, Type, spelt};
+use crate::compiler::draft::program::spelt;
 use crate::spec::expr::Value;
 use crate::spec::scalar::Scalar;
 use crate::text::toml::{self, Line, inline_table};
@@ -88,7 +89,7 @@ impl Guess<'_> {
         name.into()
     }
 
-    fn write_scalar(&mut self, name: &str, formal: &Type) -> toml::Value {
+    fn write_scalar(&mut self, name: &str, formal: &Layout) -> toml::Value {
         let is_size = |name: &str| self.values.contains_key(name);
         let small = names::small_value(name);
         let (element, value, why) = match formal.form {
@@ -145,12 +146,12 @@ fn init(init: &Init) -> toml::Value {
     inline_table([("uniform", toml::Value::from_iter(bounds))])
 }
 
-fn element(formal: &Type) -> String {
+fn element(formal: &Layout) -> String {
     formal.chosen_by.clone().unwrap_or_else(|| formal.element.to_string())
 }
 
 /// Bytes that follow the element type, where `--type` may change that.
-fn scaled(bytes: &Poly, formal: &Type) -> String {
+fn scaled(bytes: &Poly, formal: &Layout) -> String {
     match formal.chosen_by.as_ref().zip(bytes.exactly(&formal.element_bytes().into())) {
         Some((name, count)) => format!("{} * sizeof({name})", count.bracketed()),
         None => bytes.to_string(),

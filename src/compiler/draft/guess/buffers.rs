@@ -1,9 +1,10 @@
 //! Each buffer's role, length and content.
 
 use super::{Guess, names};
+use crate::compiler::draft::layout::Form;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
-use crate::compiler::draft::read::{AddressSpace, Form};
 use crate::compiler::draft::trace::{Access, Meaning, Usage, larger};
+use crate::compiler::front::types::AddressSpace;
 
 /// A prime above any length, so that `i * SHUFFLE % len` takes each value once.
 const SHUFFLE: i64 = 2_654_435_761;

@@ -8,10 +8,13 @@ mod names;
 mod parameters;
 mod sizes;
 
+use super::layout::{Form, Layout};
 use super::poly::{Atom, Operation, Poly};
-use super::read::{self, AddressSpace, Form, Function, Overridable, Program, Type, spelt};
+use super::program::{Overridable, Program, spelt};
 use super::trace::{Access, Trace};
 use super::{Draft, Source};
+use crate::compiler::front::tree::Function;
+use crate::compiler::front::types::AddressSpace;
 use crate::text::toml::Line;
 use buffers::Buffer;
 use launch::Axis;
@@ -23,7 +26,7 @@ const TYPICAL_SIZE: i64 = 1024;
 struct Guess<'a> {
     source: &'a Source,
     program: &'a Program,
-    formals: &'a [(String, Type)],
+    formals: &'a [(String, Layout)],
     trace: Trace,
     /// The integer arguments, as expressions spell them.
     integers: Vec<String>,
@@ -42,7 +45,7 @@ struct Guess<'a> {
 }
 
 /// The local sizes of a kernel that is not known to need any.
-pub(super) fn free_sizes() -> [Poly; 3] {
+fn free_sizes() -> [Poly; 3] {
     [0, 1, 2].map(|axis| Atom::LocalSize(axis).into())
 }
 
@@ -57,9 +60,13 @@ pub(super) fn draft(source: &Source, kernel: &str) -> Result<Draft, String> {
 impl<'a> Guess<'a> {
     /// Works out the launch and the buffers.
     fn new(source: &'a Source, program: &'a Program, kernel: &str) -> Result<Self, String> {
-        let is_it = |function: &&Function| function.is_kernel && function.name == kernel;
-        let function = program.functions.iter().find(is_it).ok_or("it is not in the source")?;
-        let formals = function.formals.as_deref().ok_or("its arguments cannot be read")?;
+        let is_it = |function: &Function| function.is_kernel && function.name == kernel;
+        let function =
+            program.unit.functions.iter().position(is_it).ok_or("it is not in the source")?;
+        if let Err(why) = &program.unit.functions[function].body {
+            return Err(format!("its arguments cannot be read: {why}"));
+        }
+        let formals = &program.formals[function][..];
         for (name, formal) in formals {
             if let Form::Opaque(what) = &formal.form {
                 return Err(format!(
@@ -72,16 +79,14 @@ impl<'a> Guess<'a> {
             Form::Scalar => vec![spelt(name)],
             _ => vec![format!("{name}_x"), format!("{name}_y")],
         });
-        let trace = |local_sizes| {
-            Trace::of(program, function, &local_sizes, &|name| source.undefined.contains(name))
-        };
+        let trace = |local_sizes| Trace::of(program, function, &local_sizes, &source.undefined);
         let integers: Vec<String> = integers.collect();
         let is_taken = |name: &&String| {
             integers.contains(name)
-                || program.macros.overridable.contains_key(*name)
+                || program.overridable.contains_key(*name)
                 || spelt(name) != **name
         };
-        if let Some(name) = program.undefined_types.iter().find(is_taken) {
+        if let Some(name) = program.findings.undefined_types.iter().find(is_taken) {
             return Err(format!("`{name}` stands where a type must, and nothing defines it"));
         }
         let mut guess = Guess {
@@ -102,7 +107,7 @@ impl<'a> Guess<'a> {
         guess.trace = trace(local_sizes.clone());
         guess.find_axes(&local_sizes);
         guess.find_buffers()?;
-        for error in &program.macros.errors {
+        for (_, error) in &program.findings.errors {
             guess.edit(format!("with no macros set, the source reaches `#error {error}`"));
         }
         if guess.trace.is_partial {
@@ -113,7 +118,8 @@ impl<'a> Guess<'a> {
 
     /// Whether the launch and the buffers stay as they are when a macro has another value.
     fn is_same_with(&self, name: &str, value: i64) -> bool {
-        read::program(&self.source.text, Some((name, value))).is_ok_and(|program| {
+        let Ok(value) = value.try_into() else { return false };
+        Program::read(&self.source.text, Some((name, value))).is_ok_and(|program| {
             Guess::new(self.source, &program, &self.draft.kernel).is_ok_and(|other| {
                 (&other.axes, &other.buffers, &other.scratch, &other.draft.edits)
                     == (&self.axes, &self.buffers, &self.scratch, &Vec::new())
@@ -126,11 +132,11 @@ impl<'a> Guess<'a> {
     }
 
     fn is_macro(&self, name: &str) -> bool {
-        self.program.macros.overridable.contains_key(name) || self.source.undefined.contains(name)
+        self.program.overridable.contains_key(name) || self.source.undefined.contains(name)
     }
 
     fn macro_default(&self, name: &str) -> Option<i64> {
-        match self.program.macros.overridable.get(name)? {
+        match self.program.overridable.get(name)? {
             Overridable::Integer(value) => Some(*value),
             _ => None,
         }
@@ -143,7 +149,7 @@ impl<'a> Guess<'a> {
             && names::is_size(name)
             && self.macro_default(name).is_none_or(|default| default > 16)
             && self.trace.macros.contains(name)
-            && !self.program.macros.structural.contains_key(name)
+            && !self.program.findings.structural.contains_key(name)
             && !self.trace.subscripts.iter().any(|subscript| subscript.dimension.has(&atom))
             && !self.trace.required_group.iter().any(|size| size.has(&atom))
     }
@@ -158,7 +164,7 @@ impl<'a> Guess<'a> {
         let mut name = wanted.to_owned();
         while self.integers.contains(&name)
             || self.is_macro(&name)
-            || self.program.undefined_types.contains(&name)
+            || self.program.findings.undefined_types.contains(&name)
             || self.invented.iter().any(|(invented, _)| *invented == name)
             || (is_macro && self.source.words.contains(&name))
         {

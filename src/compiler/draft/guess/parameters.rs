@@ -2,7 +2,7 @@
 
 use super::{Guess, names};
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
-use crate::compiler::draft::read::Overridable;
+use crate::compiler::draft::program::Overridable;
 use crate::spec::element::ElementType;
 use crate::text::toml::{self, Line, Value};
 use std::collections::BTreeSet;
@@ -116,8 +116,8 @@ impl Guess<'_> {
     }
 
     fn write_macros(&mut self, held: &BTreeSet<String>) {
-        let macros = &self.program.macros;
-        let integers = macros.overridable.keys().filter(|name| self.macro_default(name).is_some());
+        let (macros, overridable) = (&self.program.findings, &self.program.overridable);
+        let integers = overridable.keys().filter(|name| self.macro_default(name).is_some());
         let is_used = |name: &String| {
             self.trace.macros.contains(name)
                 || macros.structural.contains_key(name)
@@ -158,7 +158,7 @@ impl Guess<'_> {
                 }
             }
         }
-        for (name, default) in &macros.overridable {
+        for (name, default) in overridable {
             if let Overridable::Tokens(tokens) = default {
                 let line = Line::pair(name, Value::from_iter([tokens]));
                 let why = format!("also overridable: {}", line.text);
@@ -186,7 +186,7 @@ impl Guess<'_> {
 
     /// The values to try for a macro that should leave the result as it is, and why it should.
     fn choices(&self, name: &str) -> Option<(BTreeSet<i64>, &'static str)> {
-        let (atom, macros) = (Atom::Name(name.into()), &self.program.macros);
+        let (atom, macros) = (Atom::Name(name.into()), &self.program.findings);
         let default = self.baseline_of(name);
         let is_in_result = self.accesses().iter().any(|access| access.sources.contains(&atom));
         let around =
@@ -262,19 +262,18 @@ impl Guess<'_> {
     }
 
     fn write_types(&mut self) {
-        for (name, default) in &self.program.macros.overridable {
+        for (name, default) in &self.program.overridable {
             let Overridable::Type(default) = default else { continue };
-            let other = match default.element {
+            let other = match default {
                 ElementType::F32 => Some(ElementType::F64),
                 ElementType::F64 => Some(ElementType::F32),
                 _ => None,
             };
-            let allowed =
-                Value::from_iter([default.element].into_iter().chain(other).map(toml::string));
+            let allowed = Value::from_iter([*default].into_iter().chain(other).map(toml::string));
             let why = "the source's default comes first; --type picks another";
             self.draft.types.push(Line::pair(name, allowed).above(why));
         }
-        for name in &self.program.undefined_types {
+        for name in &self.program.findings.undefined_types {
             if !self.source.words.contains(name) {
                 self.edit(format!("the type `{name}` is pasted together from macros that nothing defines: give each \
     a default under `#ifndef` in the source, and draft again"));

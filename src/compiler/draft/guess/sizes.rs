@@ -2,7 +2,8 @@
 
 use super::{Guess, names};
 use crate::compiler::draft::poly::{Atom, Poly};
-use crate::compiler::draft::read::{AddressSpace, spelt};
+use crate::compiler::draft::program::spelt;
+use crate::compiler::front::types::AddressSpace;
 use crate::text::toml::Line;
 use std::collections::BTreeSet;
 

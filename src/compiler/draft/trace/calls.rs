@@ -2,34 +2,32 @@
 
 use super::{Meaning, Target, Tracer, Usage, Value};
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
-use crate::compiler::draft::read::{Function, Node};
+use crate::compiler::front::tree::Expr;
 
 const MOST_CALLS: usize = 16;
 
 impl Tracer<'_> {
-    pub(super) fn call(&mut self, name: &str, operands: &[Node]) -> Value {
+    pub(super) fn built_in(&mut self, name: &str, operands: &[Expr]) -> Value {
         let values: Vec<Value> = operands.iter().map(|operand| self.value(operand)).collect();
-        let takes_them = |function: &&Function| {
-            function.name == name
-                && function.formals.as_ref().is_some_and(|formals| formals.len() == values.len())
-        };
-        match self.program.functions.iter().find(takes_them) {
-            Some(function) if self.returns.len() < MOST_CALLS => self.enter(function, values),
-            _ => {
-                let known = self.query(name, &values).or_else(|| self.on_memory(name, &values));
-                known.unwrap_or_else(|| self.on_numbers(name, &values)).into()
-            }
-        }
+        let known = self.query(name, &values).or_else(|| self.on_memory(name, &values));
+        known.unwrap_or_else(|| self.on_numbers(name, &values)).into()
     }
 
-    fn enter(&mut self, function: &Function, values: Vec<Value>) -> Value {
+    /// `function` is a place in the unit's functions.
+    pub(super) fn call(&mut self, function: usize, operands: &[Expr]) -> Value {
+        if self.returns.len() >= MOST_CALLS {
+            return self.built_in("", operands);
+        }
+        let values: Vec<Value> = operands.iter().map(|operand| self.value(operand)).collect();
         let (names, facts, had_left) = (self.names.len(), self.facts.len(), self.has_left);
-        for ((name, formal), value) in function.formals.iter().flatten().zip(values) {
+        let parameters = &self.program.unit.functions[function].parameters;
+        let formals = parameters.iter().zip(&self.program.formals[function]);
+        for ((&id, (_, formal)), value) in formals.zip(values) {
             let value = self.convert(value, formal);
-            self.names.push((name.clone(), value));
+            self.names.push((id, value));
         }
         self.returns.push(Vec::new());
-        self.value(&function.body);
+        self.body(function);
         self.names.truncate(names);
         self.facts.truncate(facts);
         self.has_left = had_left;

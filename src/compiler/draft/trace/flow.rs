@@ -1,40 +1,70 @@
 //! Blocks, branches and loops.
 
+use super::values::ONE;
 use super::{Facts, Meaning, Target, Tracer, Value};
 use crate::compiler::draft::poly::Poly;
-use crate::compiler::draft::read::{Kind, Node};
+use crate::compiler::front::tree::{Expr, ExprKind, Loop, Stmt, StmtKind, VariableId};
 use std::collections::BTreeMap;
 
 /// Facts beyond this many are let go, which only makes bounds looser.
 const MOST_FACTS: usize = 48;
 
 /// For each variable that a loop changes: the operator and operand, if it changes once a turn.
-type Changes<'n> = BTreeMap<&'n str, Option<(&'n str, &'n Node)>>;
+type Changes<'n> = BTreeMap<VariableId, Option<(&'n str, &'n Expr)>>;
 
 impl Tracer<'_> {
-    pub(super) fn statement(&mut self, node: &Node) -> Value {
-        match (&node.kind, &node.parts[..]) {
-            (Kind::Choice, [condition, yes, no]) => return self.choice(condition, yes, no),
-            (Kind::Sequence, parts) => {
-                let values: Vec<Value> = parts.iter().map(|part| self.value(part)).collect();
-                let polys: Vec<&Poly> = values.iter().map(|value| &value.poly).collect();
-                return self.unknown(&polys).into();
+    /// `function` is a place in the unit's functions.
+    pub(super) fn body(&mut self, function: usize) {
+        self.trace.is_partial |= self.program.findings.partial.contains(&function);
+        self.block(self.program.unit.functions[function].body.as_deref().unwrap_or_default());
+    }
+
+    fn block(&mut self, statements: &[Stmt]) -> Value {
+        let outer = self.names.len();
+        self.statements(statements);
+        self.names.truncate(outer);
+        Value::default()
+    }
+
+    fn statements(&mut self, statements: &[Stmt]) {
+        for statement in statements {
+            self.nested(|tracer| tracer.statement(statement));
+        }
+    }
+
+    fn statement(&mut self, statement: &Stmt) {
+        match &statement.kind {
+            StmtKind::Expr(expr) => drop(self.value(expr)),
+            StmtKind::Declare(id, first) => self.declare(*id, first.as_ref()),
+            StmtKind::Block(inner) => drop(self.block(inner)),
+            StmtKind::If(condition, yes, no) => {
+                self.choice(condition, |tracer| tracer.block(yes), |tracer| tracer.block(no));
             }
-            (Kind::Block, parts) => {
+            StmtKind::Loop(found) => {
+                let Loop { start, condition, step, body, tests_last, .. } = &**found;
                 let outer = self.names.len();
-                parts.iter().for_each(|part| drop(self.value(part)));
+                self.statements(start);
+                match tests_last {
+                    true => self.repeat(None, body, condition.as_ref()),
+                    false => self.repeat(condition.as_ref(), body, step.as_ref()),
+                }
                 self.names.truncate(outer);
             }
-            (Kind::Loop, [condition, body, step]) => self.repeat(node, condition, body, step),
-            (Kind::Return, [value]) => {
-                let returned = (self.value(value), self.facts.clone());
+            // As in a `do`, nothing is known before its body, which may be left at any point.
+            StmtKind::Switch(subject, cases) => {
+                self.value(subject);
+                self.repeat(None, cases, None);
+            }
+            StmtKind::Return(value) => {
+                let value = value.as_ref().map(|value| self.value(value)).unwrap_or_default();
+                let returned = (value, self.facts.clone());
                 self.returns.last_mut().into_iter().for_each(|all| all.push(returned.clone()));
                 self.has_left = true;
             }
-            (Kind::Jump, _) => self.has_left = true,
-            _ => self.trace.is_partial = true,
+            StmtKind::Break | StmtKind::Continue => self.has_left = true,
+            StmtKind::Goto(_) => self.trace.is_partial = true,
+            StmtKind::Case(_) | StmtKind::Label(_) | StmtKind::Pragma(_) => {}
         }
-        Value::default()
     }
 
     fn assume(&mut self, facts: &[Poly]) {
@@ -43,17 +73,21 @@ impl Tracer<'_> {
     }
 
     /// Follows one path. It gives the facts at its end, or none if that is never reached.
-    fn branch(&mut self, given: &[Poly], node: &Node) -> (Value, Option<Facts>) {
+    fn branch(
+        &mut self,
+        given: &[Poly],
+        follow: impl FnOnce(&mut Self) -> Value,
+    ) -> (Value, Option<Facts>) {
         let (outer, had_left) = (self.facts.len(), std::mem::take(&mut self.has_left));
         self.assume(given);
-        let value = self.value(node);
+        let value = follow(self);
         let facts = self.facts.split_off(outer);
         (value, (!std::mem::replace(&mut self.has_left, had_left)).then_some(facts))
     }
 
-    pub(super) fn logical(&mut self, is_and: bool, a: &Node, b: &Node) -> Value {
+    pub(super) fn logical(&mut self, is_and: bool, a: &Expr, b: &Expr) -> Value {
         let a = self.value(a);
-        let (b, _) = self.branch(if is_and { &a.yes } else { &a.no }, b);
+        let (b, _) = self.branch(if is_and { &a.yes } else { &a.no }, |tracer| tracer.value(b));
         let value = self.unknown(&[&a.poly, &b.poly]).into();
         match is_and {
             true => Value { yes: [a.yes, b.yes].concat(), ..value },
@@ -61,7 +95,13 @@ impl Tracer<'_> {
         }
     }
 
-    fn choice(&mut self, condition: &Node, yes: &Node, no: &Node) -> Value {
+    /// An `if` or a `?:`.
+    pub(super) fn choice(
+        &mut self,
+        condition: &Expr,
+        yes: impl FnOnce(&mut Self) -> Value,
+        no: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
         let (condition, before) = (self.value(condition), self.names.clone());
         let (yes, after_yes) = self.branch(&condition.yes, yes);
         let names_if_yes = std::mem::replace(&mut self.names, before);
@@ -103,32 +143,33 @@ impl Tracer<'_> {
         Value { target: target.unwrap_or_default(), ..poly.into() }
     }
 
-    fn repeat(&mut self, whole: &Node, condition: &Node, body: &Node, step: &Node) {
+    fn repeat(&mut self, condition: Option<&Expr>, body: &[Stmt], step: Option<&Expr>) {
         let mut changes = Changes::new();
-        whole.parts.iter().for_each(|part| note_changes(part, false, &mut changes));
+        condition.into_iter().chain(step).for_each(|expr| note_changes(expr, false, &mut changes));
+        note_all_changes(body, false, &mut changes);
         let turn = self.variable(Meaning::DeviceLock, &[]);
         let (outer_loops, outer_facts) = (self.loops.len(), self.facts.len());
         self.loops.extend(turn.atoms());
-        for name in changes.keys() {
+        for (&name, &change) in &changes {
             let Some(first) = self.named(name).cloned() else { continue };
-            let value = self.on_any_turn(first, changes[name], &changes, &turn);
+            let value = self.on_any_turn(first, change, &changes, &turn);
             self.named(name).into_iter().for_each(|slot| *slot = value.clone());
         }
-        let holds = match (&condition.kind, &condition.parts[..]) {
+        let holds = match condition.map(|condition| (&condition.kind, &condition.parts[..])) {
             // A counter that is run until it equals its end stays below that.
-            (Kind::Binary(operator), [a, b]) if operator == "!=" => {
+            Some((ExprKind::Binary("!="), [a, b])) => {
                 let (a, b) = (self.value(a).poly, self.value(b).poly);
                 let rises = a.divide(&turn).0.is_positive();
                 self.compare(if rises { "<" } else { ">" }, &a, &b).yes
             }
-            _ => self.value(condition).yes,
+            _ => condition.map(|condition| self.value(condition).yes).unwrap_or_default(),
         };
         self.assume(&holds);
-        self.branch(&[], body);
-        self.value(step);
+        self.branch(&[], |tracer| tracer.block(body));
+        step.into_iter().for_each(|step| drop(self.value(step)));
         self.facts.truncate(outer_facts);
         self.loops.truncate(outer_loops);
-        for name in changes.keys() {
+        for &name in changes.keys() {
             let Some(last) = self.named(name).cloned() else { continue };
             let poly = self.unknown(&[&last.poly]);
             let value = Value { target: last.target, ..poly.into() };
@@ -139,15 +180,11 @@ impl Tracer<'_> {
     fn on_any_turn(
         &mut self,
         first: Value,
-        change: Option<(&str, &Node)>,
+        change: Option<(&str, &Expr)>,
         changes: &Changes<'_>,
         turn: &Poly,
     ) -> Value {
-        let is_unsteady = |node: &Node| match &node.kind {
-            Kind::Word(name) => changes.contains_key(name.as_str()),
-            kind => matches!(kind, Kind::Index | Kind::Assign(_)),
-        };
-        let poly = match change.filter(|(_, operand)| !operand.any(&is_unsteady)) {
+        let poly = match change.filter(|(_, operand)| is_steady(operand, changes)) {
             Some((operator @ ("+" | "-"), operand)) => {
                 let step = self.value(operand).poly;
                 let distance = self.arithmetic("*", &step, turn);
@@ -162,23 +199,64 @@ impl Tracer<'_> {
     }
 }
 
-fn note_changes<'n>(node: &'n Node, is_nested: bool, changes: &mut Changes<'n>) {
-    match (&node.kind, &node.parts[..]) {
-        (Kind::Assign(operator), [Node { kind: Kind::Word(name), .. }, operand]) => {
-            let change = match (&operand.kind, &operand.parts[..]) {
-                (Kind::Binary(inner), [Node { kind: Kind::Word(same), .. }, by])
-                    if operator.is_empty() && same == name =>
-                {
-                    (inner.as_str(), by)
-                }
-                _ => (operator.as_str(), operand),
-            };
-            let is_once = !is_nested && !changes.contains_key(name.as_str());
-            changes.insert(name, is_once.then_some(change));
+/// Whether an expression has the same value on each turn.
+fn is_steady(expr: &Expr, changes: &Changes<'_>) -> bool {
+    match &expr.kind {
+        ExprKind::Variable(id) => !changes.contains_key(id),
+        ExprKind::Index | ExprKind::Deref | ExprKind::Assign(_) | ExprKind::Increment { .. } => {
+            false
         }
-        (Kind::Declare(name, _), _) => drop(changes.insert(name, None)),
-        _ => {}
+        _ => expr.parts.iter().all(|part| is_steady(part, changes)),
     }
-    let is_nested = is_nested || matches!(node.kind, Kind::Loop);
-    node.parts.iter().for_each(|part| note_changes(part, is_nested, changes));
+}
+
+/// `is_nested` says that the statements are in a further loop.
+fn note_all_changes<'n>(statements: &'n [Stmt], is_nested: bool, changes: &mut Changes<'n>) {
+    for statement in statements {
+        match &statement.kind {
+            StmtKind::Expr(expr) | StmtKind::Return(Some(expr)) => {
+                note_changes(expr, is_nested, changes)
+            }
+            StmtKind::Declare(id, first) => {
+                changes.insert(*id, None);
+                first.iter().for_each(|first| note_changes(first, is_nested, changes));
+            }
+            StmtKind::Block(inner) => note_all_changes(inner, is_nested, changes),
+            StmtKind::If(condition, yes, no) => {
+                note_changes(condition, is_nested, changes);
+                note_all_changes(yes, is_nested, changes);
+                note_all_changes(no, is_nested, changes);
+            }
+            StmtKind::Loop(inner) => {
+                note_all_changes(&inner.start, is_nested, changes);
+                let ends = inner.condition.iter().chain(&inner.step);
+                ends.for_each(|expr| note_changes(expr, true, changes));
+                note_all_changes(&inner.body, true, changes);
+            }
+            StmtKind::Switch(subject, cases) => {
+                note_changes(subject, is_nested, changes);
+                note_all_changes(cases, true, changes);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn note_changes<'n>(expr: &'n Expr, is_nested: bool, changes: &mut Changes<'n>) {
+    let change = match (&expr.kind, &expr.parts[..]) {
+        (ExprKind::Increment { operator, .. }, _) => Some((*operator, &ONE)),
+        (ExprKind::Assign(Some(operator)), [_, operand]) => Some((*operator, operand)),
+        (ExprKind::Assign(None), [target, source]) => match (&source.kind, &source.parts[..]) {
+            (ExprKind::Binary(operator), [same, by]) if same == target => Some((*operator, by)),
+            _ => Some(("=", source)),
+        },
+        _ => None,
+    };
+    if change.is_some()
+        && let ExprKind::Variable(id) = expr.parts[0].kind
+    {
+        let is_once = !is_nested && !changes.contains_key(&id);
+        changes.insert(id, change.filter(|_| is_once));
+    }
+    expr.parts.iter().for_each(|part| note_changes(part, is_nested, changes));
 }

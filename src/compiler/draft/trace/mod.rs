@@ -8,8 +8,11 @@ mod values;
 
 pub use bounds::larger;
 
+use super::layout::Layout;
 use super::poly::{Atom, Poly};
-use super::read::{AddressSpace, Function, Program, Type, spelt};
+use super::program::{Program, spelt};
+use crate::compiler::front::tree::VariableId;
+use crate::compiler::front::types::AddressSpace;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Each says that a polynomial is at most 0.
@@ -118,11 +121,12 @@ enum Target {
 
 struct Tracer<'a> {
     program: &'a Program,
-    formals: &'a [(String, Type)],
+    formals: &'a [(String, Layout)],
     local_sizes: &'a [Poly; 3],
-    is_macro: &'a dyn Fn(&str) -> bool,
+    /// The names that nothing declares, and that are taken for macros.
+    undefined: &'a BTreeSet<String>,
     /// The innermost come last.
-    names: Vec<(String, Value)>,
+    names: Vec<(VariableId, Value)>,
     facts: Facts,
     loops: Vec<Atom>,
     /// For each call in progress, what it may return.
@@ -136,18 +140,19 @@ struct Tracer<'a> {
 }
 
 impl Trace {
-    /// `is_macro` says which of the names that nothing declares are to be taken for macros.
+    /// `kernel` is a place in the unit's functions.
     pub fn of(
         program: &Program,
-        function: &Function,
+        kernel: usize,
         local_sizes: &[Poly; 3],
-        is_macro: &dyn Fn(&str) -> bool,
+        undefined: &BTreeSet<String>,
     ) -> Trace {
+        let function = &program.unit.functions[kernel];
         let mut tracer = Tracer {
             program,
-            formals: function.formals.as_deref().unwrap_or_default(),
+            formals: &program.formals[kernel],
             local_sizes,
-            is_macro,
+            undefined,
             names: Vec::new(),
             facts: Vec::new(),
             loops: Vec::new(),
@@ -158,13 +163,13 @@ impl Trace {
             steps: 0,
             trace: Trace::default(),
         };
-        program.constants.iter().for_each(|constant| drop(tracer.value(constant)));
+        program.unit.globals.iter().for_each(|(id, first)| tracer.declare(*id, first.as_ref()));
         let required = function.required_group.iter().take(3).map(|size| tracer.value(size).poly);
         tracer.trace.required_group = required.collect();
         for (place, (name, formal)) in tracer.formals.iter().enumerate() {
             tracer.trace.cooperates |= formal.space == AddressSpace::Local;
             let value = match formal {
-                Type { is_pointer: true, bytes, .. } => {
+                Layout { is_pointer: true, bytes, .. } => {
                     Value { target: Target::Argument { place, bytes: *bytes }, ..Value::default() }
                 }
                 _ if !formal.is_countable() => tracer.unknown(&[]).into(),
@@ -174,9 +179,9 @@ impl Trace {
                     Value { parts, ..tracer.unknown(&[]).into() }
                 }
             };
-            tracer.names.push((name.clone(), value));
+            tracer.names.push((function.parameters[place], value));
         }
-        tracer.value(&function.body);
+        tracer.body(kernel);
         tracer.trace
     }
 

@@ -1,64 +1,78 @@
 //! The value of each kind of expression.
 
 use super::{Access, Meaning, Subscript, Target, Tracer, Usage, Value, Variable};
+use crate::compiler::draft::layout::Layout;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
-use crate::compiler::draft::read::{AddressSpace, Form, Kind, Node, Type, integer};
+use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
+use crate::compiler::front::types::{AddressSpace, Length, Type};
 
 const MOST_DEPTH: usize = 300;
 const MOST_STEPS: usize = 50_000;
 /// Indices are far smaller than this. Arithmetic on data is not, and need not be followed.
 const MOST_COMPLEXITY: usize = 40;
-/// How the names of OpenCL C's own constants begin.
-const BUILT_IN: &str = "_ CLK_ CL_ M_ FLT_ DBL_ HALF_ FP_ INT_M UINT_M LONG_M ULONG_M SHRT_M \
-    USHRT_M CHAR_ SCHAR_M UCHAR_M HUGE_VAL MAXFLOAT INFINITY NAN NULL true false memory_";
+/// What `++` adds.
+pub(super) static ONE: Expr =
+    Expr { kind: ExprKind::Integer(String::new(), 1), parts: Vec::new(), ty: Type::INT };
 
 impl Tracer<'_> {
-    pub(super) fn value(&mut self, node: &Node) -> Value {
+    /// Goes one level down, unless the trace is too deep or too long already.
+    pub(super) fn nested<T>(&mut self, follow: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.steps += 1;
         if self.depth > MOST_DEPTH || self.steps > MOST_STEPS {
             self.trace.is_partial = true;
-            return self.unknown(&[]).into();
+            return None;
         }
         self.depth += 1;
-        let value = self.evaluate(node);
+        let result = follow(self);
         self.depth -= 1;
-        value
+        Some(result)
     }
 
-    fn evaluate(&mut self, node: &Node) -> Value {
-        match (&node.kind, &node.parts[..]) {
-            (Kind::Word(word), _) => self.word(word),
-            (Kind::Prefix(operator), [operand]) => self.prefix(operator, operand),
-            (Kind::Binary(operator), [a, b]) if matches!(&**operator, "&&" | "||") => {
-                self.logical(operator == "&&", a, b)
+    pub(super) fn value(&mut self, expr: &Expr) -> Value {
+        self.nested(|tracer| tracer.evaluate(expr)).unwrap_or_else(|| self.unknown(&[]).into())
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Value {
+        match (&expr.kind, &expr.parts[..]) {
+            (&ExprKind::Integer(_, number), _) => self.number(number).into(),
+            (ExprKind::Symbol(name), _) => self.symbol(name).into(),
+            (&ExprKind::Variable(id), _) => self.current(id),
+            (ExprKind::SizeOf(ty), _) => self.size_of(ty).into(),
+            (ExprKind::Unary(operator), [operand]) => self.unary(operator, operand),
+            (ExprKind::Binary(operator @ ("&&" | "||")), [a, b]) => {
+                self.logical(*operator == "&&", a, b)
             }
-            (Kind::Binary(operator), [a, b]) => {
+            (ExprKind::Binary(operator), [a, b]) => {
                 let (a, b) = (self.value(a), self.value(b));
                 self.binary(operator, a, b)
             }
-            (Kind::Assign(operator), [target, source]) => self.assign(operator, target, source),
-            (Kind::Index, _) => {
-                let address = self.address(node);
-                self.load(address)
+            (ExprKind::Assign(operator), [target, source]) => {
+                self.assign(*operator, target, source)
             }
-            (Kind::Member(member), [whole]) => self.member(whole, member),
-            (Kind::Cast(target), [Node { kind: Kind::Sequence, parts }])
-                if target.form == Form::Vector(parts.len() as i64)
-                    && !target.element.is_float() =>
-            {
-                let parts: Vec<Poly> = parts.iter().map(|part| self.value(part).poly).collect();
-                let whole = self.unknown(&Vec::from_iter(&parts));
-                Value { parts, ..whole.into() }
+            (&ExprKind::Increment { operator, is_prefix }, [target]) => {
+                let new = self.assign(Some(operator), target, &ONE);
+                let back = Poly::from(if is_prefix { 0 } else { -1 });
+                self.binary(operator, new, back.into())
             }
-            (Kind::Cast(target), [operand]) => {
+            (ExprKind::Conditional, [condition, yes, no]) => {
+                self.choice(condition, |tracer| tracer.value(yes), |tracer| tracer.value(no))
+            }
+            (ExprKind::AddressOf, [operand]) => self.address(operand),
+            (ExprKind::Index | ExprKind::Deref, _) => {
+                let address = self.address(expr);
+                self.element(address, expr)
+            }
+            (ExprKind::Member(member), [whole]) => self.member(whole, member),
+            (ExprKind::Cast | ExprKind::Vector, [operand]) => {
                 let value = self.value(operand);
-                self.convert(value, target)
+                self.convert(value, &self.program.layouts.of(&expr.ty))
             }
-            (Kind::Call(name), operands) => self.call(name, operands),
-            (Kind::Declare(name, declared), [first, dimensions @ ..]) => {
-                self.declare(name, declared, first, dimensions)
-            }
-            _ => self.statement(node),
+            (ExprKind::Vector, parts) => self.vector_literal(parts, &expr.ty),
+            (&ExprKind::Call(function), operands) => self.call(function, operands),
+            (ExprKind::BuiltIn(name), operands) => self.built_in(name, operands),
+            // A pointer that is put in a list escapes, as into a function that is not known.
+            (ExprKind::List, items) => self.built_in("", items),
+            _ => self.unknown(&[]).into(),
         }
     }
 
@@ -76,38 +90,76 @@ impl Tracer<'_> {
         self.variable(Meaning::Unknown, from)
     }
 
-    pub(super) fn named(&mut self, name: &str) -> Option<&mut Value> {
-        self.names.iter_mut().rev().find(|(known, _)| known == name).map(|(_, value)| value)
+    pub(super) fn named(&mut self, id: VariableId) -> Option<&mut Value> {
+        self.names.iter_mut().rev().find(|(known, _)| *known == id).map(|(_, value)| value)
     }
 
-    fn word(&mut self, word: &str) -> Value {
-        if let Some(value) = self.named(word) {
-            return value.clone();
-        }
-        let is_macro = (self.is_macro)(word)
-            && word.starts_with(|c: char| c.is_ascii_alphabetic())
-            && !BUILT_IN.split_whitespace().any(|start| word.starts_with(start));
-        if is_macro || self.program.macros.overridable.contains_key(word) {
-            self.trace.macros.insert(word.into());
-            return Poly::name(word).into();
-        }
-        integer(word).map_or_else(|| self.unknown(&[]), Poly::from).into()
+    fn current(&mut self, id: VariableId) -> Value {
+        self.named(id).cloned().unwrap_or_else(|| self.unknown(&[]).into())
     }
 
-    fn declare(&mut self, name: &str, declared: &Type, first: &Node, dimensions: &[Node]) -> Value {
-        let first = self.value(first);
-        let mut value = self.convert(first, declared);
-        let is_local = declared.space == AddressSpace::Local;
+    fn number(&mut self, number: i128) -> Poly {
+        i64::try_from(number).map_or_else(|_| self.unknown(&[]), Poly::from)
+    }
+
+    fn symbol(&mut self, name: &str) -> Poly {
+        if !self.undefined.contains(name) && !self.program.overridable.contains_key(name) {
+            return self.unknown(&[]);
+        }
+        self.trace.macros.insert(name.into());
+        Poly::name(name)
+    }
+
+    fn length(&mut self, length: &Length) -> Poly {
+        match self.program.findings.lengths.get(&length.text) {
+            Some(expr) => self.value(expr).poly,
+            None => self.number(length.value.into()),
+        }
+    }
+
+    fn size_of(&mut self, ty: &Type) -> Poly {
+        let Type::Array(element, length) = ty else {
+            return self.program.layouts.of_value(ty).bytes.into();
+        };
+        let (length, each) = (self.length(length), self.size_of(element));
+        self.arithmetic("*", &length, &each)
+    }
+
+    fn vector_literal(&mut self, parts: &[Expr], ty: &Type) -> Value {
+        let parts: Vec<Poly> = parts.iter().map(|part| self.value(part).poly).collect();
+        let whole = self.unknown(&Vec::from_iter(&parts)).into();
+        match *ty {
+            Type::Vector(element, width)
+                if !element.is_float() && parts.len() == usize::from(width) =>
+            {
+                Value { parts, ..whole }
+            }
+            _ => whole,
+        }
+    }
+
+    pub(super) fn declare(&mut self, id: VariableId, first: Option<&Expr>) {
+        let declared = &self.program.unit.variable(id).ty;
+        let layout = self.program.layouts.of(&declared.ty);
+        let is_local = declared.space.unwrap_or(layout.space) == AddressSpace::Local;
         self.trace.cooperates |= is_local;
+        let mut value = match first {
+            Some(first) => self.value(first),
+            None => self.unknown(&[]).into(),
+        };
+        value = self.convert(value, &layout);
+        let (mut dimensions, mut ty) = (Vec::new(), &declared.ty);
+        while let Type::Array(element, length) = ty {
+            dimensions.push(self.length(length));
+            ty = element;
+        }
         if !dimensions.is_empty() {
-            let dimensions = dimensions.iter().map(|size| self.value(size).poly).collect();
             value = Value { target: Target::Array { dimensions, is_local }, ..Value::default() };
         }
-        self.names.push((name.into(), value));
-        Value::default()
+        self.names.push((id, value));
     }
 
-    pub(super) fn convert(&mut self, mut value: Value, to: &Type) -> Value {
+    pub(super) fn convert(&mut self, mut value: Value, to: &Layout) -> Value {
         match &mut value.target {
             Target::Argument { bytes, .. } if to.is_pointer => *bytes = to.bytes,
             Target::Nothing if !to.is_countable() && value.parts.is_empty() => {
@@ -118,7 +170,7 @@ impl Tracer<'_> {
         value
     }
 
-    fn member(&mut self, whole: &Node, member: &str) -> Value {
+    fn member(&mut self, whole: &Expr, member: &str) -> Value {
         let whole = self.value(whole);
         let is_it = |names: &[&str; 2]| names.contains(&member);
         let place = [["x", "s0"], ["y", "s1"], ["z", "s2"], ["w", "s3"]].iter().position(is_it);
@@ -132,10 +184,7 @@ impl Tracer<'_> {
         .into()
     }
 
-    fn prefix(&mut self, operator: &str, operand: &Node) -> Value {
-        if operator == "&" {
-            return self.address(operand);
-        }
+    fn unary(&mut self, operator: &str, operand: &Expr) -> Value {
         let value = self.value(operand);
         match operator {
             "+" => value,
@@ -146,23 +195,24 @@ impl Tracer<'_> {
     }
 
     /// A pointer to the element that an expression names, or to the one that it is a part of.
-    fn address(&mut self, node: &Node) -> Value {
-        match (&node.kind, &node.parts[..]) {
-            (Kind::Member(_), [whole]) => self.address(whole),
-            (Kind::Index, [field, index]) if matches!(field.kind, Kind::Member(_)) => {
+    fn address(&mut self, expr: &Expr) -> Value {
+        match (&expr.kind, &expr.parts[..]) {
+            (ExprKind::Member(_), [whole]) => self.address(whole),
+            (ExprKind::Index, [array, index]) if is_in_field(array) => {
                 self.value(index);
-                self.address(field)
+                self.address(array)
             }
-            (Kind::Index, [pointer, index]) => {
+            (ExprKind::Index, [pointer, index]) => {
                 let (pointer, index) = (self.value(pointer), self.value(index));
                 self.binary("+", pointer, index)
             }
+            (ExprKind::Deref, [pointer]) => self.value(pointer),
             _ => {
-                let old = self.value(node).poly;
+                let old = self.value(expr).poly;
                 let new: Value = self.unknown(&[&old]).into();
                 // Whoever has the address of a variable may change it.
-                if let Kind::Word(name) = &node.kind
-                    && let Some(value) = self.named(name).filter(|v| v.target == Target::Nothing)
+                if let ExprKind::Variable(id) = expr.kind
+                    && let Some(value) = self.named(id).filter(|v| v.target == Target::Nothing)
                 {
                     *value = new.clone();
                 }
@@ -195,6 +245,17 @@ impl Tracer<'_> {
         }
     }
 
+    /// What `expr` finds at an address. A row of a buffer stays a pointer, to its first element.
+    fn element(&mut self, at: Value, expr: &Expr) -> Value {
+        match (&at.target, &expr.ty) {
+            (&Target::Argument { place, .. }, Type::Array(element, _)) if !is_in_field(expr) => {
+                let bytes = self.program.layouts.of_value(element).bytes;
+                Value { target: Target::Argument { place, bytes }, ..at }
+            }
+            _ => self.load(at),
+        }
+    }
+
     fn load(&mut self, at: Value) -> Value {
         self.access(&at, &1.into(), Usage::Read, &Poly::default());
         match at.target {
@@ -222,22 +283,22 @@ impl Tracer<'_> {
         content
     }
 
-    fn assign(&mut self, operator: &str, target: &Node, source: &Node) -> Value {
+    fn assign(&mut self, operator: Option<&str>, target: &Expr, source: &Expr) -> Value {
         let mut value = self.value(source);
-        if let Kind::Word(name) = &target.kind {
-            let old = self.word(name);
-            if !operator.is_empty() {
+        if let ExprKind::Variable(id) = target.kind {
+            let old = self.current(id);
+            if let Some(operator) = operator {
                 value = self.binary(operator, old.clone(), value);
             }
             let is_redirected = matches!(old.target, Target::Argument { .. })
                 && !self.loops.is_empty()
                 && old.target != value.target;
             self.trace.is_partial |= is_redirected;
-            self.named(name).into_iter().for_each(|slot| *slot = value.clone());
+            self.named(id).into_iter().for_each(|slot| *slot = value.clone());
             return value;
         }
         let at = self.address(target);
-        if !operator.is_empty() {
+        if let Some(operator) = operator {
             let old = self.load(at.clone());
             value = self.binary(operator, old, value);
         }
@@ -252,6 +313,7 @@ impl Tracer<'_> {
             _ => None,
         };
         match (operator, step(&a), step(&b)) {
+            (",", ..) => b,
             ("+", None, Some(_)) => self.binary("+", b, a),
             ("+" | "-", Some(step), None) => {
                 Value { poly: self.arithmetic(operator, &a.poly, &(&b.poly * &step)), ..a }
@@ -346,5 +408,13 @@ impl Tracer<'_> {
             (!rest.varies()).then(|| &(a + &(b * &(&rest - &1.into()))) + &1.into())
         });
         [fact].into_iter().chain(of_dividend).collect()
+    }
+}
+
+/// Whether an expression is a field, or an element of one.
+fn is_in_field(expr: &Expr) -> bool {
+    match expr.kind {
+        ExprKind::Index => is_in_field(&expr.parts[0]),
+        _ => matches!(expr.kind, ExprKind::Member(_)),
     }
 }

@@ -61,8 +61,7 @@ impl Parser<'_, '_> {
     /// The value of a constant, where the tree has no room for the names of its symbols.
     pub(super) fn fixed_value(&mut self, expr: &Expr) -> Read<i128> {
         let expr = self.inlined(expr);
-        let symbols = self.symbols_in(&expr);
-        self.context.premises.fixed_symbols.extend(symbols);
+        self.symbols_in(&expr).iter().for_each(|name| self.context.fix(name));
         self.value(&expr).map_or_else(|| self.refuse_or("this constant cannot be evaluated", 1), Ok)
     }
 

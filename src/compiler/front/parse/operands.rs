@@ -67,6 +67,7 @@ impl Parser<'_, '_> {
                 leaf(ExprKind::Integer(name.into(), (name == "true").into()), Type::Bool)
             }
             _ => {
+                self.context.findings.undeclared.insert((self.function, name.into()));
                 let symbol = leaf(ExprKind::Symbol(name.into()), Type::INT);
                 self.refuse_or(format!("nothing declares `{name}`"), symbol)?
             }

@@ -83,8 +83,7 @@ impl Preprocessor<'_, '_> {
     /// The tokens of a symbol's value, for a place where its name will not do.
     pub(super) fn fixed(&mut self, token: &Token) -> Vec<Token> {
         let Some(value) = token.symbol else { return vec![token.clone()] };
-        self.context.premises.fixed_symbols.insert(token.text.to_string());
-        self.context.findings.structural.entry(token.text.to_string()).or_default();
+        self.context.fix(&token.text);
         let mut tokens = Token::all_of(&value.to_string(), &token.at);
         tokens[0].is_attached = token.is_attached;
         tokens
