@@ -236,7 +236,7 @@ fn a_damaged_edited_or_newer_profile_is_refused_with_the_cause() {
         (json[..json.len() / 2].to_string(), "not valid JSON"),
         ("{}".into(), "not one that `cltune export` wrote"),
         (
-            json.replace("\"version\": 1", "\"version\": 3").replace("winners", "champions"),
+            json.replace("\"version\": 1", "\"version\": 4").replace("winners", "champions"),
             "upgrade cltune",
         ),
         (json.replace("y[0] = WIDTH", "y[0] = 1"), "has been edited"),
