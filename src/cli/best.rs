@@ -1,5 +1,6 @@
 //! `cltune best`
 
+use super::choice::KernelChoice;
 use super::options::ProblemOptions;
 use super::output::result::{Shown, block};
 use super::output::{self, units};
@@ -23,9 +24,11 @@ use std::sync::Arc;
 /// Without, it shows every problem that has been tuned.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A kernel's name or a spec's path [default: every kernel that has been tuned]
+    /// A kernel's name, or the path of a spec or a .cl file [default: every kernel that has been tuned]
     #[arg(value_name = "KERNEL|SPEC")]
     kernel: Option<PathBuf>,
+    #[command(flatten)]
+    choice: KernelChoice,
     /// An index, an ID, gpu, cpu, or part of a name; it may be a device of another machine
     /// [default: each distinct device of this one]
     #[arg(long = "device", value_name = "D")]
@@ -108,12 +111,12 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
 
 fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {
     if let Some(path) = &args.profile {
-        return Ok(vec![from_file(path, args.kernel.as_deref(), common)?]);
+        return Ok(vec![from_file(path, args, common)?]);
     }
     let store = common.read_store()?;
     let specs = match &args.kernel {
-        Some(kernel) => vec![common.spec(kernel)?],
-        None => query::kernels(&store)?,
+        Some(kernel) => args.choice.specs(&[kernel], common)?,
+        None => args.choice.among(query::kernels(&store)?)?,
     };
     if let [spec] = &specs[..]
         && let Some(kernel) = BuiltIn::of(spec)
@@ -146,11 +149,13 @@ fn is_namesake(spec: &Spec) -> bool {
 }
 
 /// A kernel that is named too must be the profile's, and a spec must be of the same version.
-fn from_file(path: &Path, kernel: Option<&Path>, common: &Common) -> Result<Profile> {
+fn from_file(path: &Path, args: &Args, common: &Common) -> Result<Profile> {
     let profile = Profile::from_file(path)?;
-    match kernel.filter(|kernel| kernel.as_os_str() != profile.name()) {
-        None => Ok(profile),
-        Some(kernel) if kernel.is_file() => Ok(best::profile_for(common.spec(kernel)?, &profile)),
+    match args.kernel.as_ref().filter(|kernel| kernel.as_os_str() != profile.name()) {
+        None => args.choice.among(vec![profile.own.spec.clone()]).map(|_| profile),
+        Some(kernel) if kernel.is_file() => {
+            Ok(best::profile_for(args.choice.spec(kernel, common)?, &profile))
+        }
         Some(kernel) => Err(ErrorKind::NotFound.error(format!(
             "{} holds `{}`, not `{}`",
             path.display(),

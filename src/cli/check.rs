@@ -1,5 +1,6 @@
 //! `cltune check`
 
+use super::choice::KernelChoice;
 use super::console::Console;
 use super::options::ProblemOptions;
 use super::output::result::block;
@@ -27,9 +28,11 @@ use std::sync::Arc;
 /// kernel's signature. The configs of a T1 file are counted even if it cannot be swept.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A spec's or a T1 file's path, or a kernel's name
+    /// The path of a spec, a .cl file or a T1 file, or a kernel's name
     #[arg(value_name = "SPEC")]
     kernel: PathBuf,
+    #[command(flatten)]
+    choice: KernelChoice,
     /// The device to build on: an index, an ID, gpu, cpu, or part of a name [default: the first]
     #[arg(long, value_name = "D")]
     device: Option<String>,
@@ -38,7 +41,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
-    let outcome = common.spec(&args.kernel).and_then(|spec| check(&spec, args, common));
+    let outcome =
+        args.choice.spec(&args.kernel, common).and_then(|spec| check(&spec, args, common));
     if let Err(why) = &outcome
         && matches!(why.kind(), ErrorKind::Spec | ErrorKind::Build)
         && spec_file::is_t1(&args.kernel)

@@ -1,5 +1,6 @@
 //! `cltune export`
 
+use super::choice::KernelChoice;
 use super::filter::FilterOptions;
 use super::output::{self, units};
 use super::{Common, Found};
@@ -22,9 +23,11 @@ use std::sync::Arc;
 /// Write a kernel's winners to a file that you can ship, or its trials for other tools
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A kernel's name or a spec's path
+    /// A kernel's name, or the path of a spec or a .cl file
     #[arg(value_name = "KERNEL|SPEC")]
     kernel: PathBuf,
+    #[command(flatten)]
+    choice: KernelChoice,
     #[arg(long, value_enum, default_value = "profile")]
     format: Format,
     #[command(flatten)]
@@ -78,7 +81,7 @@ struct Export {
 }
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
-    let (store, named) = (common.read_store()?, common.spec(&args.kernel)?);
+    let (store, named) = (common.read_store()?, args.choice.spec(&args.kernel, common)?);
     let (spec, Export { text, count, noun }) =
         Filter::latest_version(&store, &named, |spec| export(args, &store, spec))?;
     if spec.hash != named.hash {

@@ -3,10 +3,10 @@
 use super::{Common, Found, output};
 use crate::compiler::draft::Source;
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::new_spec::{create_all, folder_of, seen_from, unspellable};
+use crate::formats::new_spec::{create_all, seen_from};
+use crate::formats::source_file::SourceFile;
 use crate::formats::spec_file;
 use crate::formats::t1::Translation;
-use crate::spec::source::Folder;
 use crate::text::suggest;
 use crate::wording;
 use serde_json::json;
@@ -14,8 +14,8 @@ use std::path::{Path, PathBuf};
 
 /// Draft a spec from a kernel's source, or convert a T1 file
 ///
-/// The draft has the kernel's buffers, scalars and sizes, and a sweep of its local size and of its
-/// overridable macros. Each guess is marked in a comment. No file is ever overwritten.
+/// The draft has the kernel's buffers, scalars and sizes, and a sweep of its local size, its
+/// overridable macros and its rewrites. Each guess is marked in a comment. No file is ever overwritten.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The OpenCL C source, or a T1 file
@@ -28,6 +28,9 @@ pub(super) struct Args {
     /// The one kernel to draft a spec for [default: each]
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
+    /// Sweep only the kernel as it is written
+    #[arg(long)]
+    no_rewrite: bool,
 }
 
 struct Drafted {
@@ -72,13 +75,12 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
 }
 
 fn drafted(args: &Args) -> Result<(Vec<Drafted>, Skipped)> {
-    let name = args.file.file_name().and_then(|name| name.to_str());
-    let name = name.ok_or_else(|| unspellable(&args.file))?;
-    let source = Source::read(&Folder(folder_of(&args.file).into()), name)?;
+    let SourceFile { name, source, .. } = SourceFile::read(&args.file)?;
     let (mut specs, mut skipped) = (Vec::new(), Skipped::new());
     for kernel in chosen(args, &source)? {
         match source.draft(kernel) {
-            Ok(draft) => {
+            Ok(mut draft) => {
+                draft.rewrites = !args.no_rewrite;
                 let path = target(args, (source.kernels().len() > 1).then_some(kernel));
                 let text = draft.to_toml(&seen_from(path.as_deref(), &args.file, name)?);
                 let (kernel, edits, notes) = (draft.kernel, draft.edits, draft.notes);
@@ -149,10 +151,6 @@ fn chosen<'a>(args: &'a Args, source: &'a Source) -> Result<Vec<&'a str>> {
     let (kernels, file) = (source.kernels(), args.file.display());
     let is_one_file = args.output.as_ref().is_some_and(|output| !output.is_dir());
     let why = match args.kernel.as_deref() {
-        _ if kernels.is_empty() => format!(
-            "{file} defines no kernel; `init` looks for `kernel void NAME(...) {{ ... }}` in OpenCL \
-             C, as a build with no -D options sees it"
-        ),
         Some(name) if kernels.contains(&name) => return Ok(vec![name]),
         Some(name) => format!("{file} has no kernel `{name}`; {}", suggest::hint(name, kernels)),
         None if kernels.len() > 1 && is_one_file => format!(

@@ -4,6 +4,7 @@
 mod advise;
 mod best;
 mod check;
+mod choice;
 mod completions;
 mod console;
 mod devices;
@@ -46,7 +47,8 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Examples:
-  cltune init my_kernel.cl          draft a spec for your kernel
+  cltune sweep my_kernel.cl         tune your kernel, and rewrite it
+  cltune init my_kernel.cl          draft a spec for it, to edit
   cltune advise my_kernel.toml      tune it, and learn what limits it
   cltune sweep sum --size n=16M     tune a built-in kernel
   cltune best sum --size n=16M      show the winner
@@ -103,7 +105,7 @@ impl Common {
         Store::open_to_read(&self.store_path()?)
     }
 
-    /// The kernel that an argument names. A T1 file's notes are printed.
+    /// The kernel that an argument other than a source names. A T1 file's notes are printed.
     fn spec(&self, argument: &Path) -> Result<Arc<Spec>> {
         let Resolved { spec, notes } = spec_file::resolve(argument, self.db.as_deref())?;
         notes.iter().for_each(|note| output::say("note", note));

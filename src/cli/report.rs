@@ -1,5 +1,6 @@
 //! `cltune report`
 
+use super::choice::KernelChoice;
 use super::filter::FilterOptions;
 use super::output::{self, units};
 use super::{Common, Found};
@@ -17,9 +18,11 @@ use std::sync::Arc;
 /// The page is a single file that needs no network and runs no script.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Kernels' names or specs' paths [default: everything in the store]
+    /// Kernels' names, or the paths of specs or .cl files [default: everything in the store]
     #[arg(value_name = "KERNEL|SPEC")]
     kernels: Vec<PathBuf>,
+    #[command(flatten)]
+    choice: KernelChoice,
     #[command(flatten)]
     filter: FilterOptions,
     /// The file to write, or - for standard output
@@ -29,7 +32,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let store = common.read_store()?;
-    let specs = specs(&args.kernels, &store, common)?;
+    let specs = specs(args, &store, common)?;
     let Contents { kernels, absent } = Contents::read(&store, specs, &args.filter.filter())?;
     for name in absent.iter().map(|kernel| kernel.profile.name()) {
         if !args.kernels.is_empty() {
@@ -69,13 +72,13 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     Ok(Found::Everything)
 }
 
-fn specs(named: &[PathBuf], store: &Store, common: &Common) -> Result<Vec<Arc<Spec>>> {
-    if !named.is_empty() {
-        return named.iter().map(|argument| common.spec(argument)).collect();
+fn specs(args: &Args, store: &Store, common: &Common) -> Result<Vec<Arc<Spec>>> {
+    if !args.kernels.is_empty() {
+        return args.choice.specs(&args.kernels, common);
     }
     let warn = |error: &_| output::say("warning", format_args!("a kernel is left out: {error}"));
     let bundles = store.bundles()?;
     let readable =
         bundles.iter().filter_map(|bundle| Spec::from_bundle(bundle).inspect_err(warn).ok());
-    Ok(readable.map(Arc::new).collect())
+    args.choice.among(readable.map(Arc::new).collect())
 }

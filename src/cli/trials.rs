@@ -1,5 +1,6 @@
 //! `cltune trials`
 
+use super::choice::KernelChoice;
 use super::filter::FilterOptions;
 use super::output::{self, units};
 use super::{Common, Found};
@@ -16,9 +17,11 @@ use std::path::PathBuf;
 /// List every config that has been tried, fastest first, with why it failed if it did
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A kernel's name or a spec's path
+    /// A kernel's name, or the path of a spec or a .cl file
     #[arg(value_name = "KERNEL|SPEC")]
     kernel: PathBuf,
+    #[command(flatten)]
+    choice: KernelChoice,
     #[command(flatten)]
     filter: FilterOptions,
     /// Print each failure's whole log
@@ -28,7 +31,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let (spec, store, filter) =
-        (common.spec(&args.kernel)?, common.read_store()?, args.filter.filter());
+        (args.choice.spec(&args.kernel, common)?, common.read_store()?, args.filter.filter());
     let found = Filter::latest_version(&store, &spec, |spec| filter.trials(&store, spec));
     if common.json && found.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
         output::print_json(&json!({ "kernel": spec.name, "trials": [] }))?;

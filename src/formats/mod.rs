@@ -5,6 +5,7 @@ pub(crate) mod new_spec;
 pub(crate) mod overwrite;
 pub(crate) mod recording;
 pub(crate) mod source;
+pub(crate) mod source_file;
 pub(crate) mod spec_file;
 pub(crate) mod subject;
 pub(crate) mod t1;

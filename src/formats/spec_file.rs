@@ -4,13 +4,12 @@ use super::t1::Translation;
 use crate::error::{ErrorKind, Result};
 use crate::spec::{Spec, builtin};
 use crate::store::{self, Store};
-use crate::wording;
 use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) struct Resolved {
     pub spec: Arc<Spec>,
-    /// Where the spec means something other than the T1 file that it was made from.
+    /// What the user should know of a spec that was made from another kind of file.
     pub notes: Vec<String>,
 }
 
@@ -34,12 +33,6 @@ fn native(argument: &Path, store: Option<&Path>) -> Result<Spec> {
         return spec;
     }
     let extension = argument.extension().unwrap_or_default();
-    if extension == "cl" {
-        return Err(ErrorKind::Spec.error(format!(
-            "{name} is a kernel's source; give the TOML spec that names it, or draft one with `cltune init {}`",
-            wording::shell_path(argument)
-        )));
-    }
     if extension == "gz" {
         return Err(ErrorKind::Spec.error(format!(
             "{name} is compressed, so it is not a spec or a T1 file; `cltune replay` reads results"

@@ -11,7 +11,7 @@ const CLEAR: &str = "kernel void clear(global int *x) { x[get_global_id(0)] = 0;
 fn assert_all_sweep(source: &str, size: u64) {
     let sandbox = Sandbox::new();
     sandbox.write("k.cl", source);
-    let specs = sandbox.run("init k.cl --json").list("specs");
+    let specs = sandbox.run("init k.cl --no-rewrite --json").list("specs");
     assert_eq!(specs.len(), source.matches("kernel void").count());
     for spec in specs {
         assert_eq!(spec["edits"], json!([]), "{}", spec["kernel"]);
@@ -60,6 +60,14 @@ fn it_needs_no_device_and_no_store() {
     let ran = Ran::of(command.env("OCL_ICD_VENDORS", sandbox.path("tmp")));
     assert_has(&ran.exits(0).stdout, &["source = \"halve.cl\"", "role = \"inout\"", "# guess"]);
     assert!(!sandbox.store().exists() && !sandbox.path("halve.toml").exists());
+}
+
+#[test]
+fn a_draft_allows_rewriting_unless_told_not_to() {
+    let sandbox = Sandbox::new();
+    sandbox.write("halve.cl", HALVE);
+    assert_has(&sandbox.run("init halve.cl -o -").exits(0).stdout, &["\nrewrite = true\n"]);
+    assert!(!sandbox.run("init halve.cl --no-rewrite -o -").exits(0).stdout.contains("rewrite"));
 }
 
 #[test]

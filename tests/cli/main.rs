@@ -28,6 +28,7 @@ mod search;
 mod shards;
 mod signals;
 mod slurm;
+mod sources;
 mod store;
 mod t1;
 mod timing;

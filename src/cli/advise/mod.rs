@@ -3,6 +3,7 @@
 mod json;
 mod text;
 
+use super::choice::KernelChoice;
 use super::console::Console;
 use super::options::ProblemOptions;
 use super::tuning::{self, TuningOptions};
@@ -21,9 +22,11 @@ use std::path::PathBuf;
 /// winner with and without transfers, beside the host, at a range of sizes.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A kernel's name or a spec's path
+    /// A kernel's name, or the path of a spec or a .cl file
     #[arg(value_name = "KERNEL|SPEC")]
     kernel: PathBuf,
+    #[command(flatten)]
+    choice: KernelChoice,
     /// An index, an ID, gpu, cpu, or part of a name; repeat it for more [default: each distinct device]
     #[arg(long = "device", value_name = "D")]
     devices: Vec<String>,
@@ -35,7 +38,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let cancel = tuning::cancel_on_signal();
-    let (spec, settings) = (common.spec(&args.kernel)?, args.tuning.settings(common)?);
+    let (spec, settings) = (args.choice.spec(&args.kernel, common)?, args.tuning.settings(common)?);
     if cfg!(debug_assertions) {
         output::say(
             "warning",

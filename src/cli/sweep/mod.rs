@@ -2,19 +2,22 @@
 
 mod summary;
 
+use super::choice::KernelChoice;
 use super::console::Console;
 use super::options::ProblemOptions;
 use super::tuning::{self, TuningOptions};
 use super::{Common, Found, output};
 use crate::cluster;
 use crate::error::{ErrorKind, Result};
+use crate::formats::source_file::is_source;
 use crate::spec::{Spec, builtin};
 use crate::store;
 use crate::sweep::{Settings, SweepResult, Tuner};
 use crate::trial::shard::Shard;
+use crate::wording;
 use serde_json::json;
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// Tune kernels: try configs, reject the wrong ones, race the best, and store the winner
@@ -36,9 +39,11 @@ pub(super) struct Args {
 /// What to sweep.
 #[derive(clap::Args)]
 pub(super) struct Selection {
-    /// Kernels' names or specs' paths [default: every built-in kernel]
+    /// Kernels' names, or the paths of specs or .cl files [default: every built-in kernel]
     #[arg(value_name = "KERNEL|SPEC")]
     kernels: Vec<PathBuf>,
+    #[command(flatten)]
+    choice: KernelChoice,
     /// An index, an ID, gpu, cpu, or part of a name; repeat it for more [default: each distinct device]
     #[arg(long = "device", value_name = "D")]
     devices: Vec<String>,
@@ -48,10 +53,18 @@ pub(super) struct Selection {
 
 impl Selection {
     pub fn specs(&self, common: &Common) -> Result<Vec<Arc<Spec>>> {
-        match self.kernels.is_empty() {
-            true => builtin::names().map(|name| common.spec(Path::new(name))).collect(),
-            false => self.kernels.iter().map(|kernel| common.spec(kernel)).collect(),
+        if self.kernels.is_empty() {
+            return self.choice.specs(&Vec::from_iter(builtin::names()), common);
         }
+        let specs = self.choice.specs(&self.kernels, common)?;
+        for source in self.kernels.iter().filter(|kernel| is_source(kernel)) {
+            let (file, word) = (source.display(), wording::shell_path(source));
+            let note = format!(
+                "the launch and the data are guessed from {file}; `cltune init {word}` writes the guesses as a spec that you can edit"
+            );
+            output::say("note", note);
+        }
+        Ok(specs)
     }
 }
 

@@ -40,6 +40,10 @@ pub(crate) struct Draft {
     pub edits: Vec<String>,
     /// Why a sweep will try less than one might expect.
     pub notes: Vec<String>,
+    /// Whether the spec lets a sweep rewrite the kernel.
+    pub rewrites: bool,
+    /// One of the edits only asks for a check, since part of the kernel could not be followed.
+    is_partial: bool,
     constraints: Vec<Line>,
     sizes: Vec<Line>,
     types: Vec<Line>,
@@ -49,6 +53,13 @@ pub(crate) struct Draft {
     defines: Vec<Line>,
     args: Vec<Line>,
     launch: Vec<Line>,
+}
+
+impl Draft {
+    /// Whether something in it is known to be a placeholder, or wrong.
+    pub fn needs_editing(&self) -> bool {
+        self.edits.len() > usize::from(self.is_partial)
+    }
 }
 
 /// A source that includes nothing.

@@ -161,6 +161,61 @@ fn the_row_starts_of_a_sparse_matrix_rise_and_its_columns_are_in_range() {
 }
 
 #[test]
+fn a_total_is_offered_only_for_one_result_a_group() {
+    let with = |join: &str, store: &str| {
+        format!(
+            "kernel void k(global float *y, global float *x, local float *t) {{
+                int me = get_local_id(0); t[me] = x[get_global_id(0)];
+                for (int r = get_local_size(0) / 2; r > 0; r /= 2) {{
+                    barrier(CLK_LOCAL_MEM_FENCE); if (me < r) {join}; }}
+                {store} = t[0]; }}"
+        )
+    };
+    let (sum, first) = ("t[me] += t[me + r]", "if (me == 0) y[get_group_id(0)]");
+    let offer = r#"# y = { type = "f32", len = "n // LOCAL", role = "out", total = "sum" }"#;
+    assert_drafts(&with(sum, first), &[offer]);
+    assert_drafts(&with("t[me] = fmax(t[me], t[me + r])", first), &["total = \"max\" }"]);
+    assert!(!draft(&with(sum, "y[get_global_id(0)]")).unwrap().to_toml("k.cl").contains("total"));
+}
+
+#[test]
+fn enumerators_rows_and_variadic_macros_are_followed() {
+    let text = "enum { FIRST = 2, SECOND };
+        #define SET(place, ...) place = (__VA_ARGS__)
+        kernel void k(global int (*y)[SECOND]) { SET(y[get_global_id(0)][FIRST], 0, 1); }";
+    assert_drafts(text, &["len = \"3 * n\", role = \"out\""]);
+}
+
+#[test]
+fn a_struct_follows_a_type_macro_only_if_all_its_fields_do() {
+    let with = |second: &str| {
+        format!(
+            "#ifndef R\n#define R float\n#endif\ntypedef struct {{ R a; {second} b; }} S;
+             kernel void k(global S *y, global float *x) {{ y[get_global_id(0)].a = x[0]; }}"
+        )
+    };
+    assert_drafts(&with("R"), &["y = { type = \"R\"", "x = { type = \"f32\""]);
+    assert_drafts(&with("float"), &["y = { type = \"u8\"", "mixed types"]);
+}
+
+#[test]
+fn the_plain_kernels_need_no_edit_and_get_sizes_that_a_cpu_can_sweep() {
+    let text = include_str!("../../../benches/plain/plain.cl");
+    let source = Source::read(&OneFile(text), "k.cl").unwrap();
+    let sizes = source.kernels().into_iter().map(|kernel| {
+        let draft = source.draft(kernel).unwrap();
+        assert_eq!(draft.edits, [""; 0], "{kernel}");
+        Vec::from_iter(draft.sizes.iter().map(|line| line.text.replace(' ', ""))).join(",")
+    });
+    let (line, image, square) = ("n=4194304", "w=2048,h=2048", "n=512");
+    let (filter, pairs, matrix) = ("w=2048,h=2048,d=3", "n=8192", "w=4096,h=4096");
+    assert_eq!(
+        Vec::from_iter(sizes),
+        [line, line, line, image, filter, image, pairs, matrix, square, square, square, line, line]
+    );
+}
+
+#[test]
 fn constant_buffers_fit_every_device() {
     let text = "kernel void k(global float *y, constant float *x) { y[get_global_id(0)] = x[get_global_id(0)]; }";
     assert_drafts(text, &["n = 16384", "4 * n <= 65536"]);

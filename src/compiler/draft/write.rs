@@ -5,6 +5,8 @@ use crate::text::toml::{self, Line};
 
 const HEAD: &str = "Drafted by `cltune init`. The source does not say how your program calls the \
     kernel, so check each \"guess\" against that program.";
+const REWRITE: &str = "also sweep rewritten forms of the kernel; \"exact\" allows only those that \
+    keep the order of every sum";
 
 impl Draft {
     /// `source` is the kernel's file, as seen from the spec's folder.
@@ -17,6 +19,7 @@ impl Draft {
             Line::pair("name", &self.kernel),
             Line::pair("source", source),
         ]);
+        lines.extend(self.rewrites.then(|| Line::pair("rewrite", true).above(REWRITE)));
         lines.extend(toml::long_list("constraints", self.constraints.clone()));
         let tables = [
             ("[sizes]", &self.sizes),

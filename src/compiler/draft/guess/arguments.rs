@@ -5,12 +5,15 @@ use super::{Guess, names};
 use crate::compiler::draft::layout::{Form, Layout};
 use crate::compiler::draft::poly::Poly;
 use crate::compiler::draft::program::spelt;
+use crate::spec::Total;
 use crate::spec::expr::Value;
 use crate::spec::scalar::Scalar;
 use crate::text::toml::{self, Line, inline_table};
 
 /// Neither 0 nor 1, which would hide a mistake, and in the domain of most functions.
 const FLOAT: f64 = 0.5;
+const TOTAL: &str = "If your program only takes the \"sum\", \"min\" or \"max\" of these elements, use \
+    the next line instead. Rewriting may then choose the local size and the number of passes";
 
 impl Guess<'_> {
     pub(super) fn write_arguments(&mut self) {
@@ -79,7 +82,12 @@ impl Guess<'_> {
             ("role", buffer.role.into()),
         ];
         keys.extend(buffer.init.iter().map(|(content, _)| ("init", init(content))));
-        self.draft.args.push(Line::pair(name, inline_table(keys)).above(why.join("; ")));
+        self.draft.args.push(Line::pair(name, inline_table(keys.clone())).above(why.join("; ")));
+        if self.holds_parts(place) {
+            keys.push(("total", self.total().name().into()));
+            let offer = Line::verbatim(format!("# {}", Line::pair(name, inline_table(keys)).text));
+            self.draft.args.push(offer.above(TOTAL));
+        }
         if formal.form == Form::Mixed {
             self.edit(format!(
                 "`{name}` holds structs of mixed types, which are given as bytes and compared \
@@ -87,6 +95,11 @@ impl Guess<'_> {
             ));
         }
         name.into()
+    }
+
+    /// What the user most likely makes of the parts that the groups leave.
+    pub(super) fn total(&self) -> Total {
+        self.trace.join.unwrap_or(Total::Sum)
     }
 
     fn write_scalar(&mut self, name: &str, formal: &Layout) -> toml::Value {

@@ -100,7 +100,7 @@ impl Guess<'_> {
         self.axes.iter().fold(1.into(), |all: Poly, axis| &all * &axis.extent)
     }
 
-    fn uses(&self, place: usize) -> impl Iterator<Item = &Access> {
+    pub(super) fn uses(&self, place: usize) -> impl Iterator<Item = &Access> {
         self.trace.accesses.iter().filter(move |access| access.argument == place)
     }
 

@@ -1,6 +1,7 @@
 //! What a kernel demands of its work-group.
 
 use super::{Guess, free_sizes};
+use crate::compiler::draft::layout::Form;
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::trace::{Access, Subscript, Usage};
 
@@ -65,19 +66,31 @@ impl Guess<'_> {
     /// A buffer whose content is bound to change with the local size.
     pub(super) fn result_by_group(&self) -> Option<&str> {
         let is_by_group = |access: &&Access| {
-            let roots = self.trace.roots(&access.offset);
-            let is_one_a_group = self.axes.iter().enumerate().any(|(index, axis)| {
-                !axis.counts_groups
-                    && roots.contains(&Atom::Group(index))
-                    && !roots.contains(&Atom::LocalId(index))
-            });
             let shows_group = !self.trace.cooperates && access.sources.iter().any(is_of_group);
-            access.usage == Usage::Write && (is_one_a_group || shows_group)
+            access.usage == Usage::Write && (self.is_one_a_group(access) || shows_group)
         };
         self.accesses()
             .into_iter()
             .find(is_by_group)
             .map(|access| &*self.formals[access.argument].0)
+    }
+
+    fn is_one_a_group(&self, access: &Access) -> bool {
+        let roots = self.trace.roots(&access.offset);
+        self.axes.iter().enumerate().any(|(index, axis)| {
+            !axis.counts_groups
+                && roots.contains(&Atom::Group(index))
+                && !roots.contains(&Atom::LocalId(index))
+        })
+    }
+
+    /// Whether each group leaves one number in a buffer, as the first pass of a reduction does.
+    pub(super) fn holds_parts(&self, place: usize) -> bool {
+        let mut uses = self.uses(place).peekable();
+        self.trace.cooperates
+            && self.formals[place].1.form == Form::Scalar
+            && uses.peek().is_some()
+            && uses.all(|access| access.usage == Usage::Write && self.is_one_a_group(access))
     }
 
     /// For each local array that limits the group: the elements that it needs, and those it has.

@@ -101,7 +101,7 @@ impl<'a> Guess<'a> {
             scratch: BTreeMap::new(),
             multiples: BTreeSet::new(),
             values: BTreeMap::new(),
-            draft: Draft { kernel: kernel.into(), ..Draft::default() },
+            draft: Draft { kernel: kernel.into(), rewrites: true, ..Draft::default() },
         };
         let local_sizes = guess.needed_local_sizes();
         guess.trace = trace(local_sizes.clone());
@@ -111,6 +111,7 @@ impl<'a> Guess<'a> {
             guess.edit(format!("with no macros set, the source reaches `#error {error}`"));
         }
         if guess.trace.is_partial {
+            guess.draft.is_partial = true;
             guess.edit("part of the kernel could not be followed, so check every `len` and `role`");
         }
         Ok(guess)

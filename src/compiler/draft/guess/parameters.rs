@@ -28,9 +28,18 @@ impl Guess<'_> {
             self.buffers.iter().find(|(_, b)| b.len.names().any(|n| locals.contains(&n)));
         let by_length = by_length.map(|(&place, _)| &*self.formals[place].0);
         if let Some(buffer) = self.result_by_group().or(by_length).filter(|_| !locals.is_empty()) {
+            let is_it = |&place: &usize| self.formals[place].0 == buffer && self.holds_parts(place);
+            let remedy = match self.buffers.keys().any(is_it) {
+                true => format!(
+                    "If you only want the total of its elements, give it `total = \"{}\"` in the spec",
+                    self.total().name()
+                ),
+                false => format!(
+                    "To sweep it, make `{buffer}` \"scratch\" and add a launch that finishes the result"
+                ),
+            };
             self.draft.notes.push(format!(
-                "`{buffer}` changes with the local size, so that is not swept. To sweep it, make \
-                 `{buffer}` \"scratch\" and add a launch that finishes the result"
+                "`{buffer}` changes with the local size, so that is not swept. {remedy}"
             ));
             held.extend(locals);
         }

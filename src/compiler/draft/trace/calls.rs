@@ -3,6 +3,7 @@
 use super::{Meaning, Target, Tracer, Usage, Value};
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
 use crate::compiler::front::tree::Expr;
+use crate::spec::Total;
 
 const MOST_CALLS: usize = 16;
 
@@ -63,6 +64,8 @@ impl Tracer<'_> {
         let (one, nothing) = (Poly::from(1), Poly::default());
         self.trace.cooperates |=
             ["barrier", "work_group_", "sub_group_"].iter().any(|part| name.contains(part));
+        let join = name.strip_prefix("work_group_reduce_").and_then(join_named);
+        self.trace.join = self.trace.join.or(join);
         match values {
             [index, pointer] if name.starts_with("vload") => {
                 let at = self.vector(name, index, pointer, Usage::Read, &nothing);
@@ -149,5 +152,15 @@ impl Tracer<'_> {
             ("convert_int" | "convert_uint" | "convert_long", &[only]) => only.clone(),
             _ => self.unknown(&polys),
         }
+    }
+}
+
+/// The total that an operator or a function works towards.
+pub(super) fn join_named(name: &str) -> Option<Total> {
+    match name {
+        "+" | "add" => Some(Total::Sum),
+        "min" | "fmin" => Some(Total::Min),
+        "max" | "fmax" => Some(Total::Max),
+        _ => None,
     }
 }

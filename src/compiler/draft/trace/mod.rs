@@ -13,6 +13,7 @@ use super::poly::{Atom, Poly};
 use super::program::{Program, spelt};
 use crate::compiler::front::tree::VariableId;
 use crate::compiler::front::types::AddressSpace;
+use crate::spec::Total;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Each says that a polynomial is at most 0.
@@ -30,6 +31,8 @@ pub struct Trace {
     pub required_group: Vec<Poly>,
     /// It has a barrier, local memory, or a function of the whole group.
     pub cooperates: bool,
+    /// The first way in which it joins two values in local memory, or those of a whole group.
+    pub join: Option<Total>,
     /// What reaches a divisor or a logarithm.
     pub nonzero: BTreeSet<Atom>,
     /// What reaches `acosh`.

@@ -1,5 +1,6 @@
 //! The value of each kind of expression.
 
+use super::calls::join_named;
 use super::{Access, Meaning, Subscript, Target, Tracer, Usage, Value, Variable};
 use crate::compiler::draft::layout::Layout;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
@@ -298,12 +299,28 @@ impl Tracer<'_> {
             return value;
         }
         let at = self.address(target);
+        self.note_join(&at, operator, source);
         if let Some(operator) = operator {
             let old = self.load(at.clone());
             value = self.binary(operator, old, value);
         }
         self.access(&at, &1.into(), Usage::Write, &value.poly);
         value
+    }
+
+    fn note_join(&mut self, at: &Value, operator: Option<&str>, source: &Expr) {
+        let is_local = match at.target {
+            Target::Argument { place, .. } => self.formals[place].1.space == AddressSpace::Local,
+            Target::Array { is_local, .. } => is_local,
+            Target::Nothing => false,
+        };
+        let name = match &source.kind {
+            ExprKind::BuiltIn(name) => name,
+            _ => "",
+        };
+        let join =
+            join_named(operator.unwrap_or(name)).filter(|_| is_local && !self.loops.is_empty());
+        self.trace.join = self.trace.join.or(join);
     }
 
     pub(super) fn binary(&mut self, operator: &str, a: Value, b: Value) -> Value {
