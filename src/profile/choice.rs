@@ -52,6 +52,7 @@ pub struct Choice {
 #[derive(Clone, Debug)]
 pub(crate) struct Replacement {
     pub choice: Arc<Choice>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command shows it"))]
     pub rewritten: Arc<Rewritten>,
     /// Why a `Kernel` runs the user's own source in spite of it.
     pub objection: Option<BaselineReason>,

@@ -14,8 +14,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) const FORMAT: &str = "cltune-profile";
-/// It marks a profile that warns of a wrong result which a reader of version 1 would serve.
-pub(super) const VERSION_WITH_WARNINGS: u64 = 2;
 /// The latest marks a profile with rewritten winners.
 pub(super) const VERSION: u64 = 3;
 const LARGEST_PROFILE: u64 = 256 << 20;

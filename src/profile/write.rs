@@ -1,9 +1,12 @@
 //! Writes a profile as JSON.
 
 use super::Profile;
-use super::file::{FORMAT, File, RewrittenSpec, RewrittenWinner, VERSION, VERSION_WITH_WARNINGS};
+use super::file::{FORMAT, File, RewrittenSpec, RewrittenWinner, VERSION};
 use super::winner::Rewritten;
 use serde::Serialize;
+
+/// It marks a profile that warns of a wrong result which a reader of version 1 would serve.
+const VERSION_WITH_WARNINGS: u64 = 2;
 
 impl Profile {
     /// The same profile always gives the same text, with one line for each device and winner.
