@@ -7,7 +7,7 @@ use crate::spec::element::ElementType::{self, *};
 
 /// How a function's result follows from the type for which it is overloaded.
 #[derive(Clone, Copy)]
-enum Gives {
+pub enum Gives {
     Same,
     Element,
     Unsigned,
@@ -23,7 +23,7 @@ const INTEGERS: &[ElementType] = &[I8, U8, I16, U16, I32, U32, I64, U64];
 const WIDE: &[ElementType] = &[I32, U32, I64, U64, F16, F32, F64];
 
 /// Names, the elements that they take, their operands (`g` is of the overloaded type), and the result.
-const OVERLOADED: [(&str, &[ElementType], &str, Gives); 25] = [
+pub const OVERLOADED: [(&str, &[ElementType], &str, Gives); 27] = [
     (
         "acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi erf erfc exp \
          exp2 exp10 expm1 fabs floor lgamma log log2 log10 log1p logb rint round rsqrt sin sinh sinpi \
@@ -44,8 +44,10 @@ const OVERLOADED: [(&str, &[ElementType], &str, Gives); 25] = [
     ("remquo", FLOATS, "gg-", Gives::Same),
     ("ilogb", FLOATS, "g", Gives::Ints),
     ("nan", &[U16, U32, U64], "g", Gives::Float),
-    ("length fast_length", FLOATS, "g", Gives::Element),
-    ("dot distance fast_distance", FLOATS, "gg", Gives::Element),
+    ("length", FLOATS, "g", Gives::Element),
+    ("dot distance", FLOATS, "gg", Gives::Element),
+    ("fast_length", &[F32], "g", Gives::Element),
+    ("fast_distance", &[F32], "gg", Gives::Element),
     ("fast_normalize", &[F32], "g", Gives::Same),
     ("isfinite isinf isnan isnormal signbit", FLOATS, "g", Gives::Truth),
     (

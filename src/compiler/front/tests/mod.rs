@@ -1,3 +1,4 @@
+mod against_pocl;
 mod preprocessing;
 mod refusals;
 mod trees;
