@@ -1,6 +1,6 @@
 //! A source as lines of whole C tokens, for readers that follow its meaning.
 
-use super::lexer::{Kind, Lexer, Spliced};
+use super::lexer::{Kind, Lexer, Spliced, Token};
 
 const OPERATORS: [&str; 24] = [
     "++", "--", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=", "*=", "/=", "%=",
@@ -20,7 +20,9 @@ pub(crate) fn lines(source: &str) -> Vec<Vec<Lexeme>> {
     let spliced = Spliced::new(source);
     let (mut lines, mut line, mut end) = (Vec::new(), Vec::<Lexeme>::new(), 0);
     let (mut number, mut counted) = (1, 0);
-    for token in Lexer::new(&spliced) {
+    // Code that was pasted from a web page has no-break spaces, which compilers take for blanks.
+    let is_blank = |token: &Token<'_>| token.kind == Kind::Mark && token.text.trim().is_empty();
+    for token in Lexer::new(&spliced).filter(|token| !is_blank(token)) {
         let is_attached = token.start == end && !line.is_empty();
         let start = spliced.original(token.start + 1) - 1;
         number += source[counted..start].matches('\n').count() as u32;

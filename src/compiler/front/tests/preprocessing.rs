@@ -73,6 +73,11 @@ fn a_conditional_may_stand_among_a_macros_operands() {
 }
 
 #[test]
+fn a_no_break_space_is_a_blank() {
+    assert_expands("\u{a0}#define\u{a0}F\u{a0}(x)\nF +\u{a0}+ '\u{a0}'", "( x ) + + '\u{a0}'");
+}
+
+#[test]
 fn options_define_and_undefine_in_their_order() {
     let options = r#"-DA -D B=2 -DC=3 -UC -D"F(x)=x + 1" -I . -cl-mad-enable"#.into();
     let environment = Environment { options, ..Environment::default() };
