@@ -216,6 +216,22 @@ fn the_plain_kernels_need_no_edit_and_get_sizes_that_a_cpu_can_sweep() {
 }
 
 #[test]
+fn every_form_of_loop_bounds_its_index() {
+    for row in [
+        "int j = 0; do s += x[i * n + j]; while (++j < n);",
+        "int j = 0; do { s += x[i * n + j]; j++; } while (j != n);",
+        "for (global int *p = x + i * n, *end = p + n; p < end; p++) s += *p;",
+        "global int *p = x + i * n, *end = p + n; while (p != end) s += *p++;",
+    ] {
+        let text = format!(
+            "kernel void k(global int *y, global int *x, int m, int n) {{
+                int i = get_global_id(0), s = 0; if (i >= m) return; {row} y[i] = s; }}"
+        );
+        assert_drafts(&text, &["len = \"m * n\""]);
+    }
+}
+
+#[test]
 fn constant_buffers_fit_every_device() {
     let text = "kernel void k(global float *y, constant float *x) { y[get_global_id(0)] = x[get_global_id(0)]; }";
     assert_drafts(text, &["n = 16384", "4 * n <= 65536"]);

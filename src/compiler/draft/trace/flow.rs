@@ -45,12 +45,16 @@ impl Tracer<'_> {
                 let outer = self.names.len();
                 self.statements(start);
                 match tests_last {
-                    true => self.repeat(None, body, condition.as_ref()),
+                    // Each turn but the first has passed the test, and the first is taken to pass too.
+                    true => {
+                        let passed = condition.as_ref().and_then(as_passed);
+                        self.repeat(passed.as_ref(), body, condition.as_ref())
+                    }
                     false => self.repeat(condition.as_ref(), body, step.as_ref()),
                 }
                 self.names.truncate(outer);
             }
-            // As in a `do`, nothing is known before its body, which may be left at any point.
+            // Nothing is known before its body, which may be left at any point.
             StmtKind::Switch(subject, cases) => {
                 self.value(subject);
                 self.repeat(None, cases, None);
@@ -158,9 +162,9 @@ impl Tracer<'_> {
         let holds = match condition.map(|condition| (&condition.kind, &condition.parts[..])) {
             // A counter that is run until it equals its end stays below that.
             Some((ExprKind::Binary("!="), [a, b])) => {
-                let (a, b) = (self.value(a).poly, self.value(b).poly);
-                let rises = a.divide(&turn).0.is_positive();
-                self.compare(if rises { "<" } else { ">" }, &a, &b).yes
+                let (a, b) = (self.value(a), self.value(b));
+                let rises = a.poly.divide(&turn).0.is_positive();
+                self.binary(if rises { "<" } else { ">" }, a, b).yes
             }
             _ => condition.map(|condition| self.value(condition).yes).unwrap_or_default(),
         };
@@ -196,6 +200,18 @@ impl Tracer<'_> {
             _ => self.unknown(&[&first.poly]),
         };
         Value { target: first.target, ..poly.into() }
+    }
+}
+
+/// A condition in terms of the values that it leaves, where that is plain.
+fn as_passed(condition: &Expr) -> Option<Expr> {
+    match condition.kind {
+        ExprKind::Increment { is_prefix: true, .. } => as_passed(&condition.parts[0]),
+        ExprKind::Increment { .. } | ExprKind::Assign(_) => None,
+        _ => {
+            let parts = condition.parts.iter().map(as_passed).collect::<Option<_>>()?;
+            Some(Expr { kind: condition.kind.clone(), parts, ty: condition.ty.clone() })
+        }
     }
 }
 

@@ -335,6 +335,11 @@ impl Tracer<'_> {
             ("+" | "-", Some(step), None) => {
                 Value { poly: self.arithmetic(operator, &a.poly, &(&b.poly * &step)), ..a }
             }
+            // A pointer below another is so by a whole element.
+            ("<", Some(step), Some(_)) => {
+                let yes = self.compare("<=", &(&a.poly + &step), &b.poly).yes;
+                Value { yes, ..self.compare("<", &a.poly, &b.poly) }
+            }
             ("<" | "<=" | ">" | ">=" | "==" | "!=", ..) => self.compare(operator, &a.poly, &b.poly),
             // Conditions are also joined without a short circuit.
             ("&", ..) if !a.yes.is_empty() && !b.yes.is_empty() => {
