@@ -3,6 +3,11 @@
 // The targets reach only part of these modules.
 #![allow(dead_code, unused_imports)]
 
+#[path = "../../src/compiler"]
+mod compiler {
+    pub mod draft;
+    pub mod front;
+}
 #[path = "../../src/error.rs"]
 mod error;
 #[path = "../../src/spec/mod.rs"]
@@ -10,6 +15,8 @@ mod spec;
 #[path = "../../src/text/mod.rs"]
 mod text;
 
+use compiler::draft::Source;
+use compiler::front::{self, Environment};
 use spec::Spec;
 use spec::device::Device;
 use spec::expr::{Expr, ExprError, Value};
@@ -72,6 +79,23 @@ pub fn source(bytes: &[u8]) {
     match flatten(&files, &["k.cl".into()], &["inc".into()]) {
         Ok(flat) => drop(Words::of(&flat).may_name("TILE_2")),
         Err(error) => assert!(error.at.is_none_or(|place| place.text.get(place.span).is_some())),
+    }
+}
+
+/// What is read faithfully is also read leniently, to the same tree. Every kernel is then drafted.
+pub fn kernel(text: &str) {
+    let environment = Environment { symbols: [("N".into(), 4)].into(), ..Environment::default() };
+    if let Ok((exact, _)) = front::read(text, &environment) {
+        let (guessed, _) = front::read_leniently(text, &environment, |_| false).unwrap();
+        let is_whole = exact.functions.iter().all(|function| function.body.is_ok())
+            && (exact.variables.len(), exact.records.len(), exact.functions.len())
+                == (guessed.variables.len(), guessed.records.len(), guessed.functions.len());
+        for (exact, guessed) in exact.functions.iter().zip(&guessed.functions) {
+            assert!(!is_whole || exact.body == guessed.body);
+        }
+    }
+    if let Ok(source) = Source::read(&Parts(vec![text.as_bytes()]), "k.cl") {
+        source.kernels().into_iter().for_each(|kernel| drop(source.draft(kernel)));
     }
 }
 
