@@ -42,7 +42,7 @@ impl<'a> SourceFile<'a> {
         let draft = self.source.draft(kernel)?;
         if draft.needs_editing() {
             return Err(ErrorKind::Spec.error(format!(
-                "the source of `{kernel}` does not say enough to sweep it; write a spec with \
+                "the source of `{kernel}` does not say enough to sweep it; write a TOML spec with \
                  `cltune init {}`, and edit that:\n  {}",
                 wording::shell_path(self.path),
                 draft.edits.join("\n  ")

@@ -17,7 +17,7 @@ fn leaf(kind: ExprKind, ty: Type) -> Expr {
 pub(super) fn int(value: i32) -> Expr {
     let text = match value {
         i32::MIN => format!("({} - 1)", value + 1),
-        ..0 => format!("({value})"),
+        _ if value < 0 => format!("({value})"),
         _ => value.to_string(),
     };
     leaf(ExprKind::Integer(text, value.into()), Type::INT)
