@@ -40,12 +40,12 @@ impl<'a> SourceFile<'a> {
     /// The spec that `cltune init` would write beside the file, so the two share their results.
     pub fn spec(&self, kernel: &str) -> Result<Resolved> {
         let draft = self.source.draft(kernel)?;
-        if draft.needs_editing() {
+        if !draft.gaps.is_empty() {
             return Err(ErrorKind::Spec.error(format!(
                 "the source of `{kernel}` does not say enough to sweep it; write a TOML spec with \
                  `cltune init {}`, and edit that:\n  {}",
                 wording::shell_path(self.path),
-                draft.edits.join("\n  ")
+                draft.gaps.join("\n  ")
             )));
         }
         let (label, text) = (format!("the draft of {}", self.name), draft.to_toml(self.name));

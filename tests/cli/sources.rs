@@ -49,6 +49,8 @@ fn a_command_for_one_kernel_asks_which() {
     sandbox.run("sweep three.cl --kernel half").exits(2).says(&["no kernel `half`", "`halve`"]);
     sandbox.run("sweep three.cl --kernel halve --kernel swap").exits(2).says(&["set its `len`"]);
     sandbox.run("sweep three.cl --size m=4").exits(2).says(&["`m`"]);
+    sandbox.write("real.cl", HALVE.replace("float", "REAL"));
+    sandbox.run("sweep real.cl").exits(2).says(&["the type `REAL`", "`cltune init real.cl`"]);
     sandbox.run("sweep gone.cl").exits(2).says(&["gone.cl"]);
 }
 

@@ -86,7 +86,8 @@ impl Layouts {
             Type::Record(place) => self.0[*place].clone(),
             Type::Opaque(name) => match atomic_content(name) {
                 Some(content) => self.of_value(&content),
-                None => Layout::opaque(name),
+                // An image's name comes after its access.
+                None => Layout::opaque(name.rsplit(' ').next().unwrap_or(name)),
             },
         }
     }

@@ -42,8 +42,8 @@ pub(crate) struct Draft {
     pub notes: Vec<String>,
     /// Whether the spec lets a sweep rewrite the kernel.
     pub rewrites: bool,
-    /// One of the edits only asks for a check, since part of the kernel could not be followed.
-    is_partial: bool,
+    /// Why no sweep should start before someone has seen the draft.
+    pub gaps: Vec<String>,
     constraints: Vec<Line>,
     sizes: Vec<Line>,
     types: Vec<Line>,
@@ -53,13 +53,6 @@ pub(crate) struct Draft {
     defines: Vec<Line>,
     args: Vec<Line>,
     launch: Vec<Line>,
-}
-
-impl Draft {
-    /// Whether something in it is known to be a placeholder, or wrong.
-    pub fn needs_editing(&self) -> bool {
-        self.edits.len() > usize::from(self.is_partial)
-    }
 }
 
 /// A source that includes nothing.

@@ -111,8 +111,9 @@ impl<'a> Guess<'a> {
             guess.edit(format!("with no macros set, the source reaches `#error {error}`"));
         }
         if guess.trace.is_partial {
-            guess.draft.is_partial = true;
-            guess.edit("part of the kernel could not be followed, so check every `len` and `role`");
+            // It is no gap, since a sweep shows a `len` that is too short or a `role` that is wrong.
+            let check = "part of the kernel could not be followed, so check every `len` and `role`";
+            guess.draft.edits.push(check.into());
         }
         Ok(guess)
     }
@@ -129,7 +130,9 @@ impl<'a> Guess<'a> {
     }
 
     fn edit(&mut self, what: impl Into<String>) {
-        self.draft.edits.push(what.into());
+        let what = what.into();
+        self.draft.gaps.push(what.clone());
+        self.draft.edits.push(what);
     }
 
     fn is_macro(&self, name: &str) -> bool {

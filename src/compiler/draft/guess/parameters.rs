@@ -290,6 +290,7 @@ impl Guess<'_> {
             self.draft
                 .notes
                 .push(format!("nothing defines the type `{name}`, so it is taken for float"));
+            self.draft.gaps.push(format!("nothing defines the type `{name}`"));
             let why = "guess: your program defines this type when it builds the kernel";
             self.draft.types.push(Line::pair(name, Value::from_iter(["f32", "f64"])).above(why));
         }
