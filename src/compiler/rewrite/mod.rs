@@ -1,10 +1,30 @@
 //! Turns a plain kernel's spec into one whose parameters reshape the kernel.
 
+mod analysis;
+mod changes;
+mod emit;
+mod exprs;
+mod kernel;
+mod names;
+mod passes;
+mod shapes;
+mod simplify;
+mod space;
+mod subject;
+mod tidy;
+
+pub(crate) use tidy::tidy_source;
+
 use super::front::tree::Obstacle;
+use crate::spec::Bundle;
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
+use crate::spec::expr::Value;
 use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
+use crate::spec::source::Words;
+use names::Placeholders;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -38,6 +58,7 @@ pub(crate) struct Rewriting {
     pub starts: Vec<Config>,
     /// The rewrites that were left out, and why.
     pub notes: Vec<String>,
+    facts: changes::Facts,
 }
 
 /// What one config does to the kernel.
@@ -53,18 +74,59 @@ pub(crate) struct Changes {
     pub assumptions: Vec<String>,
 }
 
-pub(crate) fn rewrite(_: &Request) -> Result<Rewriting, Refusal> {
-    Err(Refusal::InSpec("this build of cltune has no rewrites".into()))
+pub(crate) fn rewrite(request: &Request) -> Result<Rewriting, Refusal> {
+    let Request { spec, problem, device, .. } = *request;
+    let in_spec = |error: crate::error::Error| Refusal::InSpec(error.to_string());
+    let mut scope = Scope::new(spec, problem, Some(device)).map_err(in_spec)?;
+    let subject = subject::read(request, &mut scope)?;
+    let shapes::Shapes { shapes, texts, starts, mut names, mut facts, notes } =
+        shapes::of(request, &subject)?;
+
+    let args = spec.buffers.iter().map(|it| &it.name).chain(spec.scalars.iter().map(|it| &it.name));
+    names.include(spec.names.all.iter().cloned().chain(args.map(|name| name.to_string())));
+    let mut names = Placeholders::new(names, Words::of(&spec.bundle.source));
+    let generated = emit::source(&subject.unit, &subject.kernel, &subject.premises, &texts);
+    let source = format!("{}{}\n\n#endif\n", names.fill(&generated), spec.bundle.source);
+    let own = [&scope.baseline()?, request.own_best];
+    let text = space::spec_text(spec, &subject, &shapes, own, &mut names);
+    let text = text.ok_or_else(|| Refusal::InSpec("its launch could not be edited".into()))?;
+    let mut rewritten =
+        Spec::from_bundle(&Bundle { text, source, ..spec.bundle.clone() }).map_err(in_spec)?;
+    rewritten.folder.clone_from(&spec.folder);
+    let spec = Arc::new(rewritten);
+
+    let listed = shapes.iter().flat_map(|shape| &shape.parameters).cloned();
+    let listed: Vec<_> =
+        listed.chain([("$SHAPE".into(), vec![0, space::LOCKSTEP, space::TEAMS])]).collect();
+    facts.parameters = listed.iter().map(|(name, _)| (name.clone(), names.fill(name))).collect();
+    let config = |own: &Config, start: &space::Start| {
+        let added = listed.iter().map(|(name, values)| {
+            let wanted = start.get(name).copied().unwrap_or(values[0]);
+            let value = values.iter().copied().rfind(|value| *value <= wanted).unwrap_or(values[0]);
+            (facts.parameters[name].clone(), Value::Int(value))
+        });
+        Config::new(own.iter().map(|(name, value)| (name.into(), value.clone())).chain(added))
+    };
+    let mut scope = Scope::new(&spec, problem, Some(device)).map_err(in_spec)?;
+    let mut allowed: Vec<Config> = Vec::new();
+    for start in starts {
+        let mut smaller = std::iter::successors(Some(start), space::smaller)
+            .map(|it| config(&subject.config, &it));
+        let fitting = smaller.find(|it| {
+            scope.allows(it) && scope.plan(it).is_ok_and(|plan| plan.check_limits(device).is_ok())
+        });
+        allowed.extend(fitting.filter(|it| !allowed.contains(it)));
+    }
+    if allowed.is_empty() {
+        return Err(Refusal::InSpec("no rewritten kernel fits these sizes and this device".into()));
+    }
+    let own_best = config(request.own_best, &space::Start::new());
+    Ok(Rewriting { spec: spec.clone(), own_best, starts: allowed, notes, facts })
 }
 
 impl Rewriting {
     /// `None` where the config runs the user's own source.
-    pub fn changes(&self, _: &Config) -> Option<Changes> {
-        None
+    pub fn changes(&self, config: &Config) -> Option<Changes> {
+        self.facts.changes(config)
     }
-}
-
-/// The kernel text for one plan of a rewritten spec.
-pub(crate) fn tidy_source(plan: &crate::spec::plan::Plan) -> String {
-    plan.source()
 }

@@ -1,0 +1,113 @@
+//! The kernel in which each work-item does several of the original ones.
+
+use super::lanes::{Lanes, axis_macros};
+use super::print::{Printer, as_written};
+use super::text::Text;
+use super::{Emitted, signature, steps, vectors};
+use crate::compiler::front::types::Record;
+use crate::compiler::rewrite::analysis::addresses::{Addresses, axes_of};
+use crate::compiler::rewrite::analysis::memory::{Memory, Roots};
+use crate::compiler::rewrite::analysis::varying::Varying;
+use crate::compiler::rewrite::kernel::{Kernel, Stmt};
+use crate::compiler::rewrite::passes::{group_ids, guards, selects};
+use crate::compiler::rewrite::simplify::drop_unused;
+
+pub use super::steps::MOST_UNROLLED;
+
+pub const SUFFIXES: [&str; 3] = ["_X", "_Y", "_Z"];
+
+/// `kernel` gets the variables that this adds.
+pub fn emit(kernel: &mut Kernel, records: &[Record]) -> Emitted {
+    let mut alone = [group_ids(kernel), kernel.body.clone()].concat();
+    drop_unused(&mut alone);
+    let ids: Vec<_> = kernel.axes.iter().map(|axis| axis.id).collect();
+    let varying_in =
+        |body: &[Stmt]| Varying::of(body, ids.iter().zip([1, 2, 4]).map(|(&id, axis)| (id, axis)));
+    let mut body = alone.clone();
+    guards::run(
+        &mut body,
+        &Memory::of(&Kernel { body: alone.clone(), ..kernel.clone() }),
+        &varying_in(&alone),
+    );
+    let varying = varying_in(&body);
+    selects::run(kernel, &mut body, &varying);
+
+    let kernel = &Kernel { body, ..kernel.clone() };
+    let (memory, varying) = (&Memory::of(kernel), [varying_in(&kernel.body)]);
+    let axes = axes_of(&varying);
+    let addresses = &Addresses::of(kernel, memory, &axes, &ids);
+    let (print, suffixes) = (Printer { kernel, records }, &SUFFIXES[..ids.len()]);
+    let mut emitted = Emitted { constants: addresses.shaping.clone(), ..Emitted::default() };
+    let mut lanes = Lanes::new(print, memory, &varying[0], addresses, suffixes, &mut emitted);
+    lanes.reshapes_loops = true;
+    for (axis, (&id, suffix)) in ids.iter().zip(suffixes).enumerate() {
+        lanes.declare(id);
+        let (name, lower) = (print.name(id), suffix.to_lowercase());
+        let place = lanes.subscripts(1 << axis);
+        lanes.out.line(format!("$EACH{suffix} {name}{place} = $first{lower} + $OFFSET{suffix};"));
+    }
+    let guards = lanes.list(&kernel.body);
+    lanes.out.line("return;");
+    (0..guards).for_each(|_| lanes.out.close());
+    let together = lanes.out;
+
+    let mut out = Text::default();
+    for suffix in suffixes {
+        out.lines(&axis_macros(suffix, &format!("$GROUP{suffix}")));
+        out.lines(&vectors::macros(suffix, &format!("$WIDTH{suffix}")));
+    }
+    if emitted.has_steps {
+        out.lines(steps::MACROS);
+        out.lines(&vectors::macros("_STEPS", "$STEPS"));
+    }
+    out.line("");
+    out.open(signature(print, &kernel.name, "$SIZE_0, $SIZE_1, $SIZE_2", &Roots::new(), &[]));
+    entry(print, &emitted, &mut out);
+    out.append(together);
+    out.close();
+    out.line("// At an edge, each of the original work-items runs alone.");
+    each_alone(print, &alone, &mut out);
+    out.close();
+    Emitted { text: out.finish(), ..emitted }
+}
+
+/// Opens the block in which the lanes run together.
+fn entry(print: Printer<'_>, emitted: &Emitted, out: &mut Text) {
+    let mut inside = Vec::new();
+    for (axis, s) in print.kernel.axes.iter().zip(SUFFIXES) {
+        let first = format!("$first{}", s.to_lowercase());
+        out.line(format!(
+            "const int {first} = get_group_id($AXIS{s}) * ($GROUP{s} * $LANES{s}) + get_local_id($AXIS{s}) * $WIDTH{s};"
+        ));
+        inside.push(format!("{first} + $SPAN{s} <= {}", print.name(axis.items)));
+    }
+    out.line(format!("int $fits = {};", inside.join(" && ")));
+    out.lines(&vectors::alignment_checks(print.kernel, emitted, "$fits"));
+    let for_constants = |out: &mut Text, line: &dyn Fn(&str, String) -> String| {
+        if !emitted.constants.is_empty() {
+            out.line("#if $CONSTANTS");
+            for &id in &emitted.constants {
+                out.line(line(print.name(id), print.type_name(print.kernel.type_of(id))));
+            }
+            out.line("#endif");
+        }
+    };
+    for_constants(out, &|name, _| format!("$fits &= {name} == $FIXED_{name};"));
+    out.open("if ($fits)");
+    for_constants(out, &|name, ty| format!("const {ty} {name} = $FIXED_{name};"));
+}
+
+fn each_alone(print: Printer<'_>, body: &[Stmt], out: &mut Text) {
+    let axes = &print.kernel.axes;
+    for (axis, suffix) in axes.iter().zip(SUFFIXES).rev() {
+        let (lower, id) = (suffix.to_lowercase(), print.name(axis.id));
+        out.line("#pragma unroll 1");
+        out.open(format!(
+            "for (int $lane{lower} = 0; $lane{lower} < $LANES{suffix}; $lane{lower}++)"
+        ));
+        out.line(format!("const int {id} = $first{lower} + $OFFSET{suffix};"));
+        out.line(format!("if ({id} >= {}) break;", print.name(axis.items)));
+    }
+    print.list(body, &as_written, out);
+    axes.iter().for_each(|_| out.close());
+}

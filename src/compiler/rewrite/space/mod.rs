@@ -1,0 +1,113 @@
+//! What each shape adds to the spec. Its text has the same placeholders as the source.
+
+mod document;
+pub mod lockstep;
+pub mod teams;
+
+pub use document::spec_text;
+
+use super::analysis::form::Atom;
+use super::emit::{Emitted, Vector};
+use super::kernel::Kernel;
+use crate::spec::element::ElementType;
+use std::collections::BTreeMap;
+
+/// The values of `SHAPE`. With 0, the user's own source runs.
+pub const LOCKSTEP: i64 = 1;
+pub const TEAMS: i64 = 2;
+
+/// IDs are `int`s, with room for a group's lanes past the last.
+const MOST_ITEMS: &str = "2**31 - 2**20";
+/// The most expressions in all lanes together. Builds take seconds near it.
+const MOST_CODE: usize = 40_000;
+
+/// Some parameters' values, by their placeholders. The others have their first.
+pub type Start = BTreeMap<String, i64>;
+
+#[derive(Default)]
+pub struct Shape {
+    pub number: i64,
+    /// Outside this shape, each has its first value.
+    pub parameters: Vec<(String, Vec<i64>)>,
+    /// Outside this shape, each is 0.
+    pub defines: Vec<(String, String)>,
+    pub constraints: Vec<String>,
+    pub scratch: Vec<(String, ElementType, String)>,
+    pub launches: Vec<Launch>,
+    /// Best first.
+    pub starts: Vec<Start>,
+}
+
+pub struct Launch {
+    pub kernel: String,
+    pub when: Option<&'static str>,
+    pub global: Vec<String>,
+    pub local: Vec<String>,
+    /// These follow the kernel's own arguments and the original global sizes.
+    pub scratch: Vec<String>,
+}
+
+/// The next guess, for a start that is too large for the code or the device.
+pub fn smaller(start: &Start) -> Option<Start> {
+    let is_size = |name: &str| {
+        ["$WIDTH", "$RUNS", "$STEPS", "$GROUP", "$TEAM"].iter().any(|it| name.starts_with(it))
+    };
+    let is_group = |name: &str| name.starts_with("$GROUP") || name.starts_with("$TEAM");
+    // A group of 64 fits nearly every device, and few lanes fit every kernel.
+    let excess =
+        |(name, value): &(&String, &i64)| if is_group(name) { **value } else { 32 * **value };
+    let (name, value) =
+        start.iter().filter(|(name, value)| is_size(name) && **value > 1).max_by_key(excess)?;
+    Some(start.clone().into_iter().chain([(name.clone(), value / 2)]).collect())
+}
+
+fn powers_of_two(most: i64) -> Vec<i64> {
+    (0..=most.ilog2()).map(|exponent| 1 << exponent).collect()
+}
+
+/// The derived value that is an original global size.
+pub fn items(axis: usize) -> String {
+    format!("$ITEMS_{axis}")
+}
+
+/// What a spec calls an atom whose value the host knows.
+fn given(kernel: &Kernel, atom: &Atom) -> String {
+    match atom {
+        Atom::Scalar(id) => match kernel.axes.iter().position(|axis| axis.items == *id) {
+            Some(axis) => items(axis),
+            None => format!(
+                "$ARGUMENT_{}",
+                kernel.parameters.iter().position(|it| it == id).unwrap_or(0)
+            ),
+        },
+        Atom::Symbol(name) => name.clone(),
+        _ => unreachable!("the host knows no other atom"),
+    }
+}
+
+impl Shape {
+    fn parameter(&mut self, name: impl Into<String>, values: Vec<i64>) {
+        self.parameters.push((name.into(), values));
+    }
+
+    fn define(&mut self, name: impl Into<String>, formula: impl Into<String>) {
+        self.defines.push((name.into(), formula.into()));
+    }
+
+    /// Adds what any generated kernel needs. `lanes` is the number of copies of its code.
+    fn add_common(&mut self, kernel: &Kernel, emitted: &Emitted, lanes: &str) {
+        self.constraints
+            .extend((0..kernel.axes.len()).map(|axis| format!("{} <= {MOST_ITEMS}", items(axis))));
+        self.constraints.push(format!("{lanes} <= {}", (MOST_CODE / emitted.weight.max(1)).max(4)));
+        for Vector { buffer, element, width, aligned, .. } in &emitted.vectors {
+            // Forms tell neighbours apart only among fewer elements than this.
+            let is_small = format!("{width} == 1 or $BYTES_{buffer} < 2**32 * {}", element.size());
+            self.constraints.extend((!self.constraints.contains(&is_small)).then_some(is_small));
+            let Some((name, factors)) = aligned else { continue };
+            let factors = factors
+                .iter()
+                .map(|it| format!(" and {} % {width} == 0", it.text(|atom| given(kernel, atom))));
+            self.define(name, format!("{width} > 1{}", factors.collect::<String>()));
+        }
+    }
+}
