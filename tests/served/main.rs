@@ -14,5 +14,6 @@ mod host;
 #[path = "../../benches/mutations/judge/mod.rs"]
 mod judge;
 mod mutations;
+mod rewritten;
 mod sizes;
 mod spaces;
