@@ -120,19 +120,26 @@ fn launch_lines(scope: &mut Scope<'_>, plan: &Plan, launch: &Launch) -> Vec<Stri
     else {
         return Vec::new();
     };
-    let args = launch.args().iter().zip(args).map(|(arg, (stated, _))| match (arg, stated) {
-        (Arg::Buffer(index), _) => plan.buffers()[*index].name().into(),
-        (Arg::Scalar { name: Some(name), .. }, _) => name.to_string(),
-        (Arg::Scalar { value, .. }, ArgSpec::Computed(_, formula)) => {
-            format!("{}({})", value.element().c_name(), number(scope, formula, value))
-        }
-        (Arg::Scalar { value, .. }, _) => value.to_string(),
-        (Arg::Local(bytes), ArgSpec::Local(formula)) => {
-            format!("{} bytes of local memory", number(scope, formula, bytes))
-        }
-        (Arg::Local(bytes), _) => format!("{bytes} bytes of local memory"),
+    let call = launch.args().iter().map(|arg| match arg {
+        Arg::Buffer(index) => plan.buffers()[*index].name().into(),
+        Arg::Scalar { name: Some(name), .. } => name.to_string(),
+        Arg::Scalar { value, .. } => format!("({}){value}", value.element().c_name()),
+        Arg::Local(bytes) => format!("{bytes} bytes of local memory"),
     });
-    let mut lines = vec![format!("  {}({})", launch.kernel(), Vec::from_iter(args).join(", "))];
+    let mut lines = vec![format!("  {}({})", launch.kernel(), Vec::from_iter(call).join(", "))];
+    for (index, (arg, (stated, _))) in launch.args().iter().zip(args).enumerate() {
+        let (here, formula) = match (arg, stated) {
+            (Arg::Scalar { value, .. }, ArgSpec::Computed(_, formula)) => {
+                (value.to_string(), formula)
+            }
+            (Arg::Local(bytes), ArgSpec::Local(formula)) => (bytes.to_string(), formula),
+            _ => continue,
+        };
+        let general = number(scope, formula, &here);
+        lines.extend(
+            (general != here).then(|| format!("    argument {index:<2} {here}, from {general}")),
+        );
+    }
     let mut extents = |formulas: &[Formula], values: &[usize]| {
         let here =
             format!("{{{}}}", Vec::from_iter(values.iter().map(usize::to_string)).join(", "));

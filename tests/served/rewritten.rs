@@ -86,9 +86,11 @@ fn exported_source_gives_the_product_when_it_is_launched_as_its_comment_says() {
     let mut lines = text.lines().skip_while(|line| !line.contains("and enqueue")).skip(1);
     let (name, args) =
         lines.next().unwrap().trim_start_matches(['/', ' ']).split_once('(').unwrap();
-    assert_eq!(args, "a, b, c, n)", "{text}");
-    let [global, local] = [(); 2].map(|()| -> Vec<usize> {
-        let extents = lines.next().unwrap().split(['{', '}']).nth(1).unwrap();
+    let added = args.strip_prefix("a, b, c, n").unwrap().trim_end_matches(')').split(", (int)");
+    let scalars = [SIDE as i32].into_iter().chain(added.skip(1).map(|it| it.parse().unwrap()));
+    let [global, local] = ["global size", "local size"].map(|label| -> Vec<usize> {
+        let line = lines.find(|line| line.contains(label)).unwrap();
+        let extents = line.split(['{', '}']).nth(1).unwrap();
         extents.split(", ").map(|extent| extent.parse().unwrap()).collect()
     });
 
@@ -99,7 +101,10 @@ fn exported_source_gives_the_product_when_it_is_launched_as_its_comment_says() {
     let mut launch = ExecuteKernel::new(&kernel);
     launch.set_global_work_sizes(&global).set_local_work_sizes(&local);
     let event = unsafe {
-        launch.set_arg(&a).set_arg(&b).set_arg(&c).set_arg(&(SIDE as i32));
+        launch.set_arg(&a).set_arg(&b).set_arg(&c);
+        for scalar in scalars {
+            launch.set_arg(&scalar);
+        }
         launch.enqueue_nd_range(&host.queue).unwrap()
     };
     assert!(host.read(&c, SIDE * SIDE, event.get()) == on_the_host(&factors, SIDE), "{text}");

@@ -16,6 +16,7 @@ mod tidy;
 pub(crate) use tidy::tidy_source;
 
 use super::front::tree::Obstacle;
+use crate::profile::changes::Changes;
 use crate::spec::Bundle;
 use crate::spec::Spec;
 use crate::spec::config::Config;
@@ -59,19 +60,6 @@ pub(crate) struct Rewriting {
     /// The rewrites that were left out, and why.
     pub notes: Vec<String>,
     facts: changes::Facts,
-}
-
-/// What one config does to the kernel.
-pub(crate) struct Changes {
-    /// Each rewrite in plain words.
-    pub rewrites: Vec<String>,
-    pub reorders_sums: bool,
-    /// For a reduction, how many launches finish it.
-    pub passes: Option<u32>,
-    /// The scalars of `[args]` that were made constants. With another value it is right, but slow.
-    pub constants: Vec<String>,
-    /// What must be true of a launch, in plain words.
-    pub assumptions: Vec<String>,
 }
 
 pub(crate) fn rewrite(request: &Request) -> Result<Rewriting, Refusal> {

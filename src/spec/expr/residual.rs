@@ -66,9 +66,7 @@ struct Reduction<'a> {
 impl Reduction<'_> {
     fn of(&self, node: &Node) -> Option<Residual> {
         if node.slots().iter().all(|&slot| matches!(self.slots[slot], Residual::Known(_))) {
-            let mut budget = Budget::new(MAX_STEPS);
-            let value = Evaluator::new(self.values, &mut budget).eval(node, None);
-            return value.ok().map(Residual::Known);
+            return self.value(node).map(Residual::Known);
         }
         match &node.kind {
             Kind::Slot(slot) => Some(self.slots[*slot].clone()),
@@ -76,6 +74,11 @@ impl Reduction<'_> {
                 rest.iter().try_fold(self.of(first)?, |left, (operator, right)| {
                     binary(left, *operator, self.of(right)?)
                 })
+            }
+            Kind::Call(Function::Int, operands)
+                if matches!(self.value(operands.first()?), Some(Value::Int(_))) =>
+            {
+                self.of(operands.first()?)
             }
             Kind::Call(function, operands) => {
                 call(*function, operands.iter().map(|it| self.of(it)).collect::<Option<_>>()?)
@@ -96,6 +99,10 @@ impl Reduction<'_> {
             },
             _ => None,
         }
+    }
+
+    fn value(&self, node: &Node) -> Option<Value> {
+        Evaluator::new(self.values, &mut Budget::new(MAX_STEPS)).eval(node, None).ok()
     }
 
     fn known(&self, node: &Node) -> Option<Value> {

@@ -9,9 +9,9 @@ use super::job::Job;
 use super::result::{RewriteResult, SweepResult};
 use super::run::Run;
 use super::tuning::{Challenge, Effort};
-use crate::compiler::rewrite::{self, Rewriting};
+use crate::compiler::rewrite::Rewriting;
 use crate::error::{Error, Result};
-use crate::profile::changes::{Changes, Gain};
+use crate::profile::changes::Gain;
 use crate::profile::winner::Rewritten;
 use crate::race::stats::median;
 use crate::spec::config::Config;
@@ -120,9 +120,7 @@ impl Run<'_, '_> {
 
 /// The race's winner, if that is a rewritten kernel and was ahead of the user's own best.
 fn winner(rewriting: &Rewriting, race: &Race, over: Config) -> Option<Rewritten> {
-    let rewrite::Changes { rewrites, reorders_sums, passes, constants, assumptions } =
-        rewriting.changes(&race.winner.config)?;
-    let changes = Changes { rewrites, reorders_sums, passes, constants, assumptions };
+    let changes = rewriting.changes(&race.winner.config)?;
     let evidence = &race.winner.evidence;
     let ratio = match race.lineup.baseline.as_ref() == Some(&rewriting.own_best) {
         true => evidence.speedup?,
