@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::profile::winner::{Rewritten, Winner};
 use crate::spec::device::Device;
 use crate::spec::expr::Residual;
+use crate::spec::macros::Origin;
 use crate::spec::plan::{Arg, Launch, Plan, Role, Step};
 use crate::spec::scope::Scope;
 use crate::spec::{Action, ArgSpec, Formula, Spec};
@@ -33,7 +34,7 @@ pub(crate) fn write(own_spec: &Arc<Spec>, device: &Device, own: &Winner) -> Resu
         let order = rewrites::order_of_sums(changes).into();
         parts.push(list("What was changed:", &[&changes.rewrites[..], &[order]].concat()));
     }
-    parts.push(list("It assumes:", &assumptions(spec, winner, rewritten)));
+    parts.push(list("It assumes:", &assumptions(&mut scope, winner, rewritten)));
     parts.push(arguments(&mut scope, &plan));
     parts.push(steps(&mut scope, &plan));
     parts.retain(|lines| !lines.is_empty());
@@ -53,18 +54,34 @@ fn gain(spec: &Spec, own: &Winner) -> String {
     text
 }
 
-fn assumptions(spec: &Spec, winner: &Winner, rewritten: Option<&Rewritten>) -> Vec<String> {
+fn assumptions(
+    scope: &mut Scope<'_>,
+    winner: &Winner,
+    rewritten: Option<&Rewritten>,
+) -> Vec<String> {
     let mut all = match rewritten {
         Some(rewritten) => rewritten.changes.assumptions.clone(),
         None => vec!["no buffer that is written overlaps another".into()],
     };
     let coverage = &winner.coverage;
-    if !coverage.sizes.is_empty() {
+    if has_sizes_in_macros(scope) {
+        all.push(format!("its macros are for {}", wording::sizes(&winner.problem)));
+    } else if !coverage.sizes.is_empty() {
         all.push(format!("the sizes that were checked: {}", coverage.describe_sizes()));
     }
-    let scalars = verdict::scalars(spec, coverage);
+    let scalars = verdict::scalars(scope.spec, coverage);
     all.extend(scalars.map(|scalars| format!("the scalars that were checked: {scalars}")));
     all
+}
+
+/// The loader would build another program at another size, so the winner's range is not this text's.
+fn has_sizes_in_macros(scope: &mut Scope<'_>) -> bool {
+    scope.spec.macros.iter().any(|entry| match &entry.origin {
+        Origin::Define(formula) if formula.reads_sizes => {
+            !matches!(scope.in_terms_of_sizes(formula), Residual::Known(_))
+        }
+        _ => false,
+    })
 }
 
 fn arguments(scope: &mut Scope<'_>, plan: &Plan) -> Vec<String> {

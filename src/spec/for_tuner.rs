@@ -1,5 +1,6 @@
 //! What only the tuner asks of a spec, a device or a plan. An application's build leaves it out.
 
+use super::Spec;
 use super::builtin::BuiltIn;
 use super::config::Config;
 use super::device::Device;
@@ -8,7 +9,6 @@ use super::formula::Formula;
 use super::plan::{Launch, Plan};
 use super::problem::Problem;
 use super::scope::{Evaluated, Scope};
-use super::{ScalarSpec, Spec};
 use crate::error::{ErrorKind, Result};
 use crate::text::file;
 use std::path::Path;
@@ -22,17 +22,6 @@ impl Spec {
             .map_err(|error| ErrorKind::Spec.error(format!("cannot read {file}: {error}")))?;
         let folder = path.parent().unwrap_or(Path::new(""));
         Spec::in_folder(&file, &text, folder).map_err(|fault| fault.show(&file, &text))
-    }
-
-    /// The sizes that the values of these scalars depend on.
-    pub fn sizes_read_by(&self, scalars: &[String]) -> Vec<&str> {
-        let named = self.scalars.iter().filter(|it| scalars.iter().any(|name| **name == *it.name));
-        let formulas = named.flat_map(|ScalarSpec { value, .. }| {
-            value.derived.iter().map(|&index| &self.names.derived[index]).chain([value])
-        });
-        let slots: Vec<usize> = formulas.flat_map(|it| it.expr.slots()).copied().collect();
-        let read = self.sizes.iter().enumerate().filter(|(slot, _)| slots.contains(slot));
-        read.map(|(_, size)| size.name.as_str()).collect()
     }
 
     /// The problem with this spec's defaults filled in.

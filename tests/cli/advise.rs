@@ -214,3 +214,36 @@ fn the_host_is_not_compared_by_bytes_that_the_kernel_never_touches() {
     assert_eq!(advice["pays_off"], json!(null));
     assert_has(advice["answer"].as_str().unwrap(), &["state its `bytes` under [work]"]);
 }
+
+#[test]
+fn the_advice_is_about_the_rewritten_kernel_and_gives_its_passes_or_offers_them() {
+    let source =
+        "kernel void tree(global const float *x, global float *partial, local float *tree) {
+        int me = get_local_id(0);
+        tree[me] = x[get_global_id(0)];
+        for (int reach = get_local_size(0) / 2; reach > 0; reach /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (me < reach) tree[me] += tree[me + reach];
+        }
+        if (me == 0) partial[get_group_id(0)] = tree[0];
+    }";
+    let spec = "rewrite = true
+        [args]
+        x = { type = 'f32', len = 262144, role = 'in' }
+        partial = { type = 'f32', len = 1024, role = 'out', total = 'sum' }
+        [[launch]]
+        kernel = 'tree'
+        global = 262144
+        local = 256
+        args = ['x', 'partial', { local = 1024 }]";
+    let sandbox = custom(source, spec);
+    let advice = advice(&sandbox, "k.toml --evals 2");
+    let passes = format!("fastest in {} pass", advice["rewritten"]["passes"]);
+    assert_has(advice["answer"].as_str().unwrap(), &["Use the rewritten kernel", &passes]);
+    let resident = &advice["measured"]["rewritten"]["resident_ns"];
+    assert_eq!(advice["by_size"][0]["resident_ns"], *resident);
+
+    sandbox.edit("k.toml", ", total = 'sum'", "");
+    let notes = sandbox.sweep("k.toml --evals 0")["rewriting"]["notes"].to_string();
+    assert_has(&notes, &["total", "passes"]);
+}

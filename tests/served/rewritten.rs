@@ -62,11 +62,11 @@ fn a_rewritten_winner_stands_beside_that_of_the_own_source_and_the_next_sweep_fi
 }
 
 #[test]
-fn the_loader_runs_the_rewritten_kernel_and_stays_right_when_a_scalar_changes() {
+fn the_loader_runs_the_rewritten_kernel_and_stays_right_at_other_scalars_and_sizes() {
     let Application { host, loader } = Application::exported(&swept().0, "product.toml");
-    let mut kernel = loader.prepare(&Problem::new()).unwrap();
     let factors = factors();
-    for n in [SIDE, 37, SIDE] {
+    for (side, n) in [(SIDE, SIDE), (SIDE, 37), (SIDE - 3, SIDE - 3)] {
+        let mut kernel = loader.prepare(&Problem::new().size("side", side as u64)).unwrap();
         let [a, b, c] = [&factors[0], &factors[1], &factors[1]].map(|values| host.buffer(values));
         kernel.set_scalar("n", n as i32).unwrap();
         for (name, buffer) in [("a", &a), ("b", &b), ("c", &c)] {

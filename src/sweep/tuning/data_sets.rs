@@ -153,8 +153,7 @@ impl Tuning<'_, '_> {
     /// A problem with about this share of the tuned one's data, if the share is below 1.
     pub(super) fn smaller(&self, config: &Config, share: f64) -> Option<Problem> {
         let spec = self.space.scope().spec;
-        let near =
-            Neighbourhood { spec, device: self.device, tuned: self.problem, config, fixed: &[] };
+        let near = Neighbourhood { spec, device: self.device, tuned: self.problem, config };
         (share < 1.0 && spec.bundle.data.is_empty()).then_some(())?;
         let axes = memory::axes(self.problem, |problem| near.bytes(problem));
         let factor = share.powf(1.0 / axes.len().max(1) as f64);

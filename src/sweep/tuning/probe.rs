@@ -38,7 +38,6 @@ pub(super) enum Limit {
     Time,
     Memory,
     DataFiles,
-    Constants,
 }
 
 /// What is known of a winner around its problem.
@@ -269,7 +268,6 @@ impl Limit {
             Limit::Time => "checking further would have taken too much of the budget".into(),
             Limit::Memory => "larger problems do not fit in half of the device's memory".into(),
             Limit::DataFiles => "the spec's data files fix its size".into(),
-            Limit::Constants => format!("its constants fix {}", near.fixed.join(", ")),
         }
     }
 }

@@ -19,16 +19,11 @@ pub(super) struct Neighbourhood<'a> {
     pub device: &'a Device,
     pub tuned: &'a Problem,
     pub config: &'a Config,
-    /// The sizes that must keep their tuned values.
-    pub fixed: &'a [&'a str],
 }
 
 impl Neighbourhood<'_> {
     /// Whether the loader could serve the config at this problem.
     pub fn allows(&self, problem: &Problem) -> bool {
-        if self.fixed.iter().any(|&name| problem.sizes.get(name) != self.tuned.sizes.get(name)) {
-            return false;
-        }
         let Ok(mut scope) = Scope::new(self.spec, problem, Some(self.device)) else { return false };
         scope.set_config(self.config).is_ok()
             && match scope.broken_constraint() {

@@ -53,15 +53,12 @@ impl Tuning<'_, '_> {
         let spec = self.space.scope().spec;
         let constants = self.challenge.map_or(Vec::new(), |it| (it.constants)(config));
         coverage.scalars.retain(|name, _| !constants.contains(name));
-        let fixed = &spec.sizes_read_by(&constants);
-        let near = Neighbourhood { spec, device: self.device, tuned: self.problem, config, fixed };
+        let near = Neighbourhood { spec, device: self.device, tuned: self.problem, config };
         let winner_ns = finish.time_ns.value;
         let speedup = finish.speedup.filter(|_| *config != self.baseline);
         let baseline_ns = speedup.map(|speedup| (speedup.value * winner_ns) as u64);
         let mut prober = Prober::new(near, winner_ns as u64, baseline_ns, self.check_cost);
-        let mut limits =
-            self.check_sizes(&mut prober, &mut coverage, data.failed_size, deadline)?;
-        limits.extend((!fixed.is_empty()).then_some(Limit::Constants));
+        let limits = self.check_sizes(&mut prober, &mut coverage, data.failed_size, deadline)?;
         self.bench.retract();
 
         let is_failure = |limit: &Limit| matches!(limit, Limit::Failed(..) | Limit::NoAnswer(..));
