@@ -52,7 +52,7 @@ impl Facts {
     ) {
         for vector in &emitted.vectors {
             let name = format!("`{}`", spec.buffers[vector.buffer].name);
-            self.vectors.entry(vector.width.clone()).or_default().insert(name);
+            self.vectors.entry(vector.width()).or_default().insert(name);
         }
         for id in &emitted.constants {
             let arg =

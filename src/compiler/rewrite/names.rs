@@ -5,7 +5,9 @@ use crate::text::c::is_word;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The functions that generated code calls, and that a variable must not hide.
-const CALLED: [&str; 11] = [
+const CALLED: [&str; 13] = [
+    "all",
+    "any",
     "min",
     "max",
     "fmin",

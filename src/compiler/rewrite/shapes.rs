@@ -121,7 +121,7 @@ fn total_of(combine: Combine) -> Option<Total> {
 
 /// Teams pay where there are few work-items, or where loops walk through memory and neighbours do not.
 fn gains_from_teams(lockstep: &Emitted, teams: &Emitted, sizes: &[u64]) -> bool {
-    let is_across = lockstep.vectors.iter().any(|it| it.is_repeated && it.width != "$STEPS");
+    let is_across = lockstep.vectors.iter().any(|it| it.is_repeated && !it.is_along_loop());
     sizes.iter().product::<u64>() < 1 << 12 || (!is_across && !teams.vectors.is_empty())
 }
 

@@ -1,9 +1,9 @@
 //! The kernel in which each work-item does several of the original ones.
 
-use super::lanes::{Lanes, axis_macros};
+use super::lanes::{Known, Lanes};
 use super::print::{Printer, as_written};
 use super::text::Text;
-use super::{Emitted, signature, steps, vectors};
+use super::{Emitted, LOCKSTEP, macros, signature, steps, vectors};
 use crate::compiler::front::types::Record;
 use crate::compiler::rewrite::analysis::addresses::{Addresses, axes_of};
 use crate::compiler::rewrite::analysis::memory::{Memory, Roots};
@@ -37,14 +37,13 @@ pub fn emit(kernel: &mut Kernel, records: &[Record]) -> Emitted {
     let axes = axes_of(&varying);
     let addresses = &Addresses::of(kernel, memory, &axes, &ids);
     let (print, suffixes) = (Printer { kernel, records }, &SUFFIXES[..ids.len()]);
-    let mut emitted = Emitted { constants: addresses.shaping.clone(), ..Emitted::default() };
-    let mut lanes = Lanes::new(print, memory, &varying[0], addresses, suffixes, &mut emitted);
-    lanes.reshapes_loops = true;
+    let mut emitted = Emitted { shape: LOCKSTEP, constants: addresses.shaping.clone(), ..Emitted::default() };
+    let known = Known { print, memory, varying: &varying[0], addresses, suffixes };
+    let mut lanes = Lanes::new(known, &kernel.body, &ids, &mut emitted);
     for (axis, (&id, suffix)) in ids.iter().zip(suffixes).enumerate() {
         lanes.declare(id);
-        let (name, lower) = (print.name(id), suffix.to_lowercase());
-        let place = lanes.subscripts(1 << axis);
-        lanes.out.line(format!("$EACH{suffix} {name}{place} = $first{lower} + $OFFSET{suffix};"));
+        let (id, lower) = (lanes.expr(&kernel.read(id)), suffix.to_lowercase());
+        lanes.out.line(known.each(1 << axis, &format!("{id} = $first{lower} $OFFSET{suffix}();")));
     }
     let guards = lanes.list(&kernel.body);
     lanes.out.line("return;");
@@ -53,13 +52,13 @@ pub fn emit(kernel: &mut Kernel, records: &[Record]) -> Emitted {
 
     let mut out = Text::default();
     for suffix in suffixes {
-        out.lines(&axis_macros(suffix, &format!("$GROUP{suffix}")));
-        out.lines(&vectors::macros(suffix, &format!("$WIDTH{suffix}")));
+        out.lines(&macros::axis(suffix, &format!("$GROUP{suffix}")));
     }
     if emitted.has_steps {
         out.lines(steps::MACROS);
-        out.lines(&vectors::macros("_STEPS", "$STEPS"));
+        out.lines(&macros::width(steps::SUFFIX, "$STEPS"));
     }
+    out.lines(&macros::aligned(&emitted.vectors));
     out.line("");
     out.open(signature(print, &kernel.name, "$SIZE_0, $SIZE_1, $SIZE_2", &Roots::new(), &[]));
     entry(print, &emitted, &mut out);
@@ -101,13 +100,10 @@ fn each_alone(print: Printer<'_>, body: &[Stmt], out: &mut Text) {
     let axes = &print.kernel.axes;
     for (axis, suffix) in axes.iter().zip(SUFFIXES).rev() {
         let (lower, id) = (suffix.to_lowercase(), print.name(axis.id));
-        out.line("#pragma unroll 1");
-        out.open(format!(
-            "for (int $lane{lower} = 0; $lane{lower} < $LANES{suffix}; $lane{lower}++)"
-        ));
-        out.line(format!("const int {id} = $first{lower} + $OFFSET{suffix};"));
-        out.line(format!("if ({id} >= {}) break;", print.name(axis.items)));
+        out.open(format!("$SLOW_LOOP{suffix}()"));
+        out.line(format!("const int {id} = $first{lower} $OFFSET{suffix}();"));
     }
-    print.list(body, &as_written, out);
+    let inside = axes.iter().map(|axis| format!("{} < {}", print.name(axis.id), print.name(axis.items)));
+    print.branch(&inside.collect::<Vec<_>>().join(" && "), body, &[], &as_written, out);
     axes.iter().for_each(|_| out.close());
 }

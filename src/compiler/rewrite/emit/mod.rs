@@ -2,13 +2,16 @@
 //!
 //! A name that starts with `$` is a placeholder. `tidy` can evaluate each `#if` that is written here.
 
+mod arithmetic;
 mod lanes;
 pub mod lockstep;
+mod macros;
 mod preamble;
 mod print;
 mod steps;
 pub mod teams;
 mod text;
+mod together;
 mod vectors;
 
 pub use preamble::source;
@@ -21,10 +24,18 @@ use crate::compiler::front::types::{AddressSpace, Qualified};
 use crate::spec::element::ElementType;
 use std::collections::BTreeSet;
 
+/// The values of `SHAPE`. With 0, the user's own source runs.
+pub const LOCKSTEP: i64 = 1;
+pub const TEAMS: i64 = 2;
+
 /// The text of one shape, and the macros that it wants from the spec.
 #[derive(Default)]
 pub struct Emitted {
+    /// Its value of `SHAPE`.
+    pub shape: i64,
     pub text: String,
+    /// The axis along which it computes on vectors.
+    pub main_axis: usize,
     pub vectors: Vec<Vector>,
     /// Each gets a macro `$SHORT_n`, counted from 1.
     pub short_loops: Vec<ShortLoop>,
@@ -41,8 +52,10 @@ pub struct Emitted {
 pub struct Vector {
     pub buffer: usize,
     pub element: ElementType,
-    /// The parameter that gives their width.
-    pub width: String,
+    /// As C, with a space after it.
+    pub space: &'static str,
+    /// How the names of their macros end: by their axis, or in `_STEPS` if they lie along a loop.
+    pub suffix: &'static str,
     /// The macro that says whether they are aligned, and what the width must divide for that.
     pub aligned: Option<(String, Vec<Form>)>,
     /// Whether one is in a loop.
@@ -54,6 +67,17 @@ pub struct ShortLoop {
     pub turns: Form,
     /// 1 for a loop with none in it.
     pub height: usize,
+}
+
+impl Vector {
+    /// The parameter that gives their width.
+    pub fn width(&self) -> String {
+        if self.is_along_loop() { "$STEPS".into() } else { format!("$WIDTH{}", self.suffix) }
+    }
+
+    pub fn is_along_loop(&self) -> bool {
+        self.suffix == steps::SUFFIX
+    }
 }
 
 impl Emitted {

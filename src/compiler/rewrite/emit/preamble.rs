@@ -2,7 +2,6 @@
 
 use super::print::{Printer, as_written, record_name, with_attributes};
 use super::text::Text;
-use super::vectors;
 use crate::compiler::front::tree::{ExprKind, Unit};
 use crate::compiler::front::types::Type;
 use crate::compiler::rewrite::kernel::{self, Kernel};
@@ -58,7 +57,6 @@ pub fn source(
         out.line(format!("{}{};", print.declaration(*id), value.collect::<String>()));
     }
     out.line("");
-    out.lines(vectors::COMMON_MACROS);
     for (number, text) in shapes {
         out.lines(&format!("#if $SHAPE == {number}\n{text}#endif"));
     }

@@ -92,7 +92,23 @@ impl Printer<'_> {
         self.operand(expr, 2, instead)
     }
 
-    pub fn address(&self, object: &Expr, instead: Instead<'_>) -> String {
+    /// In brackets, unless it can follow a cast.
+    pub fn tight(&self, expr: &Expr, instead: Instead<'_>) -> String {
+        self.operand(expr, UNARY, instead)
+    }
+
+    /// A value for a variable of this type, without the cast that only widens an ID on its way there.
+    fn value_for(&self, ty: &Type, value: &Expr, instead: Instead<'_>) -> String {
+        let is_id = |id| self.kernel.axes.iter().any(|it| [it.id, it.local_id, it.group_id, it.items].contains(&id));
+        match &value.parts[..] {
+            [id] if value.kind == ExprKind::Cast && value.ty == Type::SIZE && ty.is_integer() && id.variable().is_some_and(is_id) => {
+                self.expr(id, instead)
+            }
+            _ => self.expr(value, instead),
+        }
+    }
+
+    fn address(&self, object: &Expr, instead: Instead<'_>) -> String {
         format!("&{}", self.bare(object, instead).0)
     }
 
@@ -166,7 +182,7 @@ impl Printer<'_> {
                     _ => format!("{left} {operator}= {}", self.expr(other, instead)),
                 }
             }
-            _ => format!("{left} = {}", self.expr(value, instead)),
+            _ => format!("{left} = {}", self.value_for(&target.ty, value, instead)),
         }
     }
 
@@ -175,7 +191,7 @@ impl Printer<'_> {
         Some(match stmt {
             Stmt::Declare(id, None) => self.declaration(*id),
             Stmt::Declare(id, Some(value)) => {
-                format!("{} = {}", self.declaration(*id), self.expr(value, instead))
+                format!("{} = {}", self.declaration(*id), self.value_for(self.kernel.type_of(*id), value, instead))
             }
             Stmt::Assign(target, value) => self.assignment(target, value, instead),
             Stmt::Effect(call) => self.expr(call, instead),

@@ -1,6 +1,6 @@
 //! Loops that all lanes share: several turns at a time, with loads along the loop, or unrolled whole.
 
-use super::ShortLoop;
+use super::{LOCKSTEP, ShortLoop};
 use super::lanes::Lanes;
 use super::vectors::certain_loads;
 use crate::compiler::front::tree::{Expr, VariableId};
@@ -15,6 +15,7 @@ pub const MOST_UNROLLED: i32 = 17;
 /// The most expressions in an address that is worked out ahead.
 const MOST_NODES: usize = 100;
 
+pub const SUFFIX: &str = "_STEPS";
 pub const MACROS: &str =
     "#define $EACH_STEP _Pragma(\"unroll\") for (int $step = 0; $step < $STEPS; $step++)\n";
 
@@ -28,7 +29,7 @@ fn height(list: &[Stmt]) -> usize {
 
 impl Lanes<'_> {
     pub fn uniform_loop(&mut self, it: &Loop) {
-        let counted = counted(it, self.memory).filter(|_| self.reshapes_loops);
+        let counted = counted(it, self.memory).filter(|_| self.emitted.shape == LOCKSTEP);
         let turns = counted.as_ref().zip(self.addresses.reach(it));
         let turns =
             turns.map(|(counted, reach)| reach.plus(&Form::number(counted.includes_end.into())));
@@ -99,13 +100,11 @@ impl Lanes<'_> {
         let before = self.loaded.clone();
         for (load, at_top) in self.loads_along(it) {
             let Some(turn) = self.addresses.turn(it) else { break };
-            let Some((ty, is_aligned)) = self.vector(load, turn, "$STEPS") else { continue };
+            let Some((get, _)) = self.vector(load, turn, SUFFIX) else { continue };
             let axes = self.varying.of_expr(&at_top);
-            let to = self.array_for(load, axes, "[$STEPS]");
-            let from =
-                self.print.address(&at_top, &|it| it.variable().and_then(|_| self.in_lane(it)));
-            self.out
-                .line(format!("{}$LOAD_STEPS({ty}, {to}, {from}, {is_aligned});", self.each(axes)));
+            let to = self.array(&self.name_for(load), &load.ty, axes, "[$STEPS]");
+            let from = self.at_first(&at_top, 0);
+            self.out.line(self.each(axes, &format!("$PUT{SUFFIX}({to}[0], {get}({from}));")));
             self.loaded.insert(load, to + "[$step]");
         }
         self.out.open("$EACH_STEP");

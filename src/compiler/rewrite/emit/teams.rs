@@ -3,12 +3,12 @@
 //! Every member computes the item's private values, and the first has its effects. No barrier stands
 //! under a condition: a branch around a shared loop becomes a flag that each of its statements tests.
 
-use super::lanes::{Lanes, axis_macros};
+use super::lanes::{Known, Lanes};
 use super::print::{Printer, as_written};
 use super::text::Text;
-use super::{Emitted, signature, vectors};
+use super::{Emitted, TEAMS, macros, signature, vectors};
 use crate::compiler::front::tree::{Expr, ExprKind};
-use crate::compiler::front::types::Record;
+use crate::compiler::front::types::{Record, Type};
 use crate::compiler::rewrite::analysis::addresses::{Addresses, axes_of};
 use crate::compiler::rewrite::analysis::memory::{Memory, Root, Roots, overlap};
 use crate::compiler::rewrite::analysis::varying::Varying;
@@ -46,6 +46,10 @@ struct Teams<'a> {
     written: Roots,
 }
 
+fn own_name(print: Printer<'_>, sum: &Sum) -> String {
+    format!("$own_{}", print.name(sum.part))
+}
+
 fn varying_in(it: &SharedLoop) -> Varying {
     Varying::of(&it.body, it.sums.iter().map(|sum| sum.part).chain([it.counter]).map(|id| (id, 1)))
 }
@@ -79,9 +83,7 @@ pub fn emit(sharing: &mut Sharing, records: &[Record]) -> Emitted {
         used,
         written,
     };
-    teams.out.lines(&axis_macros("", "$TEAM"));
-    teams.out.lines(&vectors::macros("", "$WIDTH"));
-    teams.out.line("#define $TILE ($TEAM * $LANES)");
+    teams.emitted.shape = TEAMS;
     if sharing.staged_sums().is_empty() {
         teams.kernel(Pass::Only);
     } else {
@@ -97,7 +99,9 @@ pub fn emit(sharing: &mut Sharing, records: &[Record]) -> Emitted {
             teams.out.line("#endif");
         }
     }
-    Emitted { text: teams.out.finish(), ..teams.emitted }
+    let above = macros::axis("", "$TEAM") + &macros::aligned(&teams.emitted.vectors);
+    let text = format!("{above}#define $TILE ($TEAM * $LANES)\n{}", teams.out.finish());
+    Emitted { text, ..teams.emitted }
 }
 
 impl Teams<'_> {
@@ -239,15 +243,8 @@ impl Teams<'_> {
         let (print, kernel) = (self.print, self.print.kernel);
         let runs_loop = matches!(self.pass, Pass::Only | Pass::First);
         for sum in &it.sums {
-            let neutral = sum.combine.neutral(kernel.type_of(sum.part), kernel.assumes_finite);
-            let (bounds, each) = if runs_loop { ("[$LANES]", "$EACH ") } else { ("[1]", "") };
-            let place = if runs_loop { "$lane" } else { "0" };
-            self.out.line(print.open_declaration(sum.part, bounds) + ";");
-            self.out.line(format!(
-                "{each}{}[{place}] = {};",
-                print.name(sum.part),
-                print.expr(&neutral, &as_written)
-            ));
+            let (ty, neutral) = (print.type_name(kernel.type_of(sum.part)), self.neutral(sum));
+            self.out.line(format!("{ty} {} = {};", self.own(sum), print.expr(&neutral, &as_written)));
         }
         self.out.open(format!("if ({on})"));
         if runs_loop {
@@ -260,7 +257,7 @@ impl Teams<'_> {
             };
             self.out.open(format!("for (int $at = $member; $at < {count}; $at += $TEAM)"));
             for (place, sum) in it.sums.iter().enumerate() {
-                let own = format!("{}[0]", print.name(sum.part));
+                let own = self.own(sum);
                 self.out.line(self.combined(
                     sum,
                     &own,
@@ -270,16 +267,6 @@ impl Teams<'_> {
             self.out.close();
         }
         self.out.close();
-        if runs_loop && !it.sums.is_empty() {
-            self.out.line("#pragma unroll");
-            self.out.open("for (int $reach = $LANES / 2; $reach > 0; $reach /= 2)");
-            for sum in &it.sums {
-                let [a, b] =
-                    ["$lane", "$lane + $reach"].map(|at| format!("{}[{at}]", print.name(sum.part)));
-                self.out.line(format!("$EACH if ($lane < $reach) {}", self.combined(sum, &a, &b)));
-            }
-            self.out.close();
-        }
         self.gather(&it.sums);
         self.loops += 1;
     }
@@ -301,27 +288,67 @@ impl Teams<'_> {
         } else {
             self.out.lines(&format!("ulong $done = 0;\nconst ulong $end = {turns};"));
         }
-        let mut lanes =
-            Lanes::new(print, self.memory, varying, self.addresses, &[""], &mut self.emitted);
+        let known = Known { print, memory: self.memory, varying, addresses: self.addresses, suffixes: &[""] };
+        let neutrals: Vec<Expr> = it.sums.iter().map(|sum| self.neutral(sum)).collect();
+        // A counter that starts at 0 and fits an `int` rises as an ID does.
+        let is_id = it.first.literal() == Some(0) && *print.kernel.type_of(it.counter) == Type::INT;
+        let ids = if is_id { &[it.counter][..] } else { &[] };
+        let mut lanes = Lanes::new(known, &it.body, ids, &mut self.emitted);
+        for (sum, neutral) in it.sums.iter().zip(&neutrals) {
+            lanes.declare(sum.part);
+            lanes.assign(&print.kernel.read(sum.part), neutral);
+        }
+        lanes.out.open("for (; $fits && $done + $TILE <= $end; $done += $TILE)");
         lanes.declare(it.counter);
-        lanes.out.line(format!(
-            "$EACH {counter}[$lane] = ({ty})($start + $done + $member * $WIDTH) + $OFFSET;"
-        ));
+        let first = format!("({ty})($start + $done + $member * $WIDTH)");
+        lanes.out.line(known.each(1, &format!("{counter} $AT() = {first} $OFFSET();")));
         lanes.list(&it.body);
-        let together = lanes.out;
+        lanes.out.close();
+        let (together, packed) = (lanes.out, lanes.packed);
         self.out.line("int $fits = 1;");
         self.out.lines(&vectors::alignment_checks(print.kernel, &self.emitted, "$fits"));
-        self.out.open("for (; $fits && $done + $TILE <= $end; $done += $TILE)");
         self.out.append(together);
-        self.out.close();
+        it.sums.iter().for_each(|sum| self.fold(sum, packed.contains(&sum.part)));
         self.out.open("for ($done += $member; $done < $end; $done += $TEAM)");
         self.out.line(format!("const {ty} {counter} = $start + $done;"));
-        let first_lane = |expr: &Expr| {
+        let own = |expr: &Expr| {
             let sum = it.sums.iter().find(|sum| expr.variable() == Some(sum.part))?;
-            Some(format!("{}[0]", print.name(sum.part)))
+            Some(own_name(print, sum))
         };
-        print.list(&it.body, &first_lane, &mut self.out);
+        print.list(&it.body, &own, &mut self.out);
         self.out.close();
+    }
+
+    /// Combines the lanes of a sum: vector with vector, and then half with half.
+    fn fold(&mut self, sum: &Sum, is_packed: bool) {
+        let (part, ty) = (self.print.name(sum.part), self.print.type_name(self.print.kernel.type_of(sum.part)));
+        if is_packed {
+            let line = self.combined(sum, &format!("{part}[0]"), &format!("{part} $AT_RUN()"));
+            self.out.lines(&format!("#if $RUNS > 1\n$EACH_RUN if ($lane > 0) {line}\n#endif"));
+        }
+        let (count, halves) = (if is_packed { "$WIDTH" } else { "$LANES" }, self.emitted.temporary("halves"));
+        let line = self.combined(sum, &format!("{halves}[$at]"), &format!("{halves}[$at + $reach]"));
+        self.out.lines(&format!(
+            "{ty} {halves}[{count}];\n\
+             #pragma unroll\n\
+             for (int $at = 0; $at < {count}; $at++) {halves}[$at] = (({ty} *)&{part})[$at];\n\
+             #pragma unroll\n\
+             for (int $reach = {count} / 2; $reach > 0; $reach /= 2) {{\n    \
+                 #pragma unroll\n    \
+                 for (int $at = 0; $at < {count} / 2; $at++) if ($at < $reach) {line}\n\
+             }}\n\
+             {} = {halves}[0];",
+            self.own(sum)
+        ));
+    }
+
+    fn neutral(&self, sum: &Sum) -> Expr {
+        sum.combine.neutral(self.print.kernel.type_of(sum.part), self.print.kernel.assumes_finite)
+    }
+
+    /// The variable that holds one member's share of a sum.
+    fn own(&self, sum: &Sum) -> String {
+        own_name(self.print, sum)
     }
 
     /// Combines the members' sums, and hands them on.
@@ -329,7 +356,7 @@ impl Teams<'_> {
         let print = self.print;
         let in_tree =
             |sum: &Sum, at: &str| format!("$tree_{}[get_local_id(0){at}]", print.name(sum.part));
-        let own = |sum: &Sum| format!("{}[0]", print.name(sum.part));
+        let own = |sum: &Sum| own_name(print, sum);
         if !sums.is_empty() {
             self.out.line("#if $TEAM > 1");
             sums.iter()

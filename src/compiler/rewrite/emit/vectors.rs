@@ -1,36 +1,18 @@
 //! Loads and stores of neighbouring elements, as one vector.
 
-use super::lanes::Lanes;
+use super::lanes::{Known, Lanes};
 use super::print::space_name;
 use super::{Emitted, Vector};
 use crate::compiler::front::tree::{Expr, ExprKind};
-use crate::compiler::front::types::Type;
 use crate::compiler::rewrite::analysis::form::Atom;
 use crate::compiler::rewrite::analysis::memory::Root;
+use crate::compiler::rewrite::analysis::packing::packable;
 use crate::compiler::rewrite::analysis::varying::Axes;
-use crate::compiler::rewrite::kernel::Kernel;
+use crate::compiler::rewrite::kernel::{Kernel, Stmt};
 use crate::spec::element::ElementType;
 
-pub const COMMON_MACROS: &str = "\
-#define $JOIN(name, width) name##width
-#define $WIDE(name, width) $JOIN(name, width)
-";
-
-/// The macros that move `width` elements between an array and a buffer.
-pub fn macros(suffix: &str, width: &str) -> String {
-    format!(
-        "#if {width} == 1\n\
-         #define $LOAD{suffix}(type, to, from, is_aligned) *(to) = *(from)\n\
-         #define $STORE{suffix}(type, to, from, is_aligned) *(to) = *(from)\n\
-         #else\n\
-         #define $LOAD{suffix}(type, to, from, is_aligned) $WIDE(vstore, {width})( \\\n    \
-             is_aligned ? *(const $WIDE(type, {width}) *)(from) : $WIDE(vload, {width})(0, from), 0, to)\n\
-         #define $STORE{suffix}(type, to, from, is_aligned) \\\n    \
-             if (is_aligned) *($WIDE(type, {width}) *)(to) = $WIDE(vload, {width})(0, from); \\\n    \
-             else $WIDE(vstore, {width})($WIDE(vload, {width})(0, from), 0, to)\n\
-         #endif\n"
-    )
-}
+/// How many accesses outside a loop one inside it counts for.
+const LOOP_WEIGHT: f64 = 16.0;
 
 /// Lines that clear the variable `fits` unless what the spec says of alignment is true of this launch.
 pub fn alignment_checks(kernel: &Kernel, emitted: &Emitted, fits: &str) -> String {
@@ -39,16 +21,13 @@ pub fn alignment_checks(kernel: &Kernel, emitted: &Emitted, fits: &str) -> Strin
         Atom::Symbol(name) => format!("(uint){name}"),
         _ => unreachable!("a factor has only given atoms"),
     };
-    let check = |Vector { buffer, element, width, aligned, .. }: &Vector| {
-        let (is_aligned, factors) = aligned.as_ref()?;
+    let check = |vector: &Vector| {
+        let ((is_aligned, factors), width) = (vector.aligned.as_ref()?, vector.width());
         let factors = factors.iter().filter(|factor| factor.as_number().is_none());
         let factors = factors.map(|factor| format!("{} % {width} == 0", factor.text(name)));
-        let pointers = kernel.buffers.iter().filter(|(_, it)| *it == buffer).map(|(id, _)| {
-            format!(
-                "(size_t){} % ({width} * sizeof({})) == 0",
-                kernel.variable(*id).name,
-                element.c_name()
-            )
+        let pointers = kernel.buffers.iter().filter(|(_, it)| **it == vector.buffer).map(|(id, _)| {
+            let (pointer, element) = (&kernel.variable(*id).name, vector.element.c_name());
+            format!("(size_t){pointer} % sizeof($WIDE{}({element})) == 0", vector.suffix)
         });
         let all: Vec<String> = pointers.chain(factors).collect();
         Some(format!("#if {is_aligned}\n{fits} &= {};\n#endif\n", all.join(" && ")))
@@ -67,102 +46,108 @@ pub fn certain_loads(expr: &Expr) -> Vec<&Expr> {
     inner.chain(expr.is_through_pointer().then_some(expr)).collect()
 }
 
-impl Lanes<'_> {
+impl Known<'_> {
     /// The buffer and the element, if an access moves on by one element along an atom.
-    pub fn contiguous(&self, access: &Expr, along: &Atom) -> Option<(usize, ElementType)> {
-        let (Root::Buffer(buffer), Type::Scalar(element)) =
-            (self.memory.around(access), &access.ty)
-        else {
-            return None;
-        };
-        let is_vector = *element != ElementType::F16 && self.addresses.is_contiguous(access, along);
-        is_vector.then_some((buffer, *element))
+    fn contiguous(&self, access: &Expr, along: &Atom) -> Option<(usize, ElementType)> {
+        let Root::Buffer(buffer) = self.memory.around(access) else { return None };
+        Some((buffer, packable(&access.ty).filter(|_| self.addresses.is_contiguous(access, along))?))
     }
 
     pub fn contiguous_axis(&self, access: &Expr) -> Option<usize> {
         (0..self.suffixes.len()).find(|&axis| self.contiguous(access, &Atom::Lane(axis)).is_some())
     }
 
-    /// Notes a contiguous access, and gives the first and the last argument of the macro that makes it.
-    pub fn vector(&mut self, access: &Expr, along: &Atom, width: &str) -> Option<(String, String)> {
+    /// The axis along which most accesses are contiguous, or else the first.
+    pub fn main_axis(&self, list: &[Stmt]) -> usize {
+        let weights: Vec<f64> = (0..self.suffixes.len()).map(|axis| self.weight(list, axis)).collect();
+        (0..weights.len()).rev().max_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or(0)
+    }
+
+    fn weight(&self, list: &[Stmt], axis: usize) -> f64 {
+        let of = |stmt: &Stmt| {
+            let nodes = stmt.exprs().into_iter().flat_map(Expr::nodes);
+            let own = nodes.filter(|it| self.addresses.is_contiguous(it, &Atom::Lane(axis))).count();
+            let inner: f64 = stmt.lists().into_iter().map(|inner| self.weight(inner, axis)).sum();
+            own as f64 + inner * if matches!(stmt, Stmt::Loop(_)) { LOOP_WEIGHT } else { 1.0 }
+        };
+        list.iter().map(of).sum()
+    }
+
+    /// A name for a copy of what an access reaches.
+    pub fn name_for(&self, access: &Expr) -> String {
+        access.variables().next().map_or("value", |id| self.print.name(id)).to_lowercase()
+    }
+}
+
+impl Lanes<'_> {
+    /// Notes a contiguous access, and gives the macros that load and store it.
+    pub fn vector(&mut self, access: &Expr, along: &Atom, suffix: &'static str) -> Option<(String, String)> {
         let (buffer, element) = self.contiguous(access, along)?;
+        let space = space_name(access.parts[0].ty.pointee()?.space);
         let factors = self.addresses.offset(access)?.split(along).1.given_factors();
-        let may_align =
-            factors.iter().all(|factor| factor.as_number().is_none_or(|it| it % 2 == 0));
-        let vectors = &mut self.emitted.vectors;
+        let may_align = factors.iter().all(|factor| factor.as_number().is_none_or(|it| it % 2 == 0));
+        let Emitted { vectors, shape, .. } = &mut *self.emitted;
         let is_same = |other: &Vector| {
-            (other.buffer, other.element, &*other.width) == (buffer, element, width)
-                && other.aligned.as_ref().map(|(_, factors)| factors)
-                    == may_align.then_some(&factors)
+            (other.buffer, other.element, other.suffix, other.space) == (buffer, element, suffix, space)
+                && other.aligned.as_ref().map(|(_, factors)| factors) == may_align.then_some(&factors)
         };
         let place = vectors.iter().position(is_same).unwrap_or_else(|| {
-            let shape = if self.reshapes_loops { "" } else { "IS_" };
-            let aligned = may_align
-                .then(|| (format!("${shape}ALIGNED_{}", vectors.len() + 1), factors.clone()));
-            vectors.push(Vector {
-                buffer,
-                element,
-                width: width.into(),
-                aligned,
-                is_repeated: false,
-            });
+            let aligned = may_align.then(|| (format!("$ALIGNED_{shape}_{}", vectors.len()), factors.clone()));
+            vectors.push(Vector { buffer, element, space, suffix, aligned, is_repeated: false });
             vectors.len() - 1
         });
         vectors[place].is_repeated |= self.depth > 0;
-        let space = space_name(access.parts[0].ty.pointee()?.space);
-        let is_aligned = vectors[place].aligned.as_ref().map_or("0", |(name, _)| name);
-        Some((format!("{space}{}", element.c_name()), is_aligned.into()))
+        Some(match &vectors[place].aligned {
+            Some((name, _)) => (format!("{name}_GET"), format!("{name}_PUT")),
+            None => (format!("$GET{suffix}"), format!("$PUT{suffix}")),
+        })
     }
 
-    /// Declares an array for an access's elements, with `last` as its last bound. Gives the name, with
-    /// the subscripts of the other axes.
-    pub fn array_for(&mut self, access: &Expr, others: Axes, last: &str) -> String {
-        let pointer = access.variables().next().map_or("value", |id| self.print.name(id));
-        let array = self.emitted.temporary(&pointer.to_lowercase());
-        let declarator = format!("{array}{}{last}", self.bounds(others));
-        self.out.line(self.print.declarator(&access.ty.clone().into(), &declarator) + ";");
-        array + &self.subscripts(others)
-    }
-
-    /// Loads as vectors what the lanes of an expression read side by side.
+    /// For an expression that is worked out lane by lane: loads as vectors what lanes read side by side.
     pub fn load_ahead(&mut self, expr: &Expr) {
         for load in certain_loads(expr) {
             let Some(axis) = self.contiguous_axis(load) else { continue };
-            let (suffix, others) = (self.suffixes[axis], self.varying.of_expr(load) & !(1 << axis));
-            let Some((ty, is_aligned)) =
-                self.vector(load, &Atom::Lane(axis), &format!("$WIDTH{suffix}"))
-            else {
-                continue;
-            };
-            let to =
-                self.array_for(load, others, &self.bounds(1 << axis)) + &self.subscripts(1 << axis);
-            let from = self.print.address(load, &|it| self.in_lane(it));
-            let each = self.each(others);
-            self.out.line(format!(
-                "{each}$EACH_RUN{suffix} $LOAD{suffix}({ty}, &{to}, {from}, {is_aligned});"
-            ));
-            self.loaded.insert(load, to);
+            let (suffix, axes, last) = (self.suffixes[axis], self.varying.of_expr(load), 1 << axis);
+            let Some((get, _)) = self.vector(load, &Atom::Lane(axis), suffix) else { continue };
+            let array = self.array(&self.name_for(load), &load.ty, axes & !last, &self.for_axes(last, "BOUND"));
+            let (to, from) = (self.for_axes(last, "AT_FIRST"), self.at_first(load, last));
+            self.out.line(self.each_run(axes, axis, &format!("$PUT{suffix}({array}{to}, {get}({from}));")));
+            self.loaded.insert(load, array + &self.for_axes(last, "AT"));
         }
     }
 
     /// Every lane works out its value before any stores one, so that no load waits for a store.
     pub fn store(&mut self, target: &Expr, value: &Expr, axes: Axes) {
         let axis = self.contiguous_axis(target).filter(|_| axes == self.varying.of_expr(target));
-        let last = axis.map_or(0, |axis| 1 << axis);
-        let kept =
-            self.array_for(target, axes & !last, &self.bounds(last)) + &self.subscripts(last);
-        self.out.line(format!("{}{kept} = {};", self.each(axes), self.expr(value)));
-        let vector = axis.and_then(|axis| {
-            let suffix = self.suffixes[axis];
-            Some((suffix, self.vector(target, &Atom::Lane(axis), &format!("$WIDTH{suffix}"))?))
-        });
-        let line = match vector {
-            Some((suffix, (ty, is_aligned))) => {
-                let to = self.print.address(target, &|it| self.in_lane(it));
-                format!("$EACH_RUN{suffix} $STORE{suffix}({ty}, {to}, &{kept}, {is_aligned});")
-            }
-            None => format!("{}{} = {kept};", self.each(last), self.expr(target)),
+        let put = axis.and_then(|axis| self.vector(target, &Atom::Lane(axis), self.suffixes[axis]));
+        let Some((axis, (_, put))) = axis.zip(put) else {
+            target.parts.iter().for_each(|part| self.load_ahead(part));
+            let kept = self.keep_lanes(target, value, axes, 0);
+            return self.out.line(self.each(axes, &format!("{} = {kept};", self.expr(target))));
         };
-        self.out.line(self.each(axes & !last) + &line);
+        let vector = if axis == self.main {
+            let vector = self.vector_as(value, &target.ty);
+            let mut vector = self.print.expr(&vector, &|_| None);
+            if value.touches_memory() {
+                let name = self.emitted.temporary(&self.name_for(target));
+                self.declare_vectors(&target.ty, name.clone(), axes);
+                let kept = name + &self.at_run(axes);
+                self.out.line(self.each_run(axes, axis, &format!("{kept} = {vector};")));
+                vector = kept;
+            }
+            vector
+        } else {
+            let kept = self.keep_lanes(target, value, axes, 1 << axis);
+            format!("$GET{}({kept}{})", self.suffixes[axis], self.for_axes(1 << axis, "AT_FIRST"))
+        };
+        self.out.line(self.each_run(axes, axis, &format!("{put}({}, {vector});", self.at_first(target, 1 << axis))));
+    }
+
+    /// Puts each lane's value into an array, and gives that without its subscript for the axis `last`.
+    fn keep_lanes(&mut self, target: &Expr, value: &Expr, axes: Axes, last: Axes) -> String {
+        self.load_ahead(value);
+        let array = self.array(&self.name_for(target), &target.ty, axes & !last, &self.for_axes(last, "BOUND"));
+        self.out.line(self.each(axes, &format!("{array}{} = {};", self.for_axes(last, "AT"), self.expr(value))));
+        array
     }
 }

@@ -99,16 +99,6 @@ fn add_constants(shape: &mut Shape, kernel: &Kernel, emitted: &Emitted) {
     }
 }
 
-/// The axis along which most accesses are contiguous. One in a loop outweighs any outside.
-fn main_axis(emitted: &Emitted, axes: usize) -> usize {
-    let weight = |axis: &usize| -> usize {
-        let own =
-            emitted.vectors.iter().filter(|it| it.width == format!("$WIDTH{}", SUFFIXES[*axis]));
-        own.map(|it| if it.is_repeated { 100 } else { 1 }).sum()
-    };
-    (0..axes).rev().max_by_key(weight).unwrap_or(0)
-}
-
 /// Along the main axis, its width, runs and group; the lanes and group across it; and the steps.
 type Guess = ([i64; 3], [i64; 2], i64);
 
@@ -174,7 +164,7 @@ fn guesses(is_cpu: bool, is_flat: bool, has_loops: bool, full: i64) -> Vec<Guess
 }
 
 fn starts(kernel: &Kernel, emitted: &Emitted, sizes: &[u64], device: &Device) -> Vec<Start> {
-    let main = main_axis(emitted, sizes.len());
+    let main = emitted.main_axis;
     let across = (0..sizes.len()).find(|&axis| axis != main && sizes[axis] > 1);
     let smallest = emitted.vectors.iter().map(|it| it.element.size() as i64).min().unwrap_or(4);
     let bytes =

@@ -4,6 +4,7 @@ mod document;
 pub mod lockstep;
 pub mod teams;
 
+pub use super::emit::{LOCKSTEP, TEAMS};
 pub use document::spec_text;
 
 use super::analysis::form::Atom;
@@ -11,10 +12,6 @@ use super::emit::{Emitted, Vector};
 use super::kernel::Kernel;
 use crate::spec::element::ElementType;
 use std::collections::BTreeMap;
-
-/// The values of `SHAPE`. With 0, the user's own source runs.
-pub const LOCKSTEP: i64 = 1;
-pub const TEAMS: i64 = 2;
 
 /// IDs are `int`s, with room for a group's lanes past the last.
 const MOST_ITEMS: &str = "2**31 - 2**20";
@@ -99,7 +96,8 @@ impl Shape {
         self.constraints
             .extend((0..kernel.axes.len()).map(|axis| format!("{} <= {MOST_ITEMS}", items(axis))));
         self.constraints.push(format!("{lanes} <= {}", (MOST_CODE / emitted.weight.max(1)).max(4)));
-        for Vector { buffer, element, width, aligned, .. } in &emitted.vectors {
+        for vector @ Vector { buffer, element, aligned, .. } in &emitted.vectors {
+ let width = vector.width();
             // Forms tell neighbours apart only among fewer elements than this.
             let is_small = format!("{width} == 1 or $BYTES_{buffer} < 2**32 * {}", element.size());
             self.constraints.extend((!self.constraints.contains(&is_small)).then_some(is_small));
