@@ -2,4 +2,6 @@
 
 pub(crate) mod draft;
 pub(crate) mod front;
+#[cfg(any(test, feature = "internals"))]
+pub(crate) mod proof;
 pub(crate) mod rewrite;

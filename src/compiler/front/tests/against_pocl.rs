@@ -4,8 +4,7 @@ use super::unit;
 use crate::compiler::front::built_in::functions::OVERLOADED;
 use crate::compiler::front::tree::{StmtKind, Unit};
 use crate::compiler::front::types::{AddressSpace, Type};
-use crate::opencl::discovery;
-use crate::opencl::handle::{Context, Program};
+use crate::compiler::proof::driver::Driver;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -125,10 +124,7 @@ fn every_type_is_the_one_that_a_compiler_gives() {
     });
     let lines = String::from_iter(lines);
     let source = format!("void all() {{ {DECLARATIONS}\n#line 0 \"claims\"\n{lines}}}");
-    let mut devices = discovery::all().unwrap().into_iter();
-    let pocl = devices.find(|(_, device)| device.platform.starts_with("Portable"));
-    let (pocl, _) = pocl.expect("the tests need PoCL; scripts/test installs it");
-    let built = Program::build(&Context::new(pocl).unwrap(), pocl, &source, "-w");
+    let built = Driver::pocl().build(&source, "-w");
     let log = built.err().unwrap().to_string();
 
     // The front end is no checker, so it gives a type to some that the compiler refuses.

@@ -5,7 +5,7 @@
 //! shape of the tree does not matter. There must be no race, no term may count twice, and whatever leaves
 //! the group must hold every term.
 
-use super::memory::{Memory, assigned};
+use super::memory::{Memory, Root, assigned};
 use super::sums::{can_be_sum, comparison, operation};
 use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
 use crate::compiler::front::types::{AddressSpace, Type};
@@ -210,7 +210,7 @@ impl Group<'_> {
         let is_simple = |it: &Stmt| matches!(it, Stmt::Assign(..) | Stmt::Effect(_) | Stmt::If(..));
         let written = self.memory.written_in(stmt.as_list());
         let is_output = kernel::statements(stmt.as_list()).all(is_simple)
-            && written.iter().all(|root| matches!(root, super::memory::Root::Buffer(_)));
+            && written.iter().all(|root| matches!(root, Root::Buffer(_)));
         (is_output && self.outputs.len() + active.len() <= MOST_OUTPUTS).then_some(())?;
         for &item in active {
             let (mut kept, mut is_whole) = ([stmt.clone()], true);
@@ -306,6 +306,9 @@ impl Group<'_> {
             (Some(id), ..) if self.is_for_group(id) => return Some(expr.clone()),
             (Some(id), ..) => Some(self.private[item].get(&id)?.clone()),
             _ if self.element(expr).is_some() => Some(self.cell(expr, item, false)?.value.clone()),
+            (_, _, [object]) if expr.kind == ExprKind::AddressOf && self.is_in_group(object) => {
+                return None;
+            }
             (_, Some(combine), [a, b]) if a.ty == expr.ty => self.combined(a, b, combine, item),
             _ => None,
         };
@@ -314,7 +317,8 @@ impl Group<'_> {
             Some(Value::Other(whole)) => Some(whole),
             Some(Value::Terms(array, bits)) => {
                 let count: u32 = bits.iter().map(|word| word.count_ones()).sum();
-                (count as usize == self.size)
+                // A sum in a wider type than the array's would not wrap as the array's does.
+                (count as usize == self.size && self.holds(array, &expr.ty))
                     .then(|| Expr::leaf(ExprKind::Variable(array), expr.ty.clone()))
             }
             None => {
@@ -326,6 +330,11 @@ impl Group<'_> {
                 })
             }
         }
+    }
+
+    /// Whether an object lies in a variable or in local memory, and so has no address outside the group.
+    fn is_in_group(&self, object: &Expr) -> bool {
+        !matches!(self.memory.around(object), Root::Buffer(_))
     }
 
     fn is_for_group(&self, id: VariableId) -> bool {

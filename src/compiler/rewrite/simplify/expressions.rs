@@ -20,7 +20,7 @@ impl Simplifier<'_> {
                 this.assign(target, *operator, value, false, out).map(drop)
             }
             (ExprKind::Increment { operator, .. }, [target]) => {
-                this.assign(target, Some(operator), Expr::int(1), false, out).map(drop)
+                this.assign(target, Some(operator), one_for(target), false, out).map(drop)
             }
             (ExprKind::Conditional, [condition, then, otherwise]) if expr.ty == Type::Void => {
                 let condition = this.value(condition, out)?;
@@ -55,12 +55,13 @@ impl Simplifier<'_> {
                 this.assign(target, *operator, value, true, out)
             }
             (ExprKind::Increment { operator, is_prefix: true }, [target]) => {
-                this.assign(target, Some(operator), Expr::int(1), true, out)
+                this.assign(target, Some(operator), one_for(target), true, out)
             }
             (ExprKind::Increment { operator, .. }, [target]) => {
                 let target = this.value(target, out)?;
                 let before = this.keep("before", target.clone(), out);
-                out.push(Stmt::Assign(target.clone(), target.binary(operator, Expr::int(1))));
+                let after = target.clone().binary(operator, one_for(&target));
+                out.push(Stmt::Assign(target, after));
                 Ok(before)
             }
             (ExprKind::Binary(operator @ ("&&" | "||")), [left, right]) if is_scalar(expr) => {
@@ -231,5 +232,13 @@ impl Simplifier<'_> {
         second.push(Stmt::Assign(self.kernel.read(result), otherwise));
         out.extend([Stmt::Declare(result, None), Stmt::If(condition, first, second)]);
         Ok(self.kernel.read(result))
+    }
+}
+
+/// What `++` adds. A vector of a narrow type takes no `int`.
+fn one_for(target: &Expr) -> Expr {
+    match target.ty {
+        Type::Vector(element, _) => Expr::int(1).cast(&Type::Scalar(element)),
+        _ => Expr::int(1),
     }
 }

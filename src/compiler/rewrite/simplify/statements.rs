@@ -193,6 +193,7 @@ impl Simplifier<'_> {
                     out.push(Stmt::Declare(id, Some(list)));
                     return Ok(());
                 }
+                self.kernel.variables[id.0].ty.is_const = false;
                 out.push(Stmt::Declare(id, None));
                 self.fill(self.kernel.read(id), Some(list), out)
             }
@@ -230,7 +231,7 @@ impl Simplifier<'_> {
             return Ok(());
         };
         let is_zero = matches!(&value.parts[..], [only] if only.literal() == Some(0));
-        let lacks_braces = matches!(**element, Type::Array(..) | Type::Record(_))
+        let lacks_braces = matches!(**element, Type::Array(..) | Type::Record(_) | Type::Vector(..))
             && value.parts.iter().any(|part| part.kind != ExprKind::List && part.ty != **element);
         let is_short = length.text == length.value.to_string() && length.value <= MOST_ELEMENTS;
         if value.kind != ExprKind::List || !is_short || (lacks_braces && !is_zero) {
