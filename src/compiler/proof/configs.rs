@@ -39,7 +39,10 @@ pub(super) fn random(pair: &Pair, shape: i64, device: &Device, rng: &mut Rng) ->
     pair.plan(&config, device).map(|_| config)
 }
 
-pub(crate) fn with<'a>(config: &'a Config, changes: impl IntoIterator<Item = (&'a str, i64)>) -> Config {
+pub(crate) fn with<'a>(
+    config: &'a Config,
+    changes: impl IntoIterator<Item = (&'a str, i64)>,
+) -> Config {
     let mut values: BTreeMap<_, _> = config.iter().map(|(name, it)| (name, it.clone())).collect();
     values.extend(changes.into_iter().map(|(name, value)| (name, Value::Int(value))));
     Config::new(values.into_iter().map(|(name, value)| (name.into(), value)))

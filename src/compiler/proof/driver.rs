@@ -23,11 +23,11 @@ pub(crate) struct Driver {
     queue: Queue,
 }
 
-/// What is done to a plan before it runs.
+/// What is done to a plan before it runs, be it the original's or a rewritten one.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Edits<'a> {
-    /// Is built in place of the plan's own.
-    pub source: Option<&'a str>,
+    /// Gives the source that is built in place of the plan's own.
+    pub source: Option<&'a dyn Fn(&Plan) -> String>,
     /// A named scalar, and the value that replaces the spec's.
     pub scalar: Option<(&'a str, Scalar)>,
 }
@@ -59,7 +59,7 @@ impl Driver {
 
     /// Gives every buffer as the run leaves it, with its spare elements.
     pub fn run(&self, plan: &Plan, edits: Edits<'_>, rewrite: Rewrite) -> Result<Vec<Vec<Scalar>>> {
-        let source = edits.source.map_or_else(|| plan.source(), String::from);
+        let source = edits.source.map_or_else(|| plan.source(), |source| source(plan));
         let program = self.build(&source, plan.options())?;
         let runner = Runner::new(&program, plan.clone(), self.handle, &self.device);
         let mut runner = runner.map_err(|error| match error {

@@ -4,6 +4,8 @@ pub(crate) mod configs;
 pub(crate) mod driver;
 pub(crate) mod generator;
 pub(crate) mod pair;
+#[cfg(test)]
+mod tests;
 
 use driver::Driver;
 use generator::Case;

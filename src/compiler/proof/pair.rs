@@ -20,8 +20,8 @@ static PROBLEM: LazyLock<Problem> = LazyLock::new(Problem::new);
 pub(crate) struct Pair {
     pub original: Arc<Spec>,
     pub rewriting: Rewriting,
-    /// What the original has left in its buffers, by its config and the scalar that was replaced.
-    answers: BTreeMap<(Config, String), Vec<Vec<Scalar>>>,
+    /// What the original has left in its buffers, by its config and the value of a replaced scalar.
+    answers: BTreeMap<(Config, Option<u64>), Vec<Vec<Scalar>>>,
 }
 
 struct OneFile<'a>(&'a str);
@@ -97,10 +97,10 @@ impl Pair {
         let plan = self.plan(config, &driver.device).ok_or("the config is not allowed")?;
         let is_own = |(name, _): &(&str, _)| spec.parameters.iter().any(|it| it.name == *name);
         let own = Config::new(config.iter().filter(is_own).map(|(a, b)| (a.into(), b.clone())));
-        let key = (own, format!("{:?}", edits.scalar));
+        let key = (own, edits.scalar.map(|(_, value)| value.bits()));
         if !self.answers.contains_key(&key) {
             let plan = scope(spec, &driver.device).plan(&key.0).map_err(|fault| fault.message)?;
-            let answer = driver.run(&plan, Edits { source: None, ..edits }, rewrite);
+            let answer = driver.run(&plan, edits, rewrite);
             let answer = answer.map_err(|error| format!("the original fails: {error}"))?;
             self.answers.insert(key.clone(), answer);
         }
@@ -108,7 +108,8 @@ impl Pair {
         let reorders = self.rewriting.changes(config).is_some_and(|it| it.reorders_sums);
         for (place, (answer, result)) in self.answers[&key].iter().zip(&results).enumerate() {
             let (buffer, total) = (&plan.buffers()[place], spec.buffers[place].total);
-            let [answer, result] = [answer, result].map(|it| totalled(it, buffer.elements(), total));
+            let [answer, result] =
+                [answer, result].map(|it| totalled(it, buffer.elements(), total));
             let differs = |&at: &usize| !is_same(answer[at], result[at], reorders);
             if let Some(at) = (0..answer.len()).find(differs) {
                 let name = buffer.name();

@@ -11,6 +11,8 @@ mod shapes;
 mod simplify;
 mod space;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod tidy;
 
 pub(crate) use tidy::tidy_source;

@@ -50,7 +50,8 @@ impl Generator {
         let is_short = |(_, limit): &Pattern| self.here.turns * limit.unwrap_or(m) <= 60;
         let short = Vec::from_iter(patterns.iter().copied().filter(is_short));
         let ((pattern, limit), counter) = (self.pick(&short), self.name("k"));
-        let pattern = pattern.replace('#', &counter).replace(&format!("{counter}pragma"), "#pragma");
+        let pattern =
+            pattern.replace('#', &counter).replace(&format!("{counter}pragma"), "#pragma");
         let (head, limit) = (self.fill(&pattern), limit.unwrap_or(m));
         let (mut before, mut first) = (String::new(), String::new());
         let body = self.scoped(|it| {

@@ -120,8 +120,11 @@ impl Generator {
     fn results(&mut self) -> String {
         let places = self.here.places.iter().filter(|it| it.is_writable);
         let (reals, integers): (Vec<&Place>, _) = places.partition(|it| is_real(it.ty));
-        let hash = integers.iter().fold("1u".into(), |sum, it| format!("({sum}) * 31u + (ulong){}", it.text));
-        let sum = reals.iter().fold("0.25f".into(), |sum, it| format!("({sum}) * 0.75f + {}", it.text));
+        let hash = integers
+            .iter()
+            .fold("1u".into(), |sum, it| format!("({sum}) * 31u + (ulong){}", it.text));
+        let sum =
+            reals.iter().fold("0.25f".into(), |sum, it| format!("({sum}) * 0.75f + {}", it.text));
         format!("hashes[i] = ({hash}) % 0xFFFFFFFBu;\nreals[i] = {sum};\n")
     }
 

@@ -67,7 +67,8 @@ impl Generator {
             sums.push((name, ty));
         }
         let in_memory = self.rng.random_ratio(1, 5).then(|| self.output());
-        let targets = Vec::from_iter(sums.iter().cloned().chain(in_memory.map(|it| (it.text, it.ty))));
+        let targets =
+            Vec::from_iter(sums.iter().cloned().chain(in_memory.map(|it| (it.text, it.ty))));
         let repetition = self.counted_loop(|it| {
             it.here.depth += 1;
             let mut body: String = targets.iter().map(|(sum, ty)| it.term(sum, ty)).collect();
@@ -127,7 +128,11 @@ impl Generator {
         let (step, total) = self.combination(ty);
         let work = self.scoped(|it| {
             let work = it.some(0..=1, |it| it.declaration() + &it.statement());
-            work + &it.fill(&format!("term = {}{};", hole_for(ty), if is_real(ty) { " + 0.0f" } else { "" }))
+            work + &it.fill(&format!(
+                "term = {}{};",
+                hole_for(ty),
+                if is_real(ty) { " + 0.0f" } else { "" }
+            ))
         });
         let mut cells = format!("local {ty} cells[GROUP];");
         if self.rng.random() {

@@ -50,16 +50,15 @@ impl Generator {
             }),
             10..13 if !self.here.jumps.is_empty() => {
                 let jump = self.pick(&self.here.jumps.clone());
-                let pattern = self.pick(&["if (@c && @c) #", "if @c { $ # }", "if @c { $ } else #"]);
+                let pattern =
+                    self.pick(&["if (@c && @c) #", "if @c { $ # }", "if @c { $ } else #"]);
                 let assignment = self.assignment();
                 self.fill(&pattern.replace('#', jump).replace('$', &assignment))
             }
             13 => self.declaration() + &self.assignment(),
             14 if may_nest => self.on_a("uint", &WITH_EFFECTS),
             15 if may_nest => self.call_for_effect(),
-            16 if self.here.may_store => {
-                self.pick(&ON_VECTORS).replace('#', "quads[i]")
-            }
+            16 if self.here.may_store => self.pick(&ON_VECTORS).replace('#', "quads[i]"),
             17 if self.here.may_store && self.rng.random_ratio(1, 3) => self.atomic(),
             _ => self.assignment(),
         };
@@ -90,7 +89,9 @@ impl Generator {
                 format!("uint4 # = (uint4)((uint)@u);\n{}", self.pick(&ON_VECTORS)),
                 vec![("#.x", "uint"), ("#.s3", "uint")],
             ),
-            3 => ("pun #; #.whole = @u;".into(), vec![("#.bytes[1]", "uchar"), ("#.whole", "uint")]),
+            3 => {
+                ("pun #; #.whole = @u;".into(), vec![("#.bytes[1]", "uchar"), ("#.whole", "uint")])
+            }
             4 => (format!("{ty} #; if @c # = {value}; else # = 2;"), vec![("#", ty)]),
             5 => (
                 format!("const {ty} #_pair[2] = {{{value}, 3}}; {ty} # = #_pair[y & 1];"),
@@ -110,7 +111,8 @@ impl Generator {
     }
 
     pub(super) fn assignment(&mut self) -> String {
-        let mut places = Vec::from_iter(self.here.places.iter().filter(|it| it.is_writable).cloned());
+        let mut places =
+            Vec::from_iter(self.here.places.iter().filter(|it| it.is_writable).cloned());
         if self.here.may_store && (places.is_empty() || self.rng.random_ratio(1, 3)) {
             places = vec![self.output()];
         }
@@ -139,7 +141,11 @@ impl Generator {
             },
             _ => ("own", "i".into()),
         };
-        Place { text: format!("{name}[{index}]"), ty: self.launch.buffer(name).ty, is_writable: true }
+        Place {
+            text: format!("{name}[{index}]"),
+            ty: self.launch.buffer(name).ty,
+            is_writable: true,
+        }
     }
 
     /// Defines a helper that changes nothing outside it, and gives a call.

@@ -231,8 +231,12 @@ impl Simplifier<'_> {
             return Ok(());
         };
         let is_zero = matches!(&value.parts[..], [only] if only.literal() == Some(0));
-        let lacks_braces = matches!(**element, Type::Array(..) | Type::Record(_) | Type::Vector(..))
-            && value.parts.iter().any(|part| part.kind != ExprKind::List && part.ty != **element);
+        let lacks_braces =
+            matches!(**element, Type::Array(..) | Type::Record(_) | Type::Vector(..))
+                && value
+                    .parts
+                    .iter()
+                    .any(|part| part.kind != ExprKind::List && part.ty != **element);
         let is_short = length.text == length.value.to_string() && length.value <= MOST_ELEMENTS;
         if value.kind != ExprKind::List || !is_short || (lacks_braces && !is_zero) {
             return self.refuse("the values in these braces cannot be assigned one by one");
