@@ -91,7 +91,7 @@ def openblas_ns(kernel: str, size: dict[str, int]) -> float | None:
 
     if not kernel.startswith("product"):
         return None
-    return cpu.peer("matmul", dict.fromkeys("mnk", size["n"]), "f32")[0]
+    return cpu.time_peer("matmul", dict.fromkeys("mnk", size["n"]), "f32", Path())[0]
 
 
 def report(kernel: str, size: str, own: dict[str, Any], peer_ns: float | None) -> float:

@@ -138,6 +138,27 @@ impl Expr {
         !self.touches_memory() && self.nodes().all(is_safe)
     }
 
+    /// The accesses that are made whenever it is evaluated, each after those in it.
+    pub(super) fn certain_loads(&self) -> Vec<&Expr> {
+        let parts = match self.kind {
+            ExprKind::Conditional | ExprKind::Binary("&&" | "||") => &self.parts[..1],
+            ExprKind::AddressOf => &[],
+            _ => &self.parts[..],
+        };
+        let inner = parts.iter().flat_map(Expr::certain_loads);
+        inner.chain(self.is_through_pointer().then_some(self)).collect()
+    }
+
+    /// Whether it cannot fault once these loads have been made.
+    pub(super) fn is_safe_after(&self, loaded: &[&Expr]) -> bool {
+        let mut rest = self.clone();
+        rest.replace(&mut |part| {
+            let stand_in = || Expr::leaf(ExprKind::Literal(String::new()), part.ty.clone());
+            loaded.contains(&part).then(stand_in)
+        });
+        rest.cannot_fault()
+    }
+
     /// Replaces each outermost part for which `with` gives another.
     pub(super) fn replace(&mut self, with: &mut impl FnMut(&Expr) -> Option<Expr>) {
         match with(self) {

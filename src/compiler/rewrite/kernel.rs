@@ -8,6 +8,9 @@ use crate::compiler::front::tree::{Expr, ExprKind, Obstacle, Place, Variable, Va
 use crate::compiler::front::types::{Qualified, Type};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The values of a launch's integer arguments, global sizes and symbols, by name.
+pub type Given = BTreeMap<String, i64>;
+
 #[derive(Clone)]
 pub struct Kernel {
     pub name: String,
@@ -63,6 +66,8 @@ pub struct Loop {
     /// With the loop's step at its end.
     pub body: Vec<Stmt>,
     pub hint: Option<String>,
+    /// Whether a turn changes nothing where the condition fails, so that lanes may wait for the last one.
+    pub is_masked: bool,
     pub at: Place,
 }
 

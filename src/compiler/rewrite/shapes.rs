@@ -48,7 +48,7 @@ pub fn of(request: &Request<'_>, subject: &Subject<'_>) -> Result<Shapes, Refusa
             )
         }
         None => {
-            let emitted = emit::lockstep::emit(&mut kernel, records);
+            let emitted = emit::lockstep::emit(&mut kernel, records, &subject.given);
             facts.add_shape(request.spec, subject.launch, &kernel, &emitted);
             made.push((space::lockstep::shape(&kernel, &emitted, sizes, device), emitted));
             let sharing =
@@ -122,7 +122,7 @@ fn total_of(combine: Combine) -> Option<Total> {
 /// Teams pay where there are few work-items, or where loops walk through memory and neighbours do not.
 fn gains_from_teams(lockstep: &Emitted, teams: &Emitted, sizes: &[u64]) -> bool {
     let is_across = lockstep.vectors.iter().any(|it| it.is_repeated && !it.is_along_loop());
-    sizes.iter().product::<u64>() < 1 << 12 || (!is_across && !teams.vectors.is_empty())
+    sizes.iter().product::<u64>() < 1 << 15 || (!is_across && !teams.vectors.is_empty())
 }
 
 /// The shapes take turns if teams are promising, and teams go first. If not, they get one late try.

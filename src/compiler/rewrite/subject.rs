@@ -3,7 +3,7 @@
 //! An integer macro stays a name where it can, so that its parameter is tuned along with the rewrites.
 //! Every other parameter is held at one value.
 
-use super::kernel::Kernel;
+use super::kernel::{Given, Kernel};
 use super::names::Names;
 use super::simplify::{self, Launched};
 use super::{Refusal, Request};
@@ -12,7 +12,7 @@ use crate::compiler::front::{self, Environment};
 use crate::spec::config::Config;
 use crate::spec::expr::Value;
 use crate::spec::macros::Origin;
-use crate::spec::plan::Plan;
+use crate::spec::plan::{Arg, Plan};
 use crate::spec::scope::Scope;
 use crate::spec::{Action, ArgSpec, Formula, Spec};
 use crate::text::c::is_word;
@@ -29,6 +29,7 @@ pub struct Subject<'a> {
     pub config: Config,
     /// Its global size.
     pub items: Vec<u64>,
+    pub given: Given,
     /// The parameters that may have other values than in that config.
     pub free: BTreeSet<usize>,
     /// Expressions that must hold for the kernel to mean what it was read as.
@@ -144,7 +145,19 @@ fn read_as<'a>(
             .push(format!("({}\n) == {size} and ({}\n) % {size} == 0", local.text, global.text));
     }
     let (premises, config) = (premises.driver, config.clone());
-    Ok(Subject { launch, unit, kernel, premises, config, items, free, conditions })
+    let mut given = scalars(&kernel, &plan, &items);
+    given.extend(environment.symbols.into_iter().map(|(name, value)| (name, value.into())));
+    Ok(Subject { launch, unit, kernel, premises, config, items, given, free, conditions })
+}
+
+fn scalars(kernel: &Kernel, plan: &Plan, items: &[u64]) -> Given {
+    let args = kernel.parameters.iter().zip(plan.launches().flat_map(|it| it.args()));
+    let own = args.filter_map(|(&id, arg)| match arg {
+        Arg::Scalar { value, .. } => Some((id, value.to_f64() as i64)),
+        _ => None,
+    });
+    let sizes = kernel.axes.iter().zip(items).map(|(axis, &size)| (axis.items, size as i64));
+    own.chain(sizes).map(|(id, value)| (kernel.variable(id).name.clone(), value)).collect()
 }
 
 /// Each macro's value, and that again if the macro is an `int` in every config.

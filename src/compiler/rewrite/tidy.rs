@@ -87,14 +87,21 @@ fn expanded(lines: Vec<String>) -> Vec<String> {
     let (mut functions, mut kept) = (Functions::new(), Vec::new());
     for line in lines {
         let head = line.strip_prefix("#define ").and_then(|rest| rest.split_once('('));
-        match head.filter(|(name, _)| name.chars().all(is_word)).and_then(|(name, rest)| Some((name, rest.split_once(')')?))) {
+        match head
+            .filter(|(name, _)| name.chars().all(is_word))
+            .and_then(|(name, rest)| Some((name, rest.split_once(')')?)))
+        {
             Some((name, (parameters, text))) => {
                 let parameters = parameters.split(", ").map(String::from).collect();
                 functions.insert(name.into(), (parameters, text.trim().into()));
             }
             None => {
                 let code = line.trim_start();
-                kept.push(format!("{}{}", &line[..line.len() - code.len()], expand(code, &functions).trim()));
+                kept.push(format!(
+                    "{}{}",
+                    &line[..line.len() - code.len()],
+                    expand(code, &functions).trim()
+                ));
             }
         }
     }
@@ -106,7 +113,11 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
         let first = rest.chars().next()?;
-        let end = if is_word(first) { rest.find(|it| !is_word(it)).unwrap_or(rest.len()) } else { first.len_utf8() };
+        let end = if is_word(first) {
+            rest.find(|it| !is_word(it)).unwrap_or(rest.len())
+        } else {
+            first.len_utf8()
+        };
         let piece;
         (piece, rest) = rest.split_at(end);
         Some(piece)
@@ -116,7 +127,9 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
 fn expand(text: &str, functions: &Functions) -> String {
     let (mut done, mut rest) = (String::new(), pieces(text).peekable());
     while let Some(piece) = rest.next() {
-        let Some((parameters, body)) = functions.get(piece).filter(|_| rest.next_if_eq(&"(").is_some()) else {
+        let Some((parameters, body)) =
+            functions.get(piece).filter(|_| rest.next_if_eq(&"(").is_some())
+        else {
             done += piece;
             continue;
         };
@@ -131,9 +144,13 @@ fn expand(text: &str, functions: &Functions) -> String {
         }
         let arguments: Vec<String> = arguments.iter().map(|it| expand(it, functions)).collect();
         let argument = |piece| parameters.iter().zip(&arguments).find(|(name, _)| *name == piece);
-        let filled: String = pieces(body).map(|piece| argument(piece).map_or(piece, |(_, it)| it.trim())).collect();
+        let filled: String =
+            pieces(body).map(|piece| argument(piece).map_or(piece, |(_, it)| it.trim())).collect();
         // No macro here calls itself, and a stored one that did must not hang an export.
-        let others = functions.iter().filter(|(name, _)| *name != piece).map(|(name, it)| (name.clone(), it.clone()));
+        let others = functions
+            .iter()
+            .filter(|(name, _)| *name != piece)
+            .map(|(name, it)| (name.clone(), it.clone()));
         let text = expand(&filled.replace("##", ""), &others.collect());
         if text.is_empty() || text.starts_with('[') {
             done.truncate(done.trim_end().len());

@@ -3,7 +3,11 @@
 use super::{Generator, Place, is_real};
 use rand::RngExt;
 
-const SMALL: [&str; 20] = [
+const SMALL: [&str; 24] = [
+    "clamp(x + @k - 1, 0, w - 1)",
+    "min(x + 2, w - 1) + max(y - @k, 0)",
+    "(x + w - 1) % w",
+    "(x + @k) % w",
     "(short)(@s + @s)",
     "(@s - @s) / 2",
     "(@s * (@s % 50)) % 1000",
@@ -53,7 +57,10 @@ const REAL: [&str; 10] = [
     "@c ? @r : @r",
     "1.1f",
 ];
-const CONDITIONS: [&str; 14] = [
+const CONDITIONS: [&str; 17] = [
+    "x - @k >= 0 && x + @k < w",
+    "x == 0 || x == w - 1",
+    "2 * x > @k",
     "@s < @s",
     "@s >= @u",
     "@u % 3 == 0",
@@ -91,6 +98,7 @@ impl Generator {
         self.nesting += 1;
         let text = match hole {
             "r" if self.is_whole => self.whole_term(),
+            "k" => self.here.counters.last().map_or("1".into(), |(name, _)| format!("(int){name}")),
             "c" if self.nesting > 3 => self.fill("@s > 2"),
             "c" => self.one_of(&CONDITIONS),
             _ if self.nesting == 1 && self.here.depth < 3 && self.rng.random_ratio(1, 16) => {

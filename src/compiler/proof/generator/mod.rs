@@ -9,6 +9,7 @@
 //! | `@u` | an unsigned value of 32 or 64 bits |
 //! | `@r` | a `float` or a `double` |
 //! | `@c` | a condition |
+//! | `@k` | the innermost counter, or 1 |
 //! | `@b` | statements, in braces |
 
 mod expressions;

@@ -101,6 +101,12 @@ impl Generator {
                 let of = self.reach("a", 2 * self.launch.items());
                 (format!("{of}2 # = vload2(i, a);"), vec![("#.x", of), ("#.hi", of)])
             }
+            9 if !self.is_whole => (
+                "float4 # = (float4)((float)@r, 2, (float2)((float)@r));
+                if @c # = #.wzyx * (float)@r - #; else #.yx = #.xy + fabs(#).hi;"
+                    .into(),
+                vec![("#.x", "float"), ("#.s1", "float")],
+            ),
             7 | 8 => ("word # = @u;".into(), vec![("#", "uint")]),
             _ => (format!("{ty} # = {value};"), vec![("#", ty)]),
         };

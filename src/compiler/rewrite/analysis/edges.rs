@@ -39,9 +39,13 @@ impl<'a> Edges<'a> {
             (ExprKind::Binary("<" | "<=" | ">" | ">="), [a, b]) => {
                 let keeps_order = |side: &Expr, other: &Expr| {
                     let is_signed = is_signed(&side.ty) && is_signed(&other.ty);
-                    self.varying.of_expr(side) == 0 || self.is_id(side) || (is_signed && self.is_ordered(side))
+                    self.varying.of_expr(side) == 0
+                        || self.is_id(side)
+                        || (is_signed && self.is_ordered(side))
                 };
-                self.varying.of_expr(a) & self.varying.of_expr(b) == 0 && keeps_order(a, b) && keeps_order(b, a)
+                self.varying.of_expr(a) & self.varying.of_expr(b) == 0
+                    && keeps_order(a, b)
+                    && keeps_order(b, a)
             }
             _ => false,
         }
@@ -69,7 +73,8 @@ impl<'a> Edges<'a> {
                 (value.ty == expr.ty && self.is_ordered(value)) || self.is_id(value)
             }),
             (ExprKind::Binary("+" | "-" | "*"), [a, b]) => {
-                axes(a) & axes(b) == 0 && [a, b].iter().all(|part| axes(part) == 0 || self.is_ordered(part))
+                axes(a) & axes(b) == 0
+                    && [a, b].iter().all(|part| axes(part) == 0 || self.is_ordered(part))
             }
             _ => false,
         }

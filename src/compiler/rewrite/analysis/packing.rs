@@ -20,9 +20,17 @@ pub fn packable(ty: &Type) -> Option<ElementType> {
 
 /// The numbers that `list` sets and that vary on an axis. Indices and coordinates are left out, since
 /// often only one or two of their lanes are needed.
-pub fn packed(kernel: &Kernel, list: &[Stmt], memory: &Memory, varying: &Varying, edges: &Edges<'_>, axis: usize) -> BTreeSet<VariableId> {
+pub fn packed(
+    kernel: &Kernel,
+    list: &[Stmt],
+    memory: &Memory,
+    varying: &Varying,
+    edges: &Edges<'_>,
+    axis: usize,
+) -> BTreeSet<VariableId> {
     let is_address = |node: &&Expr| node.kind == ExprKind::Index || node.ty.pointee().is_some();
-    let mut indices: BTreeSet<_> = kernel::nodes(list).filter(is_address).flat_map(Expr::variables).collect();
+    let mut indices: BTreeSet<_> =
+        kernel::nodes(list).filter(is_address).flat_map(Expr::variables).collect();
     let settings: Vec<(VariableId, &Expr)> = kernel::statements(list)
         .filter_map(|stmt| match stmt {
             Stmt::Declare(id, Some(value)) => Some((*id, value)),

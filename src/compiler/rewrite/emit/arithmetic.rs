@@ -4,7 +4,6 @@
 //! is worked out lane by lane, ahead of the statement.
 
 use super::lanes::Lanes;
-use super::vectors::certain_loads;
 use crate::compiler::front::tree::{Expr, ExprKind};
 use crate::compiler::front::types::Type;
 use crate::compiler::rewrite::analysis::form::Atom;
@@ -33,20 +32,17 @@ fn mask_for(element: ElementType) -> ElementType {
     [I8, I16, I32].into_iter().find(|mask| mask.size() == element.size()).unwrap_or(I64)
 }
 
-/// Whether `later` may be evaluated in every lane, once `first` has been.
-fn is_safe_after(first: &Expr, later: &Expr) -> bool {
-    let (loaded, mut rest) = (certain_loads(first), later.clone());
-    rest.replace(&mut |part| loaded.contains(&part).then(|| Expr::int(0)));
-    rest.cannot_fault()
-}
-
 impl Lanes<'_> {
     /// An expression as a vector of a scalar type.
     pub fn vector_as(&mut self, expr: &Expr, ty: &Type) -> Expr {
         let operand = self.operand(expr, ty);
         match self.is_across(expr) {
             true => operand,
-            false => Expr::call(&format!("({})", self.wide(&self.print.type_name(ty))), vec![operand], Type::Void),
+            false => Expr::call(
+                &format!("({})", self.wide(&self.print.type_name(ty))),
+                vec![operand],
+                Type::Void,
+            ),
         }
     }
 
@@ -54,7 +50,9 @@ impl Lanes<'_> {
     fn operand(&mut self, expr: &Expr, ty: &Type) -> Expr {
         if !self.is_across(expr) {
             self.load_ahead(expr);
-            return verbatim(self.print.tight(expr, &|it| self.in_lane(it))).typed(&expr.ty).cast(ty);
+            return verbatim(self.print.tight(expr, &|it| self.in_lane(it)))
+                .typed(&expr.ty)
+                .cast(ty);
         }
         match packable(&expr.ty).and_then(|_| self.natural(expr)) {
             Some(vector) if expr.ty == *ty => vector,
@@ -71,30 +69,50 @@ impl Lanes<'_> {
         let (axes, main) = (self.varying.of_expr(expr), 1 << self.main);
         self.load_ahead(expr);
         let array = self.array("lanes", ty, axes & !main, &self.for_axes(main, "BOUND"));
-        self.out.line(self.each(axes, &format!("{array}{} = {};", self.for_axes(main, "AT"), self.expr(expr))));
-        verbatim(format!("$GET{}({array}{})", self.suffixes[self.main], self.for_axes(main, "AT_FIRST")))
+        self.out.line(
+            self.each(
+                axes,
+                &format!("{array}{} = {};", self.for_axes(main, "AT"), self.expr(expr)),
+            ),
+        );
+        verbatim(format!(
+            "$GET{}({array}{})",
+            self.suffixes[self.main],
+            self.for_axes(main, "AT_FIRST")
+        ))
     }
 
     /// A vector of the expression's own type. It writes nothing if it gives none.
     fn natural(&mut self, expr: &Expr) -> Option<Expr> {
         let (kind, ty) = (expr.kind.clone(), &expr.ty);
         Some(match (&expr.kind, &expr.parts[..]) {
-            (ExprKind::Variable(id), _) if self.packed.contains(id) => {
-                verbatim(format!("{}{}", self.print.name(*id), self.at_run(self.varying.of_variable(*id))))
-            }
+            (ExprKind::Variable(id), _) if self.packed.contains(id) => verbatim(format!(
+                "{}{}",
+                self.print.name(*id),
+                self.at_run(self.varying.of_variable(*id))
+            )),
             _ if expr.is_through_pointer() => {
-                let (get, _) = self.vector(expr, &Atom::Lane(self.main), self.suffixes[self.main])?;
+                let (get, _) =
+                    self.vector(expr, &Atom::Lane(self.main), self.suffixes[self.main])?;
                 verbatim(format!("{get}({})", self.at_first(expr, 1 << self.main)))
             }
-            (ExprKind::Cast, [from]) if from.ty.is_integer() || packable(&from.ty).is_some() => self.operand(from, ty),
+            (ExprKind::Cast, [from]) if from.ty.is_integer() || packable(&from.ty).is_some() => {
+                self.operand(from, ty)
+            }
             _ if expr.is_truth() => {
                 let (mask, element) = self.compared(expr)?;
                 self.resized(mask, element, ElementType::I32).binary("&", Expr::int(1))
             }
             (ExprKind::Unary(_), [operand]) => node(kind, vec![self.operand(operand, ty)]),
-            (ExprKind::Binary("<<" | ">>"), [a, b]) => node(kind, vec![self.vector_as(a, ty), self.operand(b, ty)]),
-            (ExprKind::Binary(_), [a, b]) => node(kind, vec![self.operand(a, ty), self.operand(b, ty)]),
-            (ExprKind::Conditional, [test, a, b]) if is_safe_after(test, a) && is_safe_after(test, b) => {
+            (ExprKind::Binary("<<" | ">>"), [a, b]) => {
+                node(kind, vec![self.vector_as(a, ty), self.operand(b, ty)])
+            }
+            (ExprKind::Binary(_), [a, b]) => {
+                node(kind, vec![self.operand(a, ty), self.operand(b, ty)])
+            }
+            (ExprKind::Conditional, [test, a, b])
+                if [a, b].iter().all(|side| side.is_safe_after(&test.certain_loads())) =>
+            {
                 let test = match self.is_across(test) {
                     true => {
                         let (mask, element) = self.mask(test);
@@ -104,7 +122,9 @@ impl Lanes<'_> {
                 };
                 node(kind, vec![test, self.vector_as(a, ty), self.vector_as(b, ty)])
             }
-            (ExprKind::BuiltIn(name), parts) if parts.iter().all(|part| packable(&part.ty).is_some()) => {
+            (ExprKind::BuiltIn(name), parts)
+                if parts.iter().all(|part| packable(&part.ty).is_some()) =>
+            {
                 return self.call(name, parts, ty);
             }
             _ => return None,
@@ -123,7 +143,9 @@ impl Lanes<'_> {
             Some("") => self.wide(name),
             Some(mode) => format!("$WIDE_WITH{}({converts}, {mode})", self.suffixes[self.main]),
             None if name.starts_with("as_") => self.wide(name),
-            None if name == "abs" && packable(ty)?.size() == packable(&operand.ty)?.size() => name.into(),
+            None if name == "abs" && packable(ty)?.size() == packable(&operand.ty)?.size() => {
+                name.into()
+            }
             None => return None,
         };
         Some(Expr::call(&function, vec![self.operand(operand, &operand.ty)], Type::Void))
@@ -131,18 +153,24 @@ impl Lanes<'_> {
 
     /// Whether a condition holds, as a comparison of vectors gives that, with the mask's element.
     pub fn mask(&mut self, condition: &Expr) -> (Expr, ElementType) {
-        self.compared(condition).unwrap_or_else(|| match packable(&condition.ty).filter(|_| !condition.is_truth()) {
-            Some(element) => {
-                let zero = Expr::int(0).cast(&condition.ty);
-                (self.vector_as(condition, &condition.ty).binary("!=", zero), mask_for(element))
-            }
-            None => {
-                let truth = if condition.is_truth() { condition.clone() } else { condition.clone().negated().negated() };
-                let lanes = match self.is_across(condition) {
-                    true => self.lane_by_lane(&truth, &Type::INT),
-                    false => self.vector_as(&truth, &Type::INT),
-                };
-                (lanes.binary("!=", Expr::int(0)), ElementType::I32)
+        self.compared(condition).unwrap_or_else(|| {
+            match packable(&condition.ty).filter(|_| !condition.is_truth()) {
+                Some(element) => {
+                    let zero = Expr::int(0).cast(&condition.ty);
+                    (self.vector_as(condition, &condition.ty).binary("!=", zero), mask_for(element))
+                }
+                None => {
+                    let truth = if condition.is_truth() {
+                        condition.clone()
+                    } else {
+                        condition.clone().negated().negated()
+                    };
+                    let lanes = match self.is_across(condition) {
+                        true => self.lane_by_lane(&truth, &Type::INT),
+                        false => self.vector_as(&truth, &Type::INT),
+                    };
+                    (lanes.binary("!=", Expr::int(0)), ElementType::I32)
+                }
             }
         })
     }
@@ -155,14 +183,19 @@ impl Lanes<'_> {
                 let (mask, element) = self.mask(operand);
                 Some((node(kind, vec![mask]), element))
             }
-            (ExprKind::Binary(operator @ ("&&" | "||")), [a, b]) if is_safe_after(a, b) => {
+            (ExprKind::Binary(operator @ ("&&" | "||")), [a, b])
+                if b.is_safe_after(&a.certain_loads()) =>
+            {
                 let ((a, element), (b, other)) = (self.mask(a), self.mask(b));
                 Some((a.binary(&operator[..1], self.resized(b, other, element)), element))
             }
             (ExprKind::Binary("<" | "<=" | ">" | ">=" | "==" | "!="), [a, b]) => {
                 let ty = common(&a.ty, &b.ty);
                 let element = packable(&ty)?;
-                Some((node(kind, vec![self.operand(a, &ty), self.operand(b, &ty)]), mask_for(element)))
+                Some((
+                    node(kind, vec![self.operand(a, &ty), self.operand(b, &ty)]),
+                    mask_for(element),
+                ))
             }
             _ => None,
         }

@@ -52,7 +52,8 @@ impl<'a> std::ops::Deref for Lanes<'a> {
 impl Known<'_> {
     /// A macro of `macros::axis` for each of these axes, with the first axis last.
     pub fn for_axes(&self, axes: Axes, name: &str) -> String {
-        let chosen = self.suffixes.iter().enumerate().rev().filter(|(axis, _)| axes >> axis & 1 == 1);
+        let chosen =
+            self.suffixes.iter().enumerate().rev().filter(|(axis, _)| axes >> axis & 1 == 1);
         chosen.map(|(_, suffix)| format!(" ${name}{suffix}()")).collect()
     }
 
@@ -69,7 +70,12 @@ impl Known<'_> {
 
 impl<'a> Lanes<'a> {
     /// `ids` are the lanes' IDs, if those cannot be negative.
-    pub fn new(known: Known<'a>, list: &'a [Stmt], ids: &[VariableId], emitted: &'a mut Emitted) -> Self {
+    pub fn new(
+        known: Known<'a>,
+        list: &'a [Stmt],
+        ids: &[VariableId],
+        emitted: &'a mut Emitted,
+    ) -> Self {
         let (main, edges) = (known.main_axis(list), Edges::of(list, known.varying, ids));
         let packed = packed(known.print.kernel, list, known.memory, known.varying, &edges, main);
         let (out, loaded, depth) = Default::default();
@@ -95,14 +101,22 @@ impl<'a> Lanes<'a> {
     fn variable(&self, id: VariableId, first: Axes) -> String {
         let (name, axes) = (self.print.name(id), self.varying.of_variable(id));
         let is_packed = self.packed.contains(&id);
-        let indexed = (0..self.suffixes.len()).rev().filter(|&axis| !is_packed || axis != self.main);
-        let subscript = |axis: usize| self.for_axes(axes & 1 << axis, if first >> axis & 1 == 1 { "AT_FIRST" } else { "AT" });
+        let indexed =
+            (0..self.suffixes.len()).rev().filter(|&axis| !is_packed || axis != self.main);
+        let subscript = |axis: usize| {
+            self.for_axes(axes & 1 << axis, if first >> axis & 1 == 1 { "AT_FIRST" } else { "AT" })
+        };
         let array = format!("{name}{}", indexed.map(subscript).collect::<String>());
         if !is_packed {
             return array;
         }
-        let lane = self.for_axes(1 << self.main, if first >> self.main & 1 == 1 { "FIRST" } else { "LANE" });
-        format!("(({} *)&{array})[{}]", self.print.type_name(self.print.kernel.type_of(id)), lane.trim_start())
+        let lane = self
+            .for_axes(1 << self.main, if first >> self.main & 1 == 1 { "FIRST" } else { "LANE" });
+        format!(
+            "(({} *)&{array})[{}]",
+            self.print.type_name(self.print.kernel.type_of(id)),
+            lane.trim_start()
+        )
     }
 
     /// What stands for an expression in one lane, if that is not its own text.
@@ -123,13 +137,18 @@ impl<'a> Lanes<'a> {
     pub fn declare(&mut self, id: VariableId) {
         let axes = self.varying.of_variable(id);
         if self.packed.contains(&id) {
-            return self.declare_vectors(self.print.kernel.type_of(id), self.print.kernel.variable(id).name.clone(), axes);
+            return self.declare_vectors(
+                self.print.kernel.type_of(id),
+                self.print.kernel.variable(id).name.clone(),
+                axes,
+            );
         }
         self.out.line(self.print.open_declaration(id, &self.for_axes(axes, "BOUND")) + ";");
     }
 
     pub fn declare_vectors(&mut self, element: &Type, name: String, axes: Axes) {
-        let bounds = self.for_axes(axes & !(1 << self.main), "BOUND") + &self.for_axes(1 << self.main, "RUN_BOUND");
+        let bounds = self.for_axes(axes & !(1 << self.main), "BOUND")
+            + &self.for_axes(1 << self.main, "RUN_BOUND");
         self.out.line(format!("{} {name}{bounds};", self.wide(&self.print.type_name(element))));
     }
 

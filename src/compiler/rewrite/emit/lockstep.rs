@@ -8,8 +8,8 @@ use crate::compiler::front::types::Record;
 use crate::compiler::rewrite::analysis::addresses::{Addresses, axes_of};
 use crate::compiler::rewrite::analysis::memory::{Memory, Roots};
 use crate::compiler::rewrite::analysis::varying::Varying;
-use crate::compiler::rewrite::kernel::{Kernel, Stmt};
-use crate::compiler::rewrite::passes::{group_ids, guards, selects};
+use crate::compiler::rewrite::kernel::{Given, Kernel, Stmt};
+use crate::compiler::rewrite::passes::{components, group_ids, guards, interior, selects};
 use crate::compiler::rewrite::simplify::drop_unused;
 
 pub use super::steps::MOST_UNROLLED;
@@ -17,18 +17,17 @@ pub use super::steps::MOST_UNROLLED;
 pub const SUFFIXES: [&str; 3] = ["_X", "_Y", "_Z"];
 
 /// `kernel` gets the variables that this adds.
-pub fn emit(kernel: &mut Kernel, records: &[Record]) -> Emitted {
+pub fn emit(kernel: &mut Kernel, records: &[Record], given: &Given) -> Emitted {
     let mut alone = [group_ids(kernel), kernel.body.clone()].concat();
     drop_unused(&mut alone);
     let ids: Vec<_> = kernel.axes.iter().map(|axis| axis.id).collect();
     let varying_in =
         |body: &[Stmt]| Varying::of(body, ids.iter().zip([1, 2, 4]).map(|(&id, axis)| (id, axis)));
-    let mut body = alone.clone();
-    guards::run(
-        &mut body,
-        &Memory::of(&Kernel { body: alone.clone(), ..kernel.clone() }),
-        &varying_in(&alone),
-    );
+    let memory = Memory::of(&Kernel { body: alone.clone(), ..kernel.clone() });
+    let mut body = interior::run(kernel, alone.clone(), &memory, &varying_in(&alone), given);
+    guards::run(&mut body, &memory, &varying_in(&alone));
+    components::run(kernel, &mut body, &varying_in(&alone));
+    drop_unused(&mut body);
     let varying = varying_in(&body);
     selects::run(kernel, &mut body, &varying);
 
@@ -37,7 +36,8 @@ pub fn emit(kernel: &mut Kernel, records: &[Record]) -> Emitted {
     let axes = axes_of(&varying);
     let addresses = &Addresses::of(kernel, memory, &axes, &ids);
     let (print, suffixes) = (Printer { kernel, records }, &SUFFIXES[..ids.len()]);
-    let mut emitted = Emitted { shape: LOCKSTEP, constants: addresses.shaping.clone(), ..Emitted::default() };
+    let mut emitted =
+        Emitted { shape: LOCKSTEP, constants: addresses.shaping.clone(), ..Emitted::default() };
     let known = Known { print, memory, varying: &varying[0], addresses, suffixes };
     let mut lanes = Lanes::new(known, &kernel.body, &ids, &mut emitted);
     for (axis, (&id, suffix)) in ids.iter().zip(suffixes).enumerate() {
@@ -103,7 +103,8 @@ fn each_alone(print: Printer<'_>, body: &[Stmt], out: &mut Text) {
         out.open(format!("$SLOW_LOOP{suffix}()"));
         out.line(format!("const int {id} = $first{lower} $OFFSET{suffix}();"));
     }
-    let inside = axes.iter().map(|axis| format!("{} < {}", print.name(axis.id), print.name(axis.items)));
+    let inside =
+        axes.iter().map(|axis| format!("{} < {}", print.name(axis.id), print.name(axis.items)));
     print.branch(&inside.collect::<Vec<_>>().join(" && "), body, &[], &as_written, out);
     axes.iter().for_each(|_| out.close());
 }

@@ -99,9 +99,18 @@ impl Printer<'_> {
 
     /// A value for a variable of this type, without the cast that only widens an ID on its way there.
     fn value_for(&self, ty: &Type, value: &Expr, instead: Instead<'_>) -> String {
-        let is_id = |id| self.kernel.axes.iter().any(|it| [it.id, it.local_id, it.group_id, it.items].contains(&id));
+        let is_id = |id| {
+            self.kernel
+                .axes
+                .iter()
+                .any(|it| [it.id, it.local_id, it.group_id, it.items].contains(&id))
+        };
         match &value.parts[..] {
-            [id] if value.kind == ExprKind::Cast && value.ty == Type::SIZE && ty.is_integer() && id.variable().is_some_and(is_id) => {
+            [id] if value.kind == ExprKind::Cast
+                && value.ty == Type::SIZE
+                && ty.is_integer()
+                && id.variable().is_some_and(is_id) =>
+            {
                 self.expr(id, instead)
             }
             _ => self.expr(value, instead),
@@ -191,7 +200,11 @@ impl Printer<'_> {
         Some(match stmt {
             Stmt::Declare(id, None) => self.declaration(*id),
             Stmt::Declare(id, Some(value)) => {
-                format!("{} = {}", self.declaration(*id), self.value_for(self.kernel.type_of(*id), value, instead))
+                format!(
+                    "{} = {}",
+                    self.declaration(*id),
+                    self.value_for(self.kernel.type_of(*id), value, instead)
+                )
             }
             Stmt::Assign(target, value) => self.assignment(target, value, instead),
             Stmt::Effect(call) => self.expr(call, instead),

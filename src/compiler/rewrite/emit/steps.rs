@@ -1,8 +1,7 @@
 //! Loops that all lanes share: several turns at a time, with loads along the loop, or unrolled whole.
 
-use super::{LOCKSTEP, ShortLoop};
 use super::lanes::Lanes;
-use super::vectors::certain_loads;
+use super::{LOCKSTEP, ShortLoop};
 use crate::compiler::front::tree::{Expr, VariableId};
 use crate::compiler::rewrite::analysis::form::Form;
 use crate::compiler::rewrite::analysis::loops::{Counted, counted};
@@ -131,7 +130,7 @@ impl Lanes<'_> {
         let mut found = Vec::new();
         for stmt in &it.body {
             let read = stmt.exprs().into_iter().skip(matches!(stmt, Stmt::Assign(..)).into());
-            for load in read.flat_map(certain_loads) {
+            for load in read.flat_map(Expr::certain_loads) {
                 if self.contiguous_axis(load).is_none()
                     && !load.parts.iter().any(Expr::touches_memory)
                     && !overlap(&[self.memory.around(load)].into(), &written)

@@ -42,10 +42,16 @@ impl Lanes<'_> {
                     }
                     self.out.close();
                 }
-                Stmt::If(condition, then, otherwise) => self.varying_branch(condition, then, otherwise),
+                Stmt::If(condition, then, otherwise) => {
+                    self.varying_branch(condition, then, otherwise)
+                }
                 Stmt::Loop(it) => {
                     self.depth += 1;
-                    if axes == 0 { self.uniform_loop(it) } else { self.varying_loop(it) }
+                    if axes == 0 {
+                        self.uniform_loop(it)
+                    } else {
+                        self.varying_loop(it)
+                    }
                     self.depth -= 1;
                 }
                 _ => {
@@ -60,7 +66,8 @@ impl Lanes<'_> {
     pub fn assign(&mut self, target: &Expr, value: &Expr) {
         let axes = self.varying.of_expr(target) | self.varying.of_expr(value);
         if target.variable().is_some_and(|id| self.packed.contains(&id)) {
-            let (value, target) = (self.vector_as(value, &target.ty), self.vector_as(target, &target.ty));
+            let (value, target) =
+                (self.vector_as(value, &target.ty), self.vector_as(target, &target.ty));
             let line = self.print.assignment(&target, &value, &|_| None) + ";";
             return self.out.line(self.each_run(axes, self.main, &line));
         }
@@ -102,7 +109,8 @@ impl Lanes<'_> {
     }
 
     fn varying_branch(&mut self, condition: &Expr, then: &[Stmt], otherwise: &[Stmt]) {
-        let gains_together = then.iter().chain(otherwise).any(|stmt| !matches!(stmt, Stmt::Effect(_)));
+        let gains_together =
+            then.iter().chain(otherwise).any(|stmt| !matches!(stmt, Stmt::Effect(_)));
         if gains_together && self.edges.decide(condition) {
             let [all] = self.count(condition, ["all"]);
             self.out.open(format!("if ({all})"));
@@ -121,7 +129,9 @@ impl Lanes<'_> {
             }
         }
         let (print, own) = (self.print, &kernel::declared(then) | &kernel::declared(otherwise));
-        self.alone(&own, |instead, out| print.branch(&print.expr(condition, instead), then, otherwise, instead, out));
+        self.alone(&own, |instead, out| {
+            print.branch(&print.expr(condition, instead), then, otherwise, instead, out)
+        });
         self.emitted.weight += kernel::nodes(then).chain(kernel::nodes(otherwise)).count();
         if gains_together {
             self.out.close();
@@ -144,20 +154,28 @@ impl Lanes<'_> {
     pub fn plain_loop(&mut self, it: &Loop, start: &str) {
         let (body, step) = split_step(it);
         let step = step.and_then(|step| self.print.simple(step, &|it| self.in_lane(it)));
-        self.out.open(format!("for ({start}; {}; {})", self.expr(&it.condition), step.unwrap_or_default()));
+        self.out.open(format!(
+            "for ({start}; {}; {})",
+            self.expr(&it.condition),
+            step.unwrap_or_default()
+        ));
         self.list(body);
         self.out.close();
     }
 
-    /// Lanes go round together while they all go on. Then each finishes alone.
+    /// Lanes go round together while they all go on, and then each finishes alone. In a masked loop, they
+    /// go round while any does.
     fn varying_loop(&mut self, it: &Loop) {
         self.out.open("");
         self.list(&it.start);
         self.out.open("for (;;)");
-        let [all] = self.count(&it.condition, ["all"]);
-        self.out.line(format!("if (!{all}) break;"));
+        let [goes_on] = self.count(&it.condition, [if it.is_masked { "any" } else { "all" }]);
+        self.out.line(format!("if (!{goes_on}) break;"));
         self.list(&it.body);
         self.out.close();
+        if it.is_masked {
+            return self.out.close();
+        }
         // The counter may have been shared so far.
         let (print, mut own, mut start) = (self.print, kernel::declared(&it.body), String::new());
         if let [Stmt::Declare(counter, _)] = it.start[..]

@@ -3,7 +3,7 @@
 use super::lanes::{Known, Lanes};
 use super::print::space_name;
 use super::{Emitted, Vector};
-use crate::compiler::front::tree::{Expr, ExprKind};
+use crate::compiler::front::tree::Expr;
 use crate::compiler::rewrite::analysis::form::Atom;
 use crate::compiler::rewrite::analysis::memory::Root;
 use crate::compiler::rewrite::analysis::packing::packable;
@@ -25,32 +25,25 @@ pub fn alignment_checks(kernel: &Kernel, emitted: &Emitted, fits: &str) -> Strin
         let ((is_aligned, factors), width) = (vector.aligned.as_ref()?, vector.width());
         let factors = factors.iter().filter(|factor| factor.as_number().is_none());
         let factors = factors.map(|factor| format!("{} % {width} == 0", factor.text(name)));
-        let pointers = kernel.buffers.iter().filter(|(_, it)| **it == vector.buffer).map(|(id, _)| {
-            let (pointer, element) = (&kernel.variable(*id).name, vector.element.c_name());
-            format!("(size_t){pointer} % sizeof($WIDE{}({element})) == 0", vector.suffix)
-        });
+        let pointers =
+            kernel.buffers.iter().filter(|(_, it)| **it == vector.buffer).map(|(id, _)| {
+                let (pointer, element) = (&kernel.variable(*id).name, vector.element.c_name());
+                format!("(size_t){pointer} % sizeof($WIDE{}({element})) == 0", vector.suffix)
+            });
         let all: Vec<String> = pointers.chain(factors).collect();
         Some(format!("#if {is_aligned}\n{fits} &= {};\n#endif\n", all.join(" && ")))
     };
     emitted.vectors.iter().filter_map(check).collect()
 }
 
-/// The accesses in an expression that are made whenever it is evaluated, each after those in it.
-pub fn certain_loads(expr: &Expr) -> Vec<&Expr> {
-    let parts = match expr.kind {
-        ExprKind::Conditional | ExprKind::Binary("&&" | "||") => &expr.parts[..1],
-        ExprKind::AddressOf => &[],
-        _ => &expr.parts[..],
-    };
-    let inner = parts.iter().flat_map(certain_loads);
-    inner.chain(expr.is_through_pointer().then_some(expr)).collect()
-}
-
 impl Known<'_> {
     /// The buffer and the element, if an access moves on by one element along an atom.
     fn contiguous(&self, access: &Expr, along: &Atom) -> Option<(usize, ElementType)> {
         let Root::Buffer(buffer) = self.memory.around(access) else { return None };
-        Some((buffer, packable(&access.ty).filter(|_| self.addresses.is_contiguous(access, along))?))
+        Some((
+            buffer,
+            packable(&access.ty).filter(|_| self.addresses.is_contiguous(access, along))?,
+        ))
     }
 
     pub fn contiguous_axis(&self, access: &Expr) -> Option<usize> {
@@ -59,14 +52,16 @@ impl Known<'_> {
 
     /// The axis along which most accesses are contiguous, or else the first.
     pub fn main_axis(&self, list: &[Stmt]) -> usize {
-        let weights: Vec<f64> = (0..self.suffixes.len()).map(|axis| self.weight(list, axis)).collect();
+        let weights: Vec<f64> =
+            (0..self.suffixes.len()).map(|axis| self.weight(list, axis)).collect();
         (0..weights.len()).rev().max_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or(0)
     }
 
     fn weight(&self, list: &[Stmt], axis: usize) -> f64 {
         let of = |stmt: &Stmt| {
             let nodes = stmt.exprs().into_iter().flat_map(Expr::nodes);
-            let own = nodes.filter(|it| self.addresses.is_contiguous(it, &Atom::Lane(axis))).count();
+            let own =
+                nodes.filter(|it| self.addresses.is_contiguous(it, &Atom::Lane(axis))).count();
             let inner: f64 = stmt.lists().into_iter().map(|inner| self.weight(inner, axis)).sum();
             own as f64 + inner * if matches!(stmt, Stmt::Loop(_)) { LOOP_WEIGHT } else { 1.0 }
         };
@@ -81,18 +76,27 @@ impl Known<'_> {
 
 impl Lanes<'_> {
     /// Notes a contiguous access, and gives the macros that load and store it.
-    pub fn vector(&mut self, access: &Expr, along: &Atom, suffix: &'static str) -> Option<(String, String)> {
+    pub fn vector(
+        &mut self,
+        access: &Expr,
+        along: &Atom,
+        suffix: &'static str,
+    ) -> Option<(String, String)> {
         let (buffer, element) = self.contiguous(access, along)?;
         let space = space_name(access.parts[0].ty.pointee()?.space);
         let factors = self.addresses.offset(access)?.split(along).1.given_factors();
-        let may_align = factors.iter().all(|factor| factor.as_number().is_none_or(|it| it % 2 == 0));
+        let may_align =
+            factors.iter().all(|factor| factor.as_number().is_none_or(|it| it % 2 == 0));
         let Emitted { vectors, shape, .. } = &mut *self.emitted;
         let is_same = |other: &Vector| {
-            (other.buffer, other.element, other.suffix, other.space) == (buffer, element, suffix, space)
-                && other.aligned.as_ref().map(|(_, factors)| factors) == may_align.then_some(&factors)
+            (other.buffer, other.element, other.suffix, other.space)
+                == (buffer, element, suffix, space)
+                && other.aligned.as_ref().map(|(_, factors)| factors)
+                    == may_align.then_some(&factors)
         };
         let place = vectors.iter().position(is_same).unwrap_or_else(|| {
-            let aligned = may_align.then(|| (format!("$ALIGNED_{shape}_{}", vectors.len()), factors.clone()));
+            let aligned =
+                may_align.then(|| (format!("$ALIGNED_{shape}_{}", vectors.len()), factors.clone()));
             vectors.push(Vector { buffer, element, space, suffix, aligned, is_repeated: false });
             vectors.len() - 1
         });
@@ -105,13 +109,22 @@ impl Lanes<'_> {
 
     /// For an expression that is worked out lane by lane: loads as vectors what lanes read side by side.
     pub fn load_ahead(&mut self, expr: &Expr) {
-        for load in certain_loads(expr) {
+        for load in expr.certain_loads() {
             let Some(axis) = self.contiguous_axis(load) else { continue };
             let (suffix, axes, last) = (self.suffixes[axis], self.varying.of_expr(load), 1 << axis);
             let Some((get, _)) = self.vector(load, &Atom::Lane(axis), suffix) else { continue };
-            let array = self.array(&self.name_for(load), &load.ty, axes & !last, &self.for_axes(last, "BOUND"));
+            let array = self.array(
+                &self.name_for(load),
+                &load.ty,
+                axes & !last,
+                &self.for_axes(last, "BOUND"),
+            );
             let (to, from) = (self.for_axes(last, "AT_FIRST"), self.at_first(load, last));
-            self.out.line(self.each_run(axes, axis, &format!("$PUT{suffix}({array}{to}, {get}({from}));")));
+            self.out.line(self.each_run(
+                axes,
+                axis,
+                &format!("$PUT{suffix}({array}{to}, {get}({from}));"),
+            ));
             self.loaded.insert(load, array + &self.for_axes(last, "AT"));
         }
     }
@@ -140,14 +153,28 @@ impl Lanes<'_> {
             let kept = self.keep_lanes(target, value, axes, 1 << axis);
             format!("$GET{}({kept}{})", self.suffixes[axis], self.for_axes(1 << axis, "AT_FIRST"))
         };
-        self.out.line(self.each_run(axes, axis, &format!("{put}({}, {vector});", self.at_first(target, 1 << axis))));
+        self.out.line(self.each_run(
+            axes,
+            axis,
+            &format!("{put}({}, {vector});", self.at_first(target, 1 << axis)),
+        ));
     }
 
     /// Puts each lane's value into an array, and gives that without its subscript for the axis `last`.
     fn keep_lanes(&mut self, target: &Expr, value: &Expr, axes: Axes, last: Axes) -> String {
         self.load_ahead(value);
-        let array = self.array(&self.name_for(target), &target.ty, axes & !last, &self.for_axes(last, "BOUND"));
-        self.out.line(self.each(axes, &format!("{array}{} = {};", self.for_axes(last, "AT"), self.expr(value))));
+        let array = self.array(
+            &self.name_for(target),
+            &target.ty,
+            axes & !last,
+            &self.for_axes(last, "BOUND"),
+        );
+        self.out.line(
+            self.each(
+                axes,
+                &format!("{array}{} = {};", self.for_axes(last, "AT"), self.expr(value)),
+            ),
+        );
         array
     }
 }

@@ -1,7 +1,9 @@
 //! Each pass takes a kernel in the simple form, and gives one that computes the same.
 
+pub mod components;
 pub mod groups;
 pub mod guards;
+pub mod interior;
 pub mod registers;
 pub mod selects;
 pub mod split;

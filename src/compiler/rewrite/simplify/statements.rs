@@ -141,7 +141,7 @@ impl Simplifier<'_> {
         let tests = self.none_of(&flags).into_iter().chain(condition);
         let condition = tests.reduce(|all, next| all.binary("&&", next)).unwrap_or(Expr::int(1));
         let (start, hint) = (Vec::new(), it.hint.clone());
-        out.push(Stmt::Loop(Box::new(Loop { start, condition, body, hint, at })));
+        out.push(Stmt::Loop(Box::new(Loop { start, condition, body, hint, is_masked: false, at })));
         flags.remove(&broke);
         Ok(flags)
     }

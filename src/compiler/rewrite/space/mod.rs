@@ -97,7 +97,7 @@ impl Shape {
             .extend((0..kernel.axes.len()).map(|axis| format!("{} <= {MOST_ITEMS}", items(axis))));
         self.constraints.push(format!("{lanes} <= {}", (MOST_CODE / emitted.weight.max(1)).max(4)));
         for vector @ Vector { buffer, element, aligned, .. } in &emitted.vectors {
- let width = vector.width();
+            let width = vector.width();
             // Forms tell neighbours apart only among fewer elements than this.
             let is_small = format!("{width} == 1 or $BYTES_{buffer} < 2**32 * {}", element.size());
             self.constraints.extend((!self.constraints.contains(&is_small)).then_some(is_small));

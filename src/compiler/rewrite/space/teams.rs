@@ -16,6 +16,14 @@ pub fn shape(sharing: &Sharing, emitted: &Emitted, sizes: &[u64], device: &Devic
         shape.parameter(name, powers_of_two(most));
     }
     shape.define("$LANES", "$WIDTH * $RUNS");
+    // Then neighbouring work-items belong to neighbouring teams, as suits the columns of a table.
+    if sharing.kind == Shares::Sums {
+        shape.parameter("$INTERLEAVED", vec![0, 1]);
+        shape.constraints.push("$INTERLEAVED == 0 or ($TEAM > 1 and $TEAMS > 1)".into());
+    } else {
+        shape.define("$INTERLEAVED", "0");
+    }
+    shape.define("$APART", "$TEAMS if $INTERLEAVED else 1");
     shape.constraints.push("$TEAM * $TEAMS <= 1024".into());
     if let Shares::Trees(size) = sharing.kind {
         shape.constraints.push(format!("$TEAM * $WIDTH * $RUNS <= {size}"));
@@ -121,5 +129,14 @@ fn starts(sharing: &Sharing, emitted: &Emitted, sizes: &[u64], device: &Device) 
             .map(|(name, value)| (name.into(), value))
             .collect()
     };
-    guesses.iter().map(start).collect()
+    let mut starts: Vec<Start> = guesses.iter().map(start).collect();
+    if sharing.kind == Shares::Sums && !device.is_cpu() {
+        let interleaved = |(team, teams): (i64, i64)| {
+            let values = [("$INTERLEAVED", 1), ("$TEAM", team), ("$TEAMS", teams), ("$RUNS", 8)];
+            values.into_iter().map(|(name, value)| (name.into(), value)).collect()
+        };
+        let place = if emitted.vectors.is_empty() { 0 } else { 1 };
+        starts.splice(place..place, [(32, 32), (8, 32)].map(interleaved));
+    }
+    starts
 }
