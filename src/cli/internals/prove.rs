@@ -16,19 +16,23 @@ pub(in crate::cli) struct Args {
     /// How the name of the platform starts
     #[arg(long, default_value = "Portable")]
     platform: String,
-    /// Print each kernel and its spec, and run nothing
+    /// Print each kernel and its spec too, and the rewritten kernel if that fails
     #[arg(long)]
     show: bool,
 }
 
 pub(super) fn run(args: &Args) -> Result<Found> {
     let seeds = (args.first..).take(args.count as usize);
-    if args.show {
-        seeds.map(Case::random).for_each(|case| println!("{}/*\n{}*/", case.source, case.spec));
-        return Ok(Found::Everything);
-    }
     let (driver, mut found) = (Driver::of(&args.platform)?, Found::Everything);
-    for finding in seeds.map(|seed| examine(&driver, seed)) {
+    for seed in seeds {
+        if args.show {
+            let case = Case::random(seed);
+            println!("{}/*\n{}*/", case.source, case.spec);
+        }
+        let finding = examine(&driver, seed);
+        if args.show {
+            println!("{}", finding.failing_source);
+        }
         println!("{}", serde_json::json!(finding));
         if finding.fault.is_some() {
             found = Found::NotEverything;

@@ -7,6 +7,7 @@ pub(crate) mod pair;
 #[cfg(test)]
 mod tests;
 
+use super::rewrite::tidy_source;
 use driver::Driver;
 use generator::Case;
 use pair::Pair;
@@ -26,6 +27,8 @@ pub(crate) struct Finding {
     pub rewriting_ms: f64,
     pub refusal: Option<String>,
     pub fault: Option<String>,
+    #[serde(skip)]
+    pub failing_source: String,
 }
 
 /// Compares the kernel of one seed with a random config of each shape, and at times with a first guess.
@@ -51,6 +54,8 @@ pub(crate) fn examine(driver: &Driver, seed: u64) -> Finding {
         finding.shapes.push(pair.shape_of(&config));
         if let Err(fault) = pair.compare(driver, &config) {
             finding.fault = Some(format!("with {config}: {fault}"));
+            let plan = pair.plan(&config, &driver.device);
+            finding.failing_source = plan.as_ref().map(tidy_source).unwrap_or_default();
         }
     }
     finding

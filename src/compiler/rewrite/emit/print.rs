@@ -117,10 +117,6 @@ impl Printer<'_> {
         }
     }
 
-    fn address(&self, object: &Expr, instead: Instead<'_>) -> String {
-        format!("&{}", self.bare(object, instead).0)
-    }
-
     fn operand(&self, expr: &Expr, least: usize, instead: Instead<'_>) -> String {
         let (text, binds) =
             instead(expr).map_or_else(|| self.bare(expr, instead), |text| (text, POSTFIX));
@@ -158,7 +154,7 @@ impl Printer<'_> {
             ExprKind::Conditional => {
                 (format!("{} ? {} : {}", part(0, 1), part(1, 1), part(2, 1)), CONDITIONAL)
             }
-            ExprKind::AddressOf => (self.address(&expr.parts[0], instead), UNARY),
+            ExprKind::AddressOf => (format!("&{}", part(0, UNARY)), UNARY),
             ExprKind::Deref => (format!("*{}", part(0, UNARY)), UNARY),
             ExprKind::Index => (format!("{}[{}]", part(0, POSTFIX), part(1, CONDITIONAL)), POSTFIX),
             ExprKind::Member(name) => (format!("{}.{name}", part(0, POSTFIX)), POSTFIX),

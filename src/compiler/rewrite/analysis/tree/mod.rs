@@ -5,11 +5,13 @@
 //! shape of the tree does not matter. There must be no race, no term may count twice, and whatever leaves
 //! the group must hold every term.
 
+mod values;
+
 use super::memory::{Memory, Root, assigned};
-use super::sums::{can_be_sum, comparison, operation};
+use super::sums::{can_be_sum, comparison};
 use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
 use crate::compiler::front::types::{AddressSpace, Type};
-use crate::compiler::rewrite::exprs::{element, is_float, is_wide_integer};
+use crate::compiler::rewrite::exprs::is_float;
 use crate::compiler::rewrite::kernel::{self, Combine, Kernel, Stmt};
 use std::collections::BTreeMap;
 
@@ -176,6 +178,11 @@ impl Group<'_> {
                     Some((taken, others)) => {
                         self.run(then, &taken).and_then(|()| self.run(otherwise, &others))?
                     }
+                    None if otherwise.is_empty() && condition.kind == ExprKind::Binary("&&") => {
+                        let [first, second] = [0, 1].map(|place| condition.parts[place].clone());
+                        let inner = Stmt::If(second, then.clone(), Vec::new());
+                        self.run(&[Stmt::If(first, vec![inner], Vec::new())], active)?
+                    }
                     None => self.output(stmt, active)?,
                 },
                 Stmt::Loop(it) => {
@@ -223,176 +230,4 @@ impl Group<'_> {
         }
         Some(())
     }
-
-    fn set(&mut self, id: VariableId, value: &Expr, item: usize) {
-        let ty = self.kernel.type_of(id);
-        let value = match self.value(value, item).filter(|_| !self.memory.escaping.contains(&id)) {
-            Some(Value::Number(number)) if fits(number, ty) => Some(Value::Number(number)),
-            Some(Value::Terms(array, bits)) if self.holds(array, ty) => {
-                Some(Value::Terms(array, bits))
-            }
-            Some(_) if ty.is_integer() || element(ty).is_some() => {
-                let whole = self.for_group(value, item).filter(|whole| !whole.touches_memory());
-                whole
-                    .filter(|whole| whole.nodes().count() < MOST_STEPS)
-                    .map(|it| Value::Other(it.cast(ty)))
-            }
-            _ => None,
-        };
-        match value {
-            Some(value) => self.private[item].insert(id, value),
-            None => self.private[item].remove(&id),
-        };
-    }
-
-    fn holds(&self, array: VariableId, ty: &Type) -> bool {
-        match self.kernel.type_of(array) {
-            Type::Array(element, _) => **element == *ty,
-            other => other.pointee().is_some_and(|pointee| pointee.ty == *ty),
-        }
-    }
-
-    fn cell(&mut self, element: &Expr, item: usize, writes: bool) -> Option<&mut Cell> {
-        let (array, index) = self.element(element)?;
-        let place = (array, self.number(index, item)?);
-        let cell = self.cells.get_mut(&place)?;
-        cell.users.extend((!cell.users.contains(&item) && cell.users.len() < 2).then_some(item));
-        cell.is_written |= writes;
-        (!cell.is_written || cell.users.len() == 1).then_some(cell)
-    }
-
-    fn store(&mut self, target: &Expr, value: Value, item: usize) -> Option<()> {
-        matches!(value, Value::Terms(array, _) if self.holds(array, &target.ty)).then_some(())?;
-        match target.variable() {
-            Some(id) => drop(self.private[item].insert(id, value)),
-            None => self.cell(target, item, true)?.value = value,
-        }
-        Some(())
-    }
-
-    fn combined(&mut self, a: &Expr, b: &Expr, combine: Combine, item: usize) -> Option<Value> {
-        let (Value::Terms(array, a), Value::Terms(other, b)) =
-            (self.value(a, item)?, self.value(b, item)?)
-        else {
-            return None;
-        };
-        let is_disjoint = a.iter().zip(&b).all(|(a, b)| a & b == 0);
-        let is_same = array == other && *self.combines.entry(array).or_insert(combine) == combine;
-        (is_disjoint && is_same)
-            .then(|| Value::Terms(array, a.iter().zip(&b).map(|(a, b)| a | b).collect()))
-    }
-
-    fn value(&mut self, expr: &Expr, item: usize) -> Option<Value> {
-        if let Some(number) = self.number(expr, item) {
-            return Some(Value::Number(number));
-        }
-        if self.element(expr).is_some() {
-            return Some(self.cell(expr, item, false)?.value.clone());
-        }
-        if let Some(known) = expr.variable().and_then(|id| self.private[item].get(&id)) {
-            return Some(known.clone());
-        }
-        if let (Some(combine), [a, b]) = (operation(expr, &expr.ty), &expr.parts[..])
-            && let Some(terms) = self.combined(a, b, combine, item)
-        {
-            return Some(terms);
-        }
-        self.for_group(expr, item).map(Value::Other)
-    }
-
-    /// An expression that gives the same value outside the work-item.
-    fn for_group(&mut self, expr: &Expr, item: usize) -> Option<Expr> {
-        let known = match (expr.variable(), operation(expr, &expr.ty), &expr.parts[..]) {
-            (Some(id), ..) if self.is_for_group(id) => return Some(expr.clone()),
-            (Some(id), ..) => Some(self.private[item].get(&id)?.clone()),
-            _ if self.element(expr).is_some() => Some(self.cell(expr, item, false)?.value.clone()),
-            (_, _, [object]) if expr.kind == ExprKind::AddressOf && self.is_in_group(object) => {
-                return None;
-            }
-            (_, Some(combine), [a, b]) if a.ty == expr.ty => self.combined(a, b, combine, item),
-            _ => None,
-        };
-        match known {
-            Some(Value::Number(number)) => Some(Expr::int(number).cast(&expr.ty)),
-            Some(Value::Other(whole)) => Some(whole),
-            Some(Value::Terms(array, bits)) => {
-                let count: u32 = bits.iter().map(|word| word.count_ones()).sum();
-                // A sum in a wider type than the array's would not wrap as the array's does.
-                (count as usize == self.size && self.holds(array, &expr.ty))
-                    .then(|| Expr::leaf(ExprKind::Variable(array), expr.ty.clone()))
-            }
-            None => {
-                let parts = expr.parts.iter().map(|part| self.for_group(part, item));
-                Some(Expr {
-                    kind: expr.kind.clone(),
-                    parts: parts.collect::<Option<_>>()?,
-                    ty: expr.ty.clone(),
-                })
-            }
-        }
-    }
-
-    /// Whether an object lies in a variable or in local memory, and so has no address outside the group.
-    fn is_in_group(&self, object: &Expr) -> bool {
-        !matches!(self.memory.around(object), Root::Buffer(_))
-    }
-
-    fn is_for_group(&self, id: VariableId) -> bool {
-        let Kernel { parameters, constants, axes, .. } = self.kernel;
-        let is_given = parameters.contains(&id) || constants.iter().any(|(it, _)| *it == id);
-        (is_given && !self.is_local(id)) || [axes[0].group_id, axes[0].items].contains(&id)
-    }
-
-    /// Only values from 0 to 2^31 - 1 are worked out. They mean the same in every wide type.
-    fn number(&self, expr: &Expr, item: usize) -> Option<i32> {
-        let part = |place: usize| self.number(&expr.parts[place], item);
-        let number = match (&expr.kind, expr.function()) {
-            (ExprKind::Integer(_, value), _) => (*value).try_into().ok()?,
-            (ExprKind::Variable(id), _) => match self.private[item].get(id)? {
-                Value::Number(number) => *number,
-                _ => return None,
-            },
-            (ExprKind::Cast, _) => part(0)?,
-            (ExprKind::Unary("!"), _) => (part(0)? == 0).into(),
-            (ExprKind::Conditional, _) => part(if part(0)? != 0 { 1 } else { 2 })?,
-            (ExprKind::Binary("&&"), _) => (part(0)? != 0 && part(1)? != 0).into(),
-            (ExprKind::Binary("||"), _) => (part(0)? != 0 || part(1)? != 0).into(),
-            (ExprKind::Binary(operator), _) => arithmetic(operator, part(0)?, part(1)?)?,
-            (_, Some("min")) => part(0)?.min(part(1)?),
-            (_, Some("max")) => part(0)?.max(part(1)?),
-            _ => return None,
-        };
-        fits(number, &expr.ty).then_some(number)
-    }
-}
-
-fn fits(number: i32, ty: &Type) -> bool {
-    let most = match ty {
-        _ if is_wide_integer(ty) => i32::MAX,
-        Type::Bool => 1,
-        _ => 127,
-    };
-    ty.is_integer() && (0..=most).contains(&number)
-}
-
-fn arithmetic(operator: &str, a: i32, b: i32) -> Option<i32> {
-    Some(match operator {
-        "+" => a.checked_add(b)?,
-        "-" => a - b,
-        "*" => a.checked_mul(b)?,
-        "/" => a.checked_div(b)?,
-        "%" => a.checked_rem(b)?,
-        "<<" if b < 31 => a.checked_mul(1 << b)?,
-        ">>" if b < 31 => a >> b,
-        "&" => a & b,
-        "|" => a | b,
-        "^" => a ^ b,
-        "<" => (a < b).into(),
-        "<=" => (a <= b).into(),
-        ">" => (a > b).into(),
-        ">=" => (a >= b).into(),
-        "==" => (a == b).into(),
-        "!=" => (a != b).into(),
-        _ => return None,
-    })
 }
