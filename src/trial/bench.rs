@@ -115,6 +115,16 @@ pub(crate) trait Bench {
         false
     }
 
+    /// The first of these announced configs whose build has ended, if one does within `patience`.
+    fn first_ready(
+        &mut self,
+        _problem: &Problem,
+        _configs: &[Config],
+        _patience: Duration,
+    ) -> Result<Option<usize>> {
+        Ok(Some(0))
+    }
+
     /// Takes back the announcements whose builds have not started.
     fn retract(&mut self) {}
 

@@ -78,7 +78,7 @@ impl Tuning<'_, '_> {
         let mut control = None;
         for tried in 0.. {
             // However short the budget, each run gets on by one config.
-            if tried > required && !self.has_time_to_search() {
+            if tried > required && self.time_to_search().is_zero() {
                 break;
             }
             if tried >= required && self.is_unlikely_to_pay(&improvement, tried, began) {
@@ -112,7 +112,14 @@ impl Tuning<'_, '_> {
                     break;
                 }
             }
-            let Some(config) = queue.pop_front() else { break };
+            // One rewritten kernel may take ten times as long to build as another.
+            let mut next = Some(0);
+            if self.challenge.is_some() && tried >= required && !queue.is_empty() {
+                let patience =
+                    if tried == required { Duration::MAX } else { self.time_to_search() };
+                next = self.bench.first_ready(self.problem, queue.make_contiguous(), patience)?;
+            }
+            let Some(config) = next.and_then(|place| queue.remove(place)) else { break };
             self.try_config(&mut control, config.clone())?;
             self.trials
                 .get(&config)
@@ -131,15 +138,15 @@ impl Tuning<'_, '_> {
         }
     }
 
-    fn has_time_to_search(&self) -> bool {
-        self.effort.budget.is_none_or(|budget| {
+    fn time_to_search(&self) -> Duration {
+        self.effort.budget.map_or(Duration::MAX, |budget| {
             if self.space.shard().is_some() {
-                return !self.time_left().is_zero();
+                return self.time_left();
             }
             let closing =
                 self.load_cost.unwrap_or_default() * CLOSING_LOADS + self.lap_cost * CLOSING_LAPS;
-            self.time_left()
-                > closing.clamp(budget.mul_f64(CLOSING_SHARE[0]), budget.mul_f64(CLOSING_SHARE[1]))
+            let [least, most] = CLOSING_SHARE.map(|share| budget.mul_f64(share));
+            self.time_left().saturating_sub(closing.clamp(least, most))
         })
     }
 

@@ -9,11 +9,13 @@ use crate::spec::problem::Problem;
 use crate::trial::bench::DataSet;
 use crate::trial::bench::Reference;
 use crate::trial::{Failure, FailureKind, Outcome};
+use crate::worker::cancel::Cancel;
 use crate::worker::process::{POLL_INTERVAL, Worker, Workers};
 use crate::worker::protocol::{Notice, Request, WorkerSetup};
 use serde::de::IgnoredAny;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 pub(super) struct Builders {
     shared: Arc<Shared>,
@@ -35,7 +37,9 @@ pub(super) struct BuildJob {
 }
 
 struct Shared {
+    /// With a `Cancel` of their own, so that they can be stopped while the sweep goes on.
     workers: Workers,
+    sweep_cancel: Cancel,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -66,7 +70,7 @@ impl Shared {
     fn wait_until(&self, is_done: impl Fn(&State) -> bool) -> Result<()> {
         let mut state = self.lock();
         while !is_done(&state) {
-            self.workers.cancel.check()?;
+            self.sweep_cancel.check()?;
             state = self
                 .changed
                 .wait_timeout(state, POLL_INTERVAL)
@@ -80,12 +84,14 @@ impl Shared {
 impl Builders {
     /// Starts no process until there is work for one.
     pub fn new(
-        workers: Workers,
+        mut workers: Workers,
         setup: WorkerSetup,
         most: usize,
         works_in_batches: bool,
     ) -> Builders {
-        let shared = Arc::new(Shared { workers, state: Mutex::default(), changed: Condvar::new() });
+        let (sweep_cancel, (state, changed)) =
+            (std::mem::take(&mut workers.cancel), Default::default());
+        let shared = Arc::new(Shared { workers, sweep_cancel, state, changed });
         shared.lock().is_held = works_in_batches;
         Builders { shared, setup, most, started: 0, works_in_batches }
     }
@@ -111,6 +117,20 @@ impl Builders {
     /// The preludes of the programs that have been built since the last call.
     pub fn take_built(&mut self) -> Vec<String> {
         std::mem::take(&mut self.shared.lock().built)
+    }
+
+    /// The first of these programs that waits for no builder, if there is one within `patience`.
+    pub fn first_ready(&self, preludes: &[String], patience: Duration) -> Result<Option<usize>> {
+        let ready = |state: &State| {
+            preludes.iter().position(|prelude| {
+                let is_queued = state.queue.iter().any(|job| job.prelude == *prelude);
+                let waits = state.running.contains(prelude) || (is_queued && state.alive > 0);
+                self.works_in_batches || !waits
+            })
+        };
+        let started = Instant::now();
+        self.shared.wait_until(|state| ready(state).is_some() || started.elapsed() > patience)?;
+        Ok(ready(&self.shared.lock()))
     }
 
     /// Returns once no builder is working on this program, or will. On a CPU device none is
@@ -159,6 +179,7 @@ impl Builders {
 impl Drop for Builders {
     fn drop(&mut self) {
         self.shared.update(|state| state.is_closed = true);
+        self.shared.workers.cancel.request();
         // No builder may still be at work when the next sweep starts to time.
         let _ = self.shared.wait_until(|state| state.running.is_empty());
     }

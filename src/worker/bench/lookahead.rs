@@ -15,6 +15,7 @@ use crate::worker::protocol::WorkerSetup;
 use crate::worker::{Workers, os};
 use std::collections::HashSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Each builder holds a context on the device, and on NVIDIA's they take long to start together.
 const MOST_BUILDERS: usize = 14;
@@ -100,6 +101,17 @@ impl Lookahead {
         for prelude in self.builders.cancel() {
             self.known.remove(&prelude);
         }
+    }
+
+    pub fn first_ready(
+        &self,
+        problem: &Problem,
+        configs: &[Config],
+        patience: Duration,
+    ) -> Result<Option<usize>> {
+        let prelude =
+            |config| self.plan(problem, config).map(|plan| plan.prelude()).unwrap_or_default();
+        self.builders.first_ready(&configs.iter().map(prelude).collect::<Vec<_>>(), patience)
     }
 
     /// Waits for the config's program, and gives the failure that a builder has met with it.

@@ -288,6 +288,18 @@ impl Bench for DeviceBench<'_> {
         self.lookahead.has_room()
     }
 
+    fn first_ready(
+        &mut self,
+        problem: &Problem,
+        configs: &[Config],
+        patience: Duration,
+    ) -> Result<Option<usize>> {
+        let start = Instant::now();
+        let ready = self.lookahead.first_ready(problem, configs, patience);
+        self.building.update(|total| total + start.elapsed());
+        ready
+    }
+
     fn retract(&mut self) {
         self.lookahead.cancel();
     }

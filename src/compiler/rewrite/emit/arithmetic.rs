@@ -35,7 +35,7 @@ fn mask_for(element: ElementType) -> ElementType {
 impl Lanes<'_> {
     /// An expression as a vector of a scalar type.
     pub fn vector_as(&mut self, expr: &Expr, ty: &Type) -> Expr {
-        let operand = self.operand(expr, ty);
+        let operand = self.operand(expr, if expr.literal().is_some() { &expr.ty } else { ty });
         match self.is_across(expr) {
             true => operand,
             false => Expr::call(

@@ -39,6 +39,8 @@ pub struct Lanes<'a> {
     pub loaded: BTreeMap<*const Expr, String>,
     /// How many loops are around the statement at hand.
     pub depth: usize,
+    /// The places of the short loops among those.
+    pub nest: Vec<usize>,
 }
 
 impl<'a> std::ops::Deref for Lanes<'a> {
@@ -78,9 +80,9 @@ impl<'a> Lanes<'a> {
     ) -> Self {
         let (main, edges) = (known.main_axis(list), Edges::of(list, known.varying, ids));
         let packed = packed(known.print.kernel, list, known.memory, known.varying, &edges, main);
-        let (out, loaded, depth) = Default::default();
+        let (out, loaded, depth, nest) = Default::default();
         emitted.main_axis = main;
-        Lanes { known, edges, main, packed, emitted, out, loaded, depth }
+        Lanes { known, edges, main, packed, emitted, out, loaded, depth, nest }
     }
 
     /// A name with the vectors' width at its end.

@@ -73,6 +73,7 @@ pub fn emit(kernel: &mut Kernel, records: &[Record], given: &Given) -> Emitted {
 /// Opens the block in which the lanes run together.
 fn entry(print: Printer<'_>, emitted: &Emitted, out: &mut Text) {
     let mut inside = Vec::new();
+    out.line("// The original work-items that this one does are its lanes. They run together if they all fit.");
     for (axis, s) in print.kernel.axes.iter().zip(SUFFIXES) {
         let first = format!("$first{}", s.to_lowercase());
         out.line(format!(

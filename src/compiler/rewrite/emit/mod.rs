@@ -67,6 +67,8 @@ pub struct ShortLoop {
     pub turns: Form,
     /// 1 for a loop with none in it.
     pub height: usize,
+    /// The short loops around it, and itself, by their places.
+    pub nest: Vec<usize>,
 }
 
 impl Vector {

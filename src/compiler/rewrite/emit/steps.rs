@@ -33,9 +33,12 @@ impl Lanes<'_> {
         let turns =
             turns.map(|(counted, reach)| reach.plus(&Form::number(counted.includes_end.into())));
         let known = turns.as_ref().and_then(Form::as_number);
+        let around = self.nest.len();
         let short =
             turns.filter(|_| known.is_none_or(|turns| turns <= MOST_UNROLLED)).map(|turns| {
-                self.emitted.short_loops.push(ShortLoop { turns, height: 1 + height(&it.body) });
+                self.nest.push(self.emitted.short_loops.len());
+                let (height, nest) = (1 + height(&it.body), self.nest.clone());
+                self.emitted.short_loops.push(ShortLoop { turns, height, nest });
                 format!("$SHORT_{}", self.emitted.short_loops.len())
             });
         let is_straight = |stmt: &Stmt| match stmt {
@@ -49,7 +52,6 @@ impl Lanes<'_> {
             it.start.first().and_then(|start| self.print.simple(start, &|it| self.in_lane(it)));
         let mut start = start.unwrap_or_default();
         if let Some(counted) = &stepped {
-            self.out.open("");
             if !start.is_empty() {
                 self.out.line(std::mem::take(&mut start) + ";");
             }
@@ -82,9 +84,7 @@ impl Lanes<'_> {
             self.out.line("#endif");
         }
         self.plain_loop(it, &start);
-        if stepped.is_some() {
-            self.out.close();
-        }
+        self.nest.truncate(around);
     }
 
     /// Makes as many turns as `STEPS` divides.

@@ -4,7 +4,8 @@
 //! from one turn of a loop to the next, or out of a branch, as far as the analyses can tell.
 
 use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
-use crate::compiler::rewrite::analysis::memory::escaping;
+use crate::compiler::front::types::Type;
+use crate::compiler::rewrite::analysis::memory::{assigned, escaping};
 use crate::compiler::rewrite::kernel::{self, Kernel, Stmt, mentions};
 use std::collections::BTreeSet;
 
@@ -13,6 +14,7 @@ pub(super) fn tidy(kernel: &mut Kernel, body: &mut Vec<Stmt>) {
     let escaping = escaping(body);
     narrow(kernel, body, &escaping);
     drop_unused(body);
+    adopt_ids(kernel, body);
     shape(body);
     adopt_counters(body);
 }
@@ -53,6 +55,25 @@ fn retain(list: &mut Vec<Stmt>, read: &BTreeSet<VariableId>) -> bool {
         }
     });
     dropped || list.len() < before
+}
+
+/// Lets each global ID take the place and the name of an `int` that only holds it.
+fn adopt_ids(kernel: &mut Kernel, body: &mut Vec<Stmt>) {
+    for id in kernel.axes.iter().map(|axis| axis.id).collect::<Vec<_>>() {
+        let value = kernel.read(id);
+        let holder = body.iter().enumerate().find_map(|(place, stmt)| match stmt {
+            Stmt::Declare(own, Some(first)) if *first == value.clone().cast(&Type::SIZE) => {
+                let is_kept = !(&assigned(&body[place + 1..]) | &escaping(body)).contains(own);
+                (is_kept && *kernel.type_of(*own) == Type::INT).then_some((place, *own))
+            }
+            _ => None,
+        });
+        if let Some((place, own)) = holder {
+            body.remove(place);
+            kernel::substitute(body, own, &value);
+            kernel.variables[id.0].name = kernel.variable(own).name.clone();
+        }
+    }
 }
 
 fn narrow(kernel: &mut Kernel, list: &mut Vec<Stmt>, escaping: &BTreeSet<VariableId>) {

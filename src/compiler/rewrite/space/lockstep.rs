@@ -8,6 +8,9 @@ use crate::compiler::rewrite::kernel::{self, Kernel, Stmt};
 use crate::spec::device::Device;
 
 const MOST_LANES: i64 = 256;
+/// The most copies that lanes and unrolling together make of a loop's body. NVIDIA's compiler takes
+/// seconds for these, and half a minute for four times as many.
+const MOST_COPIES: i64 = 1400;
 
 pub fn shape(kernel: &Kernel, emitted: &Emitted, sizes: &[u64], device: &Device) -> Shape {
     let mut shape = Shape { number: LOCKSTEP, ..Shape::default() };
@@ -64,6 +67,14 @@ pub fn shape(kernel: &Kernel, emitted: &Emitted, sizes: &[u64], device: &Device)
         all.collect::<Vec<_>>().join(" * ")
     };
     let mut copies = product(&["WIDTH", "RUNS"]);
+    for it in &emitted.short_loops {
+        let turns = |&place: &usize| {
+            let turns = emitted.short_loops[place].turns.text(|atom| given(kernel, atom));
+            format!(" * ({turns} if $SHORT_{} else 1)", place + 1)
+        };
+        let unrolled: String = it.nest.iter().map(turns).collect();
+        shape.constraints.push(format!("{copies}{unrolled} <= {MOST_COPIES}"));
+    }
     shape.constraints.push(format!("{copies} <= {MOST_LANES}"));
     shape.constraints.push(format!("{} <= 1024", product(&["GROUP"])));
     if emitted.has_steps {
@@ -188,5 +199,13 @@ fn starts(kernel: &Kernel, emitted: &Emitted, sizes: &[u64], device: &Device) ->
         }
         start
     };
-    guesses(device.is_cpu(), across.is_none(), has_loops, full).into_iter().map(start).collect()
+    let guesses = guesses(device.is_cpu(), across.is_none(), has_loops, full);
+    let mut starts: Vec<Start> = guesses.into_iter().map(start).collect();
+    if has_loops && !device.is_cpu() {
+        // A compiler that knows a loop's length may unroll it until the registers run out.
+        let open =
+            |start: &Start| start.clone().into_iter().chain([("$CONSTANTS".into(), 0)]).collect();
+        starts.splice(2..2, starts[..2].iter().map(open).collect::<Vec<_>>());
+    }
+    starts
 }

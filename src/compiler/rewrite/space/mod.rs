@@ -18,6 +18,9 @@ const MOST_ITEMS: &str = "2**31 - 2**20";
 /// The most expressions in all lanes together. Builds take seconds near it.
 const MOST_CODE: usize = 40_000;
 
+/// With no more than these, a start gives up unrolling before it gives up lanes.
+const FEW_LANES: i64 = 16;
+
 /// Some parameters' values, by their placeholders. The others have their first.
 pub type Start = BTreeMap<String, i64>;
 
@@ -46,6 +49,11 @@ pub struct Launch {
 
 /// The next guess, for a start that is too large for the code or the device.
 pub fn smaller(start: &Start) -> Option<Start> {
+    let is_lanes = |name: &str| name.starts_with("$WIDTH") || name.starts_with("$RUNS");
+    let lanes: i64 = start.iter().filter(|it| is_lanes(it.0)).map(|it| it.1).product();
+    if let Some(unroll) = start.get("$UNROLL").filter(|it| **it > 0 && lanes <= FEW_LANES) {
+        return Some(start.clone().into_iter().chain([("$UNROLL".into(), unroll - 1)]).collect());
+    }
     let is_size = |name: &str| {
         ["$WIDTH", "$RUNS", "$STEPS", "$GROUP", "$TEAM"].iter().any(|it| name.starts_with(it))
     };
