@@ -71,12 +71,13 @@ fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Result<Found> {
     };
     let console = Console::new(false, &|_| Ok(()));
     let tuner = Tuner::new(Settings::default(), &console, Cancel::default());
-    let Checked { space, baseline, device, doubts } =
+    let Checked { space, baseline, device, doubts, rewriting } =
         tuner.check(spec, args.device.clone(), problem)?;
     if common.json {
         let mut json = space_json(&space, None);
         json["baseline"] = json!(baseline);
         json["built_on"] = json!(device.as_ref().map(device_json));
+        json["cannot_rewrite"] = json!(rewriting.and_then(Result::err));
         output::print_json(&json)?;
         return Ok(Found::Everything);
     }
@@ -86,6 +87,8 @@ fn check(spec: &Arc<Spec>, args: &Args, common: &Common) -> Result<Found> {
         _ => format!("but {} may not fit", units::count(doubts as u64, "argument")),
     };
     rows.extend(device.map(|device| ("source", format!("builds on {}, {fit}", device.name))));
+    let in_words = |why| format!("not possible: {why}");
+    rows.extend(rewriting.map(|it| ("rewrite", it.map_or_else(in_words, |()| "possible".into()))));
     output::print(block(&title(&space), &rows))?;
     Ok(Found::Everything)
 }
@@ -102,6 +105,7 @@ fn space_json(space: &Space<'_>, why_not: Option<&Error>) -> serde_json::Value {
         "valid_configs": size.configs,
         "valid_configs_estimated": size.is_estimate,
         "built_on": null,
+        "cannot_rewrite": null,
         "cannot_sweep": why_not.map(ToString::to_string),
     })
 }

@@ -6,6 +6,7 @@ use super::job::Job;
 use super::observer::{Event, Observer};
 use super::problems::ProblemSet;
 use super::result::SweepResult;
+use super::rewriting::Rewriter;
 use super::run::Run;
 use super::settings::Settings;
 use crate::error::{ErrorKind, Result};
@@ -37,6 +38,8 @@ pub(crate) struct Checked<'a> {
     pub device: Option<Device>,
     /// How many arguments may not be what their kernels take. The observer is told of each.
     pub doubts: usize,
+    /// Whether the kernel can be rewritten, or why not, if the spec allows it and there is a device.
+    pub rewriting: Option<Result<(), String>>,
 }
 
 impl<'a> Tuner<'a> {
@@ -102,16 +105,28 @@ impl<'a> Tuner<'a> {
         for warning in &inspection.warnings {
             self.observer.event(Event::SpecWarning(warning));
         }
-        let mut doubts = Vec::new();
+        let (mut doubts, mut rewriting) = (Vec::new(), None);
         if let Some(attached) = &attached {
-            let inspected = self.bench(spec, attached).inspect(problem, inspection.exemplars)?;
+            let mut bench = self.bench(spec, attached);
+            let inspected = bench.inspect(problem, inspection.exemplars)?;
             doubts = inspected.into_result().map_err(|failure| {
                 let (name, log) = (&attached.device.name, failure.detail);
                 ErrorKind::Build.error(format!("the baseline does not build on {name}:\n{log}"))
             })?;
+            if spec.rewrite != Rewrite::Off {
+                let tried =
+                    Rewriter::default().rewrite(&mut bench, problem, &inspection.baseline)?;
+                rewriting = Some(tried.map(drop));
+            }
         }
         doubts.iter().for_each(|doubt| self.observer.event(Event::SpecWarning(doubt)));
-        Ok(Checked { space, baseline: inspection.baseline, device, doubts: doubts.len() })
+        Ok(Checked {
+            space,
+            baseline: inspection.baseline,
+            device,
+            doubts: doubts.len(),
+            rewriting,
+        })
     }
 
     pub fn cancel(&self) -> &Cancel {

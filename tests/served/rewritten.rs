@@ -128,4 +128,8 @@ fn a_kernel_that_cannot_be_rewritten_keeps_its_winner_and_gets_the_line_and_the_
     let result = sandbox.sweep("product.toml --size side=16 --budget 2s");
     assert_eq!((&result["rewritten"], &result["tried"]), (&Value::Null, &json!(2)));
     assert_has(result["rewriting"]["refused"].as_str().unwrap(), &["product.cl:4", "volatile"]);
+    assert_eq!(
+        sandbox.run("check product.toml --json").json()["cannot_rewrite"],
+        result["rewriting"]["refused"]
+    );
 }

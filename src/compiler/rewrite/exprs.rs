@@ -97,7 +97,8 @@ impl Expr {
             self.kind,
             Unary("!") | Binary("<" | "<=" | ">" | ">=" | "==" | "!=" | "&&" | "||")
         );
-        self.ty == Type::Bool || (compares && self.ty == Type::INT)
+        let is_bit = matches!(self.literal(), Some(0 | 1));
+        self.ty == Type::Bool || ((compares || is_bit) && self.ty == Type::INT)
     }
 
     /// The object of which it names a field, a component or an element. That may be itself.

@@ -32,7 +32,8 @@ impl Names {
     }
 
     pub fn fresh(&mut self, wanted: &str) -> String {
-        self.fresh_unless(wanted, |_| false)
+        let is_family = ["vload", "vstore", "convert_"].iter().any(|it| wanted.starts_with(it));
+        self.fresh_unless(wanted, |name| is_family && name == wanted)
     }
 
     fn fresh_unless(&mut self, wanted: &str, is_used: impl Fn(&str) -> bool) -> String {

@@ -12,6 +12,7 @@ use super::space::{self, Shape, Start};
 use super::subject::Subject;
 use super::{Refusal, Request};
 use crate::spec::Total;
+use crate::spec::device::Device;
 
 pub struct Shapes {
     pub shapes: Vec<Shape>,
@@ -67,7 +68,7 @@ pub fn of(request: &Request<'_>, subject: &Subject<'_>) -> Result<Shapes, Refusa
         facts.add_shape(request.spec, subject.launch, &kernel, &emitted);
         facts.add_sharing(&sharing);
         is_promising = sharing.kind != Shares::Sums
-            || made.iter().any(|(_, it)| gains_from_teams(it, &emitted, sizes));
+            || made.iter().any(|(_, it)| gains_from_teams(it, &emitted, sizes, device));
         made.push((space::teams::shape(&sharing, &emitted, sizes, device), emitted));
         kernel.names = sharing.kernel.names;
     }
@@ -120,9 +121,10 @@ fn total_of(combine: Combine) -> Option<Total> {
 }
 
 /// Teams pay where there are few work-items, or where loops walk through memory and neighbours do not.
-fn gains_from_teams(lockstep: &Emitted, teams: &Emitted, sizes: &[u64]) -> bool {
+fn gains_from_teams(lockstep: &Emitted, teams: &Emitted, sizes: &[u64], device: &Device) -> bool {
     let is_across = lockstep.vectors.iter().any(|it| it.is_repeated && !it.is_along_loop());
-    sizes.iter().product::<u64>() < 1 << 15 || (!is_across && !teams.vectors.is_empty())
+    sizes.iter().product::<u64>() < 256 * device.compute_units
+        || (!is_across && !teams.vectors.is_empty())
 }
 
 /// The shapes take turns if teams are promising, and teams go first. If not, they get one late try.

@@ -18,7 +18,7 @@ use crate::spec::config::Config;
 use crate::store::RewriteRecord;
 use crate::trial::bench::Bench;
 use crate::trial::race::Race;
-use rewriter::Rewriter;
+pub(super) use rewriter::Rewriter;
 use std::sync::Arc;
 
 /// The user's own source gets one of so many parts of the time and of the evaluations.

@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// For one spec on one device.
 #[derive(Default)]
-pub(super) struct Rewriter {
+pub(in crate::sweep) struct Rewriter {
     driver_macros: BTreeMap<String, Option<i64>>,
 }
 

@@ -23,6 +23,8 @@ const TIMING_ROUNDS: u32 = 6;
 const CHECKS_PER_PROBE: f64 = 2.0;
 /// What timing the baseline costs, in its runs.
 const BASELINE_RUNS: f64 = 2.0;
+/// What the right answer costs in groups of one work-item, in ordinary runs of the baseline.
+const TINY_GROUPS: f64 = 100.0;
 /// The highest power of a size that a kernel's time is taken to follow.
 const STEEPEST: f64 = 4.0;
 
@@ -90,7 +92,11 @@ impl<'a> Prober<'a> {
         let scale = self.scale(problem);
         let is_timed = !self.is_known_faster(problem, (self.winner_ns as f64 * scale) as u64);
         let baseline = self.baseline_ns.filter(|_| is_timed).map_or(0.0, |time| time as f64 / 1e9);
-        let seconds = self.check_cost.as_secs_f64() * CHECKS_PER_PROBE + baseline * BASELINE_RUNS;
+        let mut seconds =
+            self.check_cost.as_secs_f64() * CHECKS_PER_PROBE + baseline * BASELINE_RUNS;
+        if self.near.may_get_tiny_groups(problem) {
+            seconds += self.baseline_ns.unwrap_or(self.winner_ns) as f64 / 1e9 * TINY_GROUPS;
+        }
         Duration::try_from_secs_f64(seconds * scale).unwrap_or(Duration::MAX)
     }
 

@@ -3,6 +3,7 @@
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
+use crate::spec::plan::Launch;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::worker::memory::{self, Demand};
@@ -44,6 +45,17 @@ impl Neighbourhood<'_> {
         met(problem).zip(met(self.tuned)).is_some_and(|(here, tuned)| {
             here.into_iter().zip(tuned).all(|(here, tuned)| here || !tuned)
         })
+    }
+
+    /// Whether the right answer comes from a launch whose local size a GPU's driver must choose, as a
+    /// divisor of an odd global size.
+    pub fn may_get_tiny_groups(&self, problem: &Problem) -> bool {
+        let Ok(mut scope) = Scope::new(self.spec, problem, Some(self.device)) else { return false };
+        let plan = scope.baseline().and_then(|baseline| scope.plan(&baseline));
+        let is_odd = |it: &Launch| it.local().is_none() && it.global()[0] % 2 == 1;
+        !self.device.is_cpu()
+            && self.spec.answer_depends_on_baseline()
+            && plan.is_ok_and(|plan| plan.launches().any(is_odd))
     }
 
     /// A larger problem than the tuned one may take only half of the memory, since a CPU device

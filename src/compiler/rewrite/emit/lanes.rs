@@ -138,6 +138,8 @@ impl<'a> Lanes<'a> {
 
     pub fn declare(&mut self, id: VariableId) {
         let axes = self.varying.of_variable(id);
+        // This bounds the private memory of all lanes too.
+        self.emitted.weight += elements(self.print.kernel.type_of(id)).min(1 << 20) as usize - 1;
         if self.packed.contains(&id) {
             return self.declare_vectors(
                 self.print.kernel.type_of(id),
@@ -160,5 +162,12 @@ impl<'a> Lanes<'a> {
         let declarator = format!("{array}{}{last}", self.for_axes(axes, "BOUND"));
         self.out.line(self.print.declarator(&ty.clone().into(), &declarator) + ";");
         array + &self.for_axes(axes, "AT")
+    }
+}
+
+fn elements(ty: &Type) -> u64 {
+    match ty {
+        Type::Array(element, length) => elements(element).saturating_mul(length.value.max(1)),
+        _ => 1,
     }
 }

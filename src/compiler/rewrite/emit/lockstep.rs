@@ -54,7 +54,7 @@ pub fn emit(kernel: &mut Kernel, records: &[Record], given: &Given) -> Emitted {
     for suffix in suffixes {
         out.lines(&macros::axis(suffix, &format!("$GROUP{suffix}")));
     }
-    if emitted.has_steps {
+    if emitted.steps_weight > 0 {
         out.lines(steps::MACROS);
         out.lines(&macros::width(steps::SUFFIX, "$STEPS"));
     }

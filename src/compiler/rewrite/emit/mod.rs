@@ -41,9 +41,10 @@ pub struct Emitted {
     pub short_loops: Vec<ShortLoop>,
     /// Each gets a macro `$FIXED_name`.
     pub constants: BTreeSet<VariableId>,
-    pub has_steps: bool,
     /// How many expressions each lane adds to the code.
     pub weight: usize,
+    /// The same for each step, in the loops that take several at a time.
+    pub steps_weight: usize,
     temporaries: usize,
 }
 

@@ -3,7 +3,7 @@
 use super::print::{Printer, as_written, record_name, with_attributes};
 use super::text::Text;
 use crate::compiler::front::tree::{ExprKind, Unit};
-use crate::compiler::front::types::Type;
+use crate::compiler::front::types::{Qualified, Type};
 use crate::compiler::rewrite::kernel::{self, Kernel};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -44,9 +44,11 @@ pub fn source(
     }
     for record in used_records(unit, kernel).into_iter().map(|place| &unit.records[place]) {
         let fields = record.fields.iter().map(|field| {
+            // A value in braces has become assignments.
+            let ty = Qualified { is_const: false, ..field.ty.clone() };
             format!(
                 "    {};\n",
-                with_attributes(print.declarator(&field.ty, &field.name), &field.attributes)
+                with_attributes(print.declarator(&ty, &field.name), &field.attributes)
             )
         });
         let whole = format!("{} {{\n{}}}", record_name(record), fields.collect::<String>());

@@ -61,7 +61,8 @@ impl Lanes<'_> {
             ));
             let weight = self.emitted.weight;
             self.steps(it, counted);
-            self.emitted.weight = weight;
+            self.emitted.steps_weight +=
+                std::mem::replace(&mut self.emitted.weight, weight) - weight;
             self.out.line("#endif");
         }
         // What is left after the steps is not worth unrolling.
@@ -89,9 +90,10 @@ impl Lanes<'_> {
 
     /// Makes as many turns as `STEPS` divides.
     fn steps(&mut self, it: &Loop, counted: &Counted<'_>) {
-        self.emitted.has_steps = true;
         let (turns, left) = (counted.turns(counted.counter), self.emitted.temporary("left"));
         let first = self.print.declarator(&turns.ty.clone().into(), &left);
+        // The loads of the second round can then start during the first.
+        self.out.lines("#if $UNROLL > 0\n#pragma unroll 2\n#endif");
         self.out.open(format!(
             "for ({first} = {}; {left} >= $STEPS; {left} -= $STEPS)",
             self.expr(&turns)

@@ -18,6 +18,10 @@ struct Splitter<'a> {
 }
 
 pub fn run(kernel: &mut Kernel, list: &mut Vec<Stmt>, varying: &Varying) {
+    // Compilers differ on whether `true` becomes 1 or -1 in a vector.
+    if kernel::nodes(list).any(|node| node.ty == Type::Bool) {
+        return;
+    }
     let mut whole = escaping(list);
     for stmt in kernel::statements(list) {
         match stmt {
@@ -57,6 +61,7 @@ fn shape(ty: &Type) -> Option<(Type, usize)> {
 /// The variable and the places that `v.xy` or `v.s01` picks.
 fn picked(expr: &Expr) -> Option<(VariableId, Vec<usize>)> {
     let ExprKind::Member(name) = &expr.kind else { return None };
+    matches!(expr.parts[0].ty, Type::Vector(..)).then_some(())?;
     let (letters, alphabet) =
         name.strip_prefix('s').map_or((&name[..], LETTERS), |digits| (digits, "0123"));
     Some((

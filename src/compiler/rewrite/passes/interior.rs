@@ -12,11 +12,13 @@ use crate::compiler::rewrite::analysis::memory::{Memory, assigned};
 use crate::compiler::rewrite::analysis::varying::Varying;
 use crate::compiler::rewrite::exprs::{is_address, is_wide_integer};
 use crate::compiler::rewrite::kernel::{Given, Kernel, Loop, Stmt};
+use crate::spec::element::ElementType;
 use std::collections::BTreeMap;
 
 /// The most expressions in a test, and the most tests that are made at the top.
 const MOST_NODES: usize = 60;
 const MOST_GUARDS: usize = 48;
+const LONG: Type = Type::Scalar(ElementType::I64);
 
 struct Interior<'a> {
     kernel: &'a Kernel,
@@ -206,12 +208,17 @@ impl Interior<'_> {
 
     /// Tests that imply this one in every turn, if they hold far from the edges.
     fn at_the_top(&self, test: &Expr) -> Option<Vec<Expr>> {
-        let mut tests = vec![self.resolved(test)?];
-        for (counter, ends) in &self.counters {
-            if tests[0].variables().all(|id| id != *counter) {
-                continue;
-            }
-            is_linear(&tests[0], *counter).then_some(())?;
+        let mut test = self.resolved(test)?;
+        let has = |counter: VariableId| test.variables().any(|id| id == counter);
+        let counters: Vec<_> = self.counters.iter().filter(|(counter, _)| has(*counter)).collect();
+        counters.iter().all(|(counter, _)| is_linear(&test, *counter)).then_some(())?;
+        if test.parts.iter().all(|side| [Type::INT, LONG].contains(&side.ty)) {
+            let moves =
+                |id| self.varying.of_variable(id) != 0 || counters.iter().any(|it| it.0 == id);
+            test.parts.iter_mut().try_for_each(|side| widen(side, &moves, true))?;
+        }
+        let mut tests = vec![test];
+        for (counter, ends) in counters {
             let at_end = |(test, end): (&Expr, &Expr)| {
                 let mut test = test.clone();
                 test.replace(&mut |part| (part.variable() == Some(*counter)).then(|| end.clone()));
@@ -266,6 +273,26 @@ impl Interior<'_> {
             _ => return None,
         })
     }
+}
+
+/// A guard works out values that the original may never reach, so it does that in 64 bits. `None` if a
+/// product of products could overflow those.
+fn widen(expr: &mut Expr, moves: &dyn Fn(VariableId) -> bool, may_multiply: bool) -> Option<()> {
+    let is_product = expr.kind == ExprKind::Binary("*");
+    let is_sum = matches!(expr.kind, ExprKind::Unary("-") | ExprKind::Binary("+" | "-"));
+    if (is_product || is_sum) && expr.variables().any(moves) {
+        (may_multiply || !is_product).then_some(())?;
+        expr.parts
+            .iter_mut()
+            .try_for_each(|part| widen(part, moves, may_multiply && !is_product))?;
+        if expr.ty == Type::INT {
+            if expr.parts.iter().all(|part| part.ty != LONG) {
+                expr.parts[0] = expr.parts[0].clone().cast(&LONG);
+            }
+            expr.ty = LONG;
+        }
+    }
+    Some(())
 }
 
 /// Whether a counter stands once in a comparison, under nothing but signed sums and products.

@@ -25,13 +25,18 @@ impl Simplifier<'_> {
         out: &mut Vec<Stmt>,
     ) -> Done<Expr> {
         let function = &self.unit.functions[place];
+        if self.frame.inlined.contains(&place) {
+            return self.refuse(format!("`{}` calls itself", function.name));
+        }
         let values = self.operands(operands, out)?;
         let caller = (std::mem::take(&mut self.frame), self.at.clone());
+        self.frame.inlined = [&caller.0.inlined[..], &[place]].concat();
         let is_buffer = |value: &Expr| {
             let space = value.ty.pointee().and_then(|pointee| pointee.space);
             matches!(space, Some(AddressSpace::Global | AddressSpace::Constant))
         };
-        let keeps_variables = values.iter().all(|value| !is_address(&value.ty) || is_buffer(value));
+        let may_point = |ty: &Type| is_address(ty) || matches!(ty, Type::Record(_));
+        let keeps_variables = values.iter().all(|value| !may_point(&value.ty) || is_buffer(value));
         for (&parameter, value) in function.parameters.iter().zip(values) {
             let ty = &self.unit.variable(parameter).ty.ty;
             let pointee = ty.pointee().filter(|it| !it.is_volatile).map(|it| &it.ty);

@@ -49,6 +49,8 @@ struct Simplifier<'a> {
 
 #[derive(Default)]
 struct Frame {
+    /// The places of this helper, and of those that have led to it.
+    inlined: Vec<usize>,
     /// What each of the function's variables has become.
     variables: BTreeMap<VariableId, Expr>,
     result: Option<VariableId>,
@@ -130,6 +132,10 @@ impl Simplifier<'_> {
         }
         if model.ty.is_volatile {
             return refuse("volatile");
+        }
+        let is_private = model.ty.space.is_none_or(|space| space == AddressSpace::Private);
+        if is_private && model.attributes.iter().any(|it| it.contains("aligned")) {
+            return refuse("aligned by an attribute, which would hold for one lane only");
         }
         let spaces = [model.ty.space, model.ty.ty.pointee().and_then(|pointee| pointee.space)];
         if spaces.contains(&Some(AddressSpace::Local)) {

@@ -209,6 +209,11 @@ impl Simplifier<'_> {
 
     pub(super) fn constant(&mut self, id: VariableId, value: Option<&Expr>) -> Done {
         let value = value.map(|value| self.value(value, &mut Vec::new())).transpose()?;
+        let is_constant = |id| self.kernel.constants.iter().any(|(it, _)| *it == id);
+        if !value.iter().flat_map(Expr::variables).all(is_constant) {
+            let name = &self.kernel.variable(id).name;
+            return self.refuse(format!("the constant `{name}` is made from a private variable"));
+        }
         self.kernel.constants.push((id, value));
         Ok(())
     }

@@ -66,7 +66,7 @@ pub fn shape(kernel: &Kernel, emitted: &Emitted, sizes: &[u64], device: &Device)
         let all = suffixes.iter().flat_map(|s| names.iter().map(move |name| format!("${name}{s}")));
         all.collect::<Vec<_>>().join(" * ")
     };
-    let mut copies = product(&["WIDTH", "RUNS"]);
+    let copies = product(&["WIDTH", "RUNS"]);
     for it in &emitted.short_loops {
         let turns = |&place: &usize| {
             let turns = emitted.short_loops[place].turns.text(|atom| given(kernel, atom));
@@ -77,9 +77,9 @@ pub fn shape(kernel: &Kernel, emitted: &Emitted, sizes: &[u64], device: &Device)
     }
     shape.constraints.push(format!("{copies} <= {MOST_LANES}"));
     shape.constraints.push(format!("{} <= 1024", product(&["GROUP"])));
-    if emitted.has_steps {
+    if emitted.steps_weight > 0 {
         shape.parameter("$STEPS", powers_of_two(16));
-        copies += " * $STEPS";
+        shape.limit_code(&format!("{copies} * $STEPS"), emitted.steps_weight);
     }
     add_constants(&mut shape, kernel, emitted);
     shape.add_common(kernel, emitted, &copies);
@@ -98,7 +98,8 @@ fn add_constants(shape: &mut Shape, kernel: &Kernel, emitted: &Emitted) {
             format!("{value} if $CONSTANTS else 0"),
         );
     }
-    if let Some(highest) = emitted.short_loops.iter().map(|it| it.height).max() {
+    let heights = emitted.short_loops.iter().map(|it| it.height);
+    if let Some(highest) = heights.chain((emitted.steps_weight > 0).then_some(1)).max() {
         shape.parameter("$UNROLL", (0..=highest.min(2) as i64).collect());
     }
     for (place, it) in emitted.short_loops.iter().enumerate() {
@@ -157,6 +158,7 @@ fn guesses(is_cpu: bool, is_flat: bool, has_loops: bool, full: i64) -> Vec<Guess
         ]),
         (false, false, true) => vec![
             ([full, 1, 16], [16, 8], 4),
+            ([full, 2, 16], [16, 8], 8),
             ([full, 2, 16], [8, 8], 4),
             ([full, 1, 16], [8, 16], 4),
             ([full, 1, 32], [4, 4], 4),

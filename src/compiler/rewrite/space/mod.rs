@@ -99,11 +99,15 @@ impl Shape {
         self.defines.push((name.into(), formula.into()));
     }
 
+    fn limit_code(&mut self, copies: &str, weight: usize) {
+        self.constraints.push(format!("{copies} <= {}", (MOST_CODE / weight.max(1)).max(4)));
+    }
+
     /// Adds what any generated kernel needs. `lanes` is the number of copies of its code.
     fn add_common(&mut self, kernel: &Kernel, emitted: &Emitted, lanes: &str) {
         self.constraints
             .extend((0..kernel.axes.len()).map(|axis| format!("{} <= {MOST_ITEMS}", items(axis))));
-        self.constraints.push(format!("{lanes} <= {}", (MOST_CODE / emitted.weight.max(1)).max(4)));
+        self.limit_code(lanes, emitted.weight);
         for vector @ Vector { buffer, element, aligned, .. } in &emitted.vectors {
             let width = vector.width();
             // Forms tell neighbours apart only among fewer elements than this.

@@ -66,3 +66,16 @@ fn a_load_along_a_loop_does_not_pass_a_store_to_its_buffer() {
     sample(body).assert_same(&["SHAPE=1 WIDTH_X=2 STEPS=4"]);
     assert!(!sample(body).has_teams());
 }
+
+#[test]
+fn a_field_may_be_const_and_be_named_like_a_component() {
+    let above = "typedef struct { const float x; float s; } pair;";
+    let body = "pair p = {x[i], 2}; p.s += i; y[i] = p.x * p.s;";
+    Sample { above, ty: "float", keys: "", ..sample(body) }.assert_same(&[LANES]);
+}
+
+#[test]
+fn a_bool_becomes_the_vector_that_the_compiler_makes_of_it() {
+    let body = "bool b = x[i] > 0; float4 v = (float4)b; y[i] = v.x + 3;";
+    Sample { ty: "float", keys: "", ..sample(body) }.assert_same(&[LANES]);
+}

@@ -2,6 +2,7 @@
 
 mod hazards;
 mod language;
+mod passes;
 mod refusals;
 mod specs;
 mod sums;

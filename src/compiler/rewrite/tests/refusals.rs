@@ -37,6 +37,8 @@ fn a_statement_that_is_refused_is_named_by_its_line_and_its_reason() {
         ("switch (i) { int t; case 0: t = 1; y[i] = t; }", "a jump passes the declaration of `t`"),
         ("int t[2][2] = {i, 2, 3, 4}; y[i] = t[1][0];", "cannot be assigned one by one"),
         ("int2 t[2] = {i, 2, 3, 4}; y[i] = t[1].x;", "cannot be assigned one by one"),
+        ("float t[5] __attribute__((aligned(16)));", "would hold for one lane only"),
+        ("const int c = 3; constant int t[1] = {c};", "`t` is made from a private variable"),
         ("#pragma clang fp reassociate(on)", "the effect of `#pragma clang fp"),
     ] {
         let refusal = sample(&format!("y[i] = 0;\n{statement}\ny[i]++;")).refusal();
@@ -54,7 +56,7 @@ fn what_a_helper_does_is_refused_at_the_line_of_the_helper() {
             "int calls; int f(int v) { return calls++; }",
             "`calls` is a variable of the whole program",
         ),
-        ("__attribute__((optnone)) int f(int v) { return v; }", "the effect of `"),
+        ("__attribute__((optnone)) int f(int v) { return v; }", "`optnone`"),
     ] {
         let refusal = Sample { above, ..sample("y[i] = f(i);") }.refusal();
         assert!(refusal.starts_with("k.cl:1: ") && refusal.contains(reason), "{refusal}");

@@ -55,8 +55,11 @@ fn a_tree_with_a_race_a_missed_term_or_a_second_use_is_refused() {
         [&HALVES.replace("+=", "-="), OUTPUT],
         [&HALVES.replace("+= cells[l + s]", "+= cells[l + s] + 1"), OUTPUT],
         [
-            &HALVES.replace("cells[l] += cells[l + s]", "{ cells[l] += cells[l + s]; y[i] = 1; }"),
-            "y[i] = cells[0];",
+            &HALVES.replace(
+                "cells[l] += cells[l + s]",
+                "{ cells[l] += cells[l + s]; y[i] = cells[l]; }",
+            ),
+            OUTPUT,
         ],
         ["if (l == 0) for (int s = 0; s < 8; s++) cells[0] += cells[s];", OUTPUT],
         [HALVES, "if (l == 0) y[i / 8] = cells[1];"],
@@ -88,4 +91,11 @@ fn a_tree_of_floats_is_refused_where_its_order_matters() {
     );
     assert!(in_groups(&compared).has_teams());
     assert!(Sample { ty: "float", ..in_groups(&compared) }.refusal().contains("`cells`"));
+}
+
+#[test]
+fn a_term_may_be_a_long_sum() {
+    let term = format!("T a = x[i], v = {}; cells[l] = v", ["a"; 40].join(" + "));
+    let body = body(&[HALVES, OUTPUT]).replace("cells[l] = i < n - 3 ? x[i] : 0", &term);
+    in_groups(&body).assert_same(&[TEAM]);
 }

@@ -63,7 +63,7 @@ impl Group<'_> {
         item: usize,
     ) -> Option<Value> {
         let (Value::Terms(array, a), Value::Terms(other, b)) =
-            (self.value(a, item)?, self.value(b, item)?)
+            (self.terms(a, item)?, self.terms(b, item)?)
         else {
             return None;
         };
@@ -73,22 +73,19 @@ impl Group<'_> {
             .then(|| Value::Terms(array, a.iter().zip(&b).map(|(a, b)| a | b).collect()))
     }
 
+    /// The value of an element, a variable, or a combination of terms.
+    fn terms(&mut self, expr: &Expr, item: usize) -> Option<Value> {
+        match (expr.variable(), &expr.parts[..]) {
+            (Some(id), _) => self.private[item].get(&id).cloned(),
+            _ if self.element(expr).is_some() => Some(self.cell(expr, item, false)?.value.clone()),
+            (_, [a, b]) => self.combined(a, b, operation(expr, &expr.ty)?, item),
+            _ => None,
+        }
+    }
+
     pub(super) fn value(&mut self, expr: &Expr, item: usize) -> Option<Value> {
-        if let Some(number) = self.number(expr, item) {
-            return Some(Value::Number(number));
-        }
-        if self.element(expr).is_some() {
-            return Some(self.cell(expr, item, false)?.value.clone());
-        }
-        if let Some(known) = expr.variable().and_then(|id| self.private[item].get(&id)) {
-            return Some(known.clone());
-        }
-        if let (Some(combine), [a, b]) = (operation(expr, &expr.ty), &expr.parts[..])
-            && let Some(terms) = self.combined(a, b, combine, item)
-        {
-            return Some(terms);
-        }
-        self.for_group(expr, item).map(Value::Other)
+        let known = self.number(expr, item).map(Value::Number).or_else(|| self.terms(expr, item));
+        known.or_else(|| self.for_group(expr, item).map(Value::Other))
     }
 
     /// An expression that gives the same value outside the work-item.
