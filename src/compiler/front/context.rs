@@ -3,6 +3,8 @@
 use super::built_in::constants;
 use super::options::Options;
 use super::tree::{Expr, Obstacle, Place};
+use super::types::Type;
+use crate::spec::element::ElementType;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// All that a build knows besides the source.
@@ -111,6 +113,15 @@ impl<'a> Context<'a> {
         let value = self.environment.driver.get(name).copied().unwrap_or_else(|| self.likely(name));
         self.premises.driver.insert(name.into(), value);
         value
+    }
+
+    /// OpenCL's own constants of floating point are macros wherever their type exists.
+    pub fn driver_defines(&mut self, name: &str) -> bool {
+        match constants::type_of(name) {
+            Some(Type::Scalar(ElementType::F32)) => true,
+            Some(Type::Scalar(ElementType::F64)) => self.ask_driver("cl_khr_fp64").is_some(),
+            _ => self.ask_driver(name).is_some(),
+        }
     }
 
     fn likely(&self, name: &str) -> Option<i64> {

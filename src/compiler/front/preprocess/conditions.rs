@@ -23,7 +23,7 @@ impl Preprocessor<'_, '_> {
     pub(super) fn is_defined(&mut self, name: &str) -> bool {
         let is_defined = match self.macros.get(name) {
             Some(known) => known.is_some(),
-            None => self.context.ask_driver(name).is_some(),
+            None => self.context.driver_defines(name),
         };
         if !is_defined && self.is_users(name) {
             self.context.findings.flags.insert(name.into());

@@ -12,23 +12,29 @@ use std::collections::BTreeMap;
 /// Knows the values that only rise, or only fall, from lane to lane on each axis.
 pub struct Edges<'a> {
     varying: &'a Varying,
-    /// The first value of each variable that keeps it.
     values: BTreeMap<VariableId, &'a Expr>,
     /// They rise, and are never negative.
     ids: Vec<VariableId>,
 }
 
+/// The first value of each variable that keeps it.
+pub fn kept_values(list: &[Stmt]) -> BTreeMap<VariableId, &Expr> {
+    let mut changed = escaping(list);
+    for stmt in kernel::statements(list).filter(|stmt| matches!(stmt, Stmt::Assign(..))) {
+        changed.extend(assigned(stmt.as_list()));
+    }
+    let kept = |stmt| match stmt {
+        &Stmt::Declare(id, Some(ref value)) if !changed.contains(&id) => {
+            value.variables().all(|read| read != id).then_some((id, value))
+        }
+        _ => None,
+    };
+    kernel::statements(list).filter_map(kept).collect()
+}
+
 impl<'a> Edges<'a> {
     pub fn of(list: &'a [Stmt], varying: &'a Varying, ids: &[VariableId]) -> Edges<'a> {
-        let mut changed = escaping(list);
-        for stmt in kernel::statements(list).filter(|stmt| matches!(stmt, Stmt::Assign(..))) {
-            changed.extend(assigned(stmt.as_list()));
-        }
-        let kept = kernel::statements(list).filter_map(|stmt| match stmt {
-            Stmt::Declare(id, Some(value)) if !changed.contains(id) => Some((*id, value)),
-            _ => None,
-        });
-        Edges { varying, values: kept.collect(), ids: ids.into() }
+        Edges { varying, values: kept_values(list), ids: ids.into() }
     }
 
     /// Whether a condition holds in every lane if it does in the first and the last of each axis.

@@ -120,23 +120,24 @@ impl Simplifier<'_> {
         let Some(&axis) = self.kernel.axes.get(place as usize) else {
             return Ok(Expr::int((name.ends_with("_size") || name == "get_num_groups").into()));
         };
-        let group = || {
-            let size = axis.group.map(|size| Expr::int(size as i32));
-            let reason = format!("`{name}` depends on a local size that the driver chooses");
-            size.ok_or_else(|| self.at.obstacle(reason))
-        };
-        let value = match name {
-            "get_global_id" => return Ok(self.kernel.read(axis.id)),
-            "get_global_size" => return Ok(self.kernel.read(axis.items)),
-            "get_global_offset" => return Ok(Expr::int(0)),
-            "get_local_id" => group().map(|_| self.kernel.read(axis.local_id)),
-            "get_group_id" => group().map(|_| self.kernel.read(axis.group_id)),
-            "get_local_size" | "get_enqueued_local_size" => group(),
-            "get_num_groups" => group().map(|size| self.kernel.read(axis.items).binary("/", size)),
-            _ => self.refuse(format!("`{name}` is not rewritten")),
+        let value = match (name, axis.group.map(|size| Expr::int(size as i32))) {
+            ("get_global_id", _) => return Ok(self.kernel.read(axis.id)),
+            ("get_global_size", _) => return Ok(self.kernel.read(axis.items)),
+            ("get_global_offset", _) => return Ok(Expr::int(0)),
+            ("get_local_id" | "get_group_id" | "get_local_size" | "get_num_groups", None) => {
+                let call = Expr::call(name, vec![Expr::int(place as i32)], Type::INT);
+                let reason = format!("`{name}` depends on a local size that the driver chooses");
+                self.unknown.push((call.clone(), self.at.obstacle(reason)));
+                return Ok(call);
+            }
+            ("get_local_id", _) => self.kernel.read(axis.local_id),
+            ("get_group_id", _) => self.kernel.read(axis.group_id),
+            ("get_local_size" | "get_enqueued_local_size", Some(size)) => size,
+            ("get_num_groups", Some(size)) => self.kernel.read(axis.items).binary("/", size),
+            _ => return self.refuse(format!("`{name}` is not rewritten")),
         };
         self.kernel.knows_groups = true;
-        value
+        Ok(value)
     }
 }
 

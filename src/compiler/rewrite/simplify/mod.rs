@@ -4,13 +4,14 @@
 
 mod calls;
 mod expressions;
+mod ids;
 mod scopes;
 mod statements;
 
 pub use calls::expressions_in;
 pub use scopes::drop_unused;
 
-use super::kernel::{Axis, Kernel, Stmt};
+use super::kernel::{Axis, Kernel, Stmt, nodes};
 use super::names::Names;
 use crate::compiler::front::tree::{self, Expr, Function, Obstacle, Place, Unit, VariableId};
 use crate::compiler::front::types::{AddressSpace, Type};
@@ -42,6 +43,8 @@ struct Simplifier<'a> {
     frame: Frame,
     /// What each constant of the program has become.
     globals: BTreeMap<VariableId, VariableId>,
+    /// The calls whose values only the driver knows. None of them may be left in the end.
+    unknown: Vec<(Expr, Obstacle)>,
     at: Place,
     nodes: usize,
     depth: usize,
@@ -76,12 +79,15 @@ pub fn kernel(unit: &Unit, function: &Function, launched: &Launched, names: Name
         names,
     };
     let (frame, globals, at) = (Frame::default(), BTreeMap::new(), function.at.clone());
-    let mut simplifier = Simplifier { unit, kernel, frame, globals, at, nodes: 0, depth: 0 };
+    let mut simplifier =
+        Simplifier { unit, kernel, frame, globals, unknown: Vec::new(), at, nodes: 0, depth: 0 };
     let mut body = simplifier.signature(function, launched)?;
     simplifier.function_body(function, &mut body)?;
     let mut kernel = simplifier.kernel;
     scopes::tidy(&mut kernel, &mut body);
-    Ok(Kernel { body, ..kernel })
+    let is_left = |(call, _): &(Expr, _)| nodes(&body).any(|node| node == call);
+    let left = simplifier.unknown.into_iter().find(is_left);
+    left.map_or(Ok(Kernel { body, ..kernel }), |(_, obstacle)| Err(obstacle))
 }
 
 impl Simplifier<'_> {

@@ -13,6 +13,7 @@ pub(super) fn tidy(kernel: &mut Kernel, body: &mut Vec<Stmt>) {
     drop_unused(body);
     let escaping = escaping(body);
     narrow(kernel, body, &escaping);
+    super::ids::join(kernel, body);
     drop_unused(body);
     adopt_ids(kernel, body);
     shape(body);
@@ -62,7 +63,9 @@ fn adopt_ids(kernel: &mut Kernel, body: &mut Vec<Stmt>) {
     for id in kernel.axes.iter().map(|axis| axis.id).collect::<Vec<_>>() {
         let value = kernel.read(id);
         let holder = body.iter().enumerate().find_map(|(place, stmt)| match stmt {
-            Stmt::Declare(own, Some(first)) if *first == value.clone().cast(&Type::SIZE) => {
+            Stmt::Declare(own, Some(first))
+                if [&value, &value.clone().cast(&Type::SIZE)].contains(&first) =>
+            {
                 let is_kept = !(&assigned(&body[place + 1..]) | &escaping(body)).contains(own);
                 (is_kept && *kernel.type_of(*own) == Type::INT).then_some((place, *own))
             }

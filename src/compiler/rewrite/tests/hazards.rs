@@ -128,3 +128,19 @@ fn a_macro_that_only_the_driver_can_know_is_asked_for() {
     let body = "#ifdef __NV_CL_C_VERSION\ny[i] = 1;\n#else\ny[i] = 2;\n#endif";
     assert_eq!(Sample { body, ..PLAIN }.refusal(), "it asks for __NV_CL_C_VERSION");
 }
+
+#[test]
+fn a_global_id_that_is_worked_out_needs_no_known_local_size() {
+    let body = "const uint size = get_local_size(0); int first = size * get_group_id(0), me;
+        me = get_local_id(0);
+        for (int at = me + first; at < 3 * n; at += get_num_groups(0) * size) y[at] += x[at] + at;";
+    Sample { local: &[0], ..sample(body) }.assert_same(&[LANES]);
+    let narrow = &body.replace("const uint size", "const uchar size");
+    assert!(Sample { local: &[0], ..sample(narrow) }.refusal().contains("the driver chooses"));
+}
+
+#[test]
+fn a_source_may_define_a_constant_of_opencl_where_it_is_missing() {
+    let above = "#ifndef FLT_MAX\n#define FLT_MAX 1\n#endif\n#ifndef M_PI\n#define M_PI 3\n#endif";
+    Sample { above, ..sample("y[i] = (FLT_MAX > 2) + 100 * M_PI;") }.assert_same(&[LANES]);
+}
