@@ -106,7 +106,7 @@ def report(kernel: str, size: str, own: dict[str, Any], peer_ns: float | None) -
         f"{peer_ns / best['time_ns']:.2f}x" if peer_ns else "",
         rewriting["refused"] or f"{rewriting['tried']} in {rewriting['elapsed_ns'] / 1e9:.0f} s",
         json.dumps(rewriting["failures"]) if rewriting.get("failures") else "",
-        harness.describe(best["config"]),
+        "; ".join(best.get("rewrites", [])),
     )
     return float(best["speedup"])
 
@@ -123,7 +123,7 @@ def main() -> None:
     budget = args.budget or ("60s" if args.cpu else "30s")
     peer = openblas_ns if args.cpu else pytorch_ns
     names = ["kernel", "size", "local size", "rewritten", "time", "of the library's speed"]
-    harness.header([*names, "rewrites tried", "failed", "config"])
+    harness.header([*names, "rewrites tried", "failed", "rewrites"])
     with tempfile.TemporaryDirectory() as folder:
         store = args.db or Path(folder, "store.db")
         for file, kernels in SIZES.items():
