@@ -102,3 +102,8 @@ fn atomics_are_not_combined_if_anything_else_may_see_their_address() {
         assert!(!sample(body).has_teams(), "{body}");
     }
 }
+
+#[test]
+fn a_loop_that_fills_a_row_is_shared() {
+    sample("for (int k = 0; k < m; k++) y[i * m + k] = x[i] + k;").assert_same(&[TEAM]);
+}
