@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 /// The most copies of the kernel's code, and the most work-items in all launches.
 const MOST_COPIES: i64 = 32;
 const MOST_ITEMS: u64 = 1500;
+/// The sums of a larger one may not fit Oclgrind's local memory.
+const LARGEST_GROUP: u64 = 256;
 
 /// A random walk from the shape's plainest config. `None` if the spec allows none at its sizes.
 pub(super) fn random(pair: &Pair, shape: i64, device: &Device, rng: &mut Rng) -> Option<Config> {
@@ -50,7 +52,10 @@ pub(crate) fn with<'a>(
 
 pub(super) fn has_few_items(pair: &Pair, config: &Config, device: &Device) -> bool {
     let plan = pair.plan(config, device);
-    plan.is_some_and(|plan| plan.launches().map(|it| it.work_items()).sum::<u64>() <= MOST_ITEMS)
+    plan.is_some_and(|plan| {
+        plan.launches().all(|it| it.group_size() <= Some(LARGEST_GROUP))
+            && plan.launches().map(|it| it.work_items()).sum::<u64>() <= MOST_ITEMS
+    })
 }
 
 fn copies(config: &Config) -> i64 {

@@ -93,7 +93,7 @@ impl Lanes<'_> {
         let (turns, left) = (counted.turns(counted.counter), self.emitted.temporary("left"));
         let first = self.print.declarator(&turns.ty.clone().into(), &left);
         // The loads of the second round can then start during the first.
-        self.out.lines("#if $UNROLL > 0\n#pragma unroll 2\n#endif");
+        self.out.lines("#if $PAIRED\n#pragma unroll 2\n#endif");
         self.out.open(format!(
             "for ({first} = {}; {left} >= $STEPS; {left} -= $STEPS)",
             self.expr(&turns)

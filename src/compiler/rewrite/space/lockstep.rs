@@ -81,13 +81,16 @@ pub fn shape(kernel: &Kernel, emitted: &Emitted, sizes: &[u64], device: &Device)
         shape.parameter("$STEPS", powers_of_two(16));
         shape.limit_code(&format!("{copies} * $STEPS"), emitted.steps_weight);
     }
-    add_constants(&mut shape, kernel, emitted);
+    // On a CPU, LLVM takes that hint as leave to unroll a loop of known length whole, for minutes.
+    let may_pair = emitted.steps_weight > 0 && !device.is_cpu();
+    shape.define("$PAIRED", if may_pair { "$UNROLL > 0" } else { "0" });
+    add_constants(&mut shape, kernel, emitted, may_pair);
     shape.add_common(kernel, emitted, &copies);
     shape.starts = starts(kernel, emitted, sizes, device);
     shape
 }
 
-fn add_constants(shape: &mut Shape, kernel: &Kernel, emitted: &Emitted) {
+fn add_constants(shape: &mut Shape, kernel: &Kernel, emitted: &Emitted, may_pair: bool) {
     if !emitted.constants.is_empty() {
         shape.parameter("$CONSTANTS", vec![0, 1]);
     }
@@ -99,7 +102,7 @@ fn add_constants(shape: &mut Shape, kernel: &Kernel, emitted: &Emitted) {
         );
     }
     let heights = emitted.short_loops.iter().map(|it| it.height);
-    if let Some(highest) = heights.chain((emitted.steps_weight > 0).then_some(1)).max() {
+    if let Some(highest) = heights.chain(may_pair.then_some(1)).max() {
         shape.parameter("$UNROLL", (0..=highest.min(2) as i64).collect());
     }
     for (place, it) in emitted.short_loops.iter().enumerate() {
