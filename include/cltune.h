@@ -97,8 +97,9 @@ int cltune_loader_prepare(const cltune_loader *loader, const cltune_problem *pro
 /* Gives the config in use as a new choice, which you free. Setting a scalar or enqueueing may change it. */
 int cltune_kernel_choice(const cltune_kernel *kernel, cltune_choice **choice);
 
-/* Arguments stay set between runs, and the kernel keeps a reference to each buffer. A scalar's
- * `size` must be that of its type in the spec.
+/* Arguments stay set between runs, and the kernel keeps a reference to each buffer. An image is set
+ * as a buffer is, and must have the spec's size and format. A scalar's `size` must be that of its type
+ * in the spec. A vector or a struct is set whole, or by one of its numbers: `wind[0]`, `settings.rate`.
  *
  * The baseline runs in place of the winner while a scalar has a value that the winner was not checked
  * for, or while an output overlaps another buffer. `cltune best` shows the values. In the same way,

@@ -94,7 +94,8 @@ pub use spec::config::Config;
 pub use spec::device::Device;
 pub use spec::element::ElementType;
 pub use spec::expr::Value;
-pub use spec::plan::{Arg, Buffer, Launch, Plan, Role, Step};
+pub use spec::image::{Image, Sampler};
+pub use spec::plan::{Arg, Buffer, Composite, Launch, Plan, Role, Step};
 pub use spec::problem::Problem;
 pub use spec::scalar::Scalar;
 #[cfg(feature = "sqlite")]

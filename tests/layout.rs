@@ -9,7 +9,7 @@ use syn::visit::{self, Visit};
 
 /// What only one file or folder may name.
 const CONFINED: [(&str, &[&str]); 4] = [
-    ("src/opencl/", &["opencl3"]),
+    ("src/opencl/", &["opencl3", "cl3"]),
     ("src/store/", &["rusqlite"]),
     ("src/worker/os.rs", &["libc", "std::os", "std::process::Command", "ctrlc", "gethostname"]),
     ("src/cli/", &["clap", "indicatif"]),

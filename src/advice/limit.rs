@@ -1,6 +1,7 @@
 //! What limits a kernel: memory, arithmetic or the latency of a launch.
 
 use super::Measured;
+use crate::compiler::usage::used_buffers;
 use crate::spec::plan::{Plan, Role};
 use crate::trial::ceilings::{Ceilings, Streams};
 use serde::Serialize;
@@ -56,23 +57,21 @@ impl Work {
 
     /// Each input read once, and each output written once.
     pub(super) fn of_buffers(plan: &Plan) -> f64 {
-        bytes_of(plan, Role::In) + bytes_of(plan, Role::Out) + 2.0 * bytes_of(plan, Role::InOut)
+        let [read, written, updated] = bytes_by_role(plan);
+        read + written + 2.0 * updated
     }
 }
 
-fn bytes_of(plan: &Plan, role: Role) -> f64 {
-    plan.buffers()
-        .iter()
-        .filter(|buffer| buffer.role() == role)
-        .map(|buffer| buffer.bytes() as f64)
-        .sum()
+fn bytes_by_role(plan: &Plan) -> [f64; 3] {
+    let used = used_buffers(plan);
+    [Role::In, Role::Out, Role::InOut]
+        .map(|role| used.iter().filter(|it| it.role() == role).map(|it| it.bytes() as f64).sum())
 }
 
 /// The streams, in the plan's own mix. A CPU updates in place up to twice as fast as it reads, and a
 /// sum could never reach that.
 fn rate_for(plan: &Plan, streams: &Streams) -> f64 {
-    let [read, written, updated] =
-        [Role::In, Role::Out, Role::InOut].map(|role| bytes_of(plan, role));
+    let [read, written, updated] = bytes_by_role(plan);
     let copied = read.min(written);
     let nanoseconds = (read - copied) / streams.read_gb_per_s
         + (written + copied) / streams.copy_gb_per_s

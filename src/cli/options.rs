@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::search::Strategy;
 use crate::spec::element::ElementType;
+use crate::spec::number_type::NumberType;
 use crate::spec::problem::parse_count;
 use crate::sweep::ProblemSet;
 use crate::text::suggest;
@@ -16,7 +17,7 @@ pub(super) struct ProblemOptions {
     sizes: Vec<BTreeMap<String, u64>>,
     /// Element types, such as REAL=f64; repeat a name for more problems
     #[arg(long = "type", value_name = "NAME=TYPE,..", value_parser = |text: &str| assignments(text, element))]
-    types: Vec<BTreeMap<String, ElementType>>,
+    types: Vec<BTreeMap<String, NumberType>>,
     /// Timed with the device's caches emptied before each run; such results are kept apart
     #[arg(long)]
     cold_cache: bool,
@@ -48,8 +49,8 @@ fn assignments<T>(
     Ok(values)
 }
 
-fn element(text: &str) -> Result<ElementType, String> {
-    ElementType::parse(text).ok_or_else(|| {
+fn element(text: &str) -> Result<NumberType, String> {
+    NumberType::parse(text).ok_or_else(|| {
         format!("unknown type `{text}`; {}", suggest::hint(text, ElementType::names()))
     })
 }

@@ -5,3 +5,4 @@ pub(crate) mod front;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod proof;
 pub(crate) mod rewrite;
+pub(crate) mod usage;

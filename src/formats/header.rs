@@ -7,7 +7,8 @@ use crate::profile::Profile;
 use crate::profile::choice::{Accept, Choice};
 use crate::spec::Rewrite;
 use crate::spec::device::Device;
-use crate::spec::plan::{Arg, Step};
+use crate::spec::image::Sampler;
+use crate::spec::plan::{Arg, Launch, Plan, Step};
 use crate::spec::problem::Problem;
 use crate::spec::scalar::Scalar;
 use crate::text::c;
@@ -51,6 +52,8 @@ pub(crate) fn write(profile: &Profile) -> Result<String> {
         "may_be_rewritten": spec.rewrite != Rewrite::Off,
         "sizes": spec.sizes.iter().map(|size| &size.name).collect::<Vec<_>>(),
         "types": spec.types.iter().map(|choice| (&choice.name, choice.allowed[0].0)).collect::<Vec<_>>(),
+        "unchecked": spec.unchecked_warning(),
+        "has_extras": table.winners.iter().any(|winner| winner["has_extras"] == true),
         "devices": devices,
         "winners": table.winners,
     });
@@ -142,22 +145,42 @@ fn winner(choice: &Choice) -> Option<Value> {
     let ((winner, _), plan) = (choice.winner()?, choice.plan());
     // Nothing would stop a program from setting the scalar that it failed with.
     winner.coverage.wrong_with.is_empty().then_some(())?;
-    let buffers = plan.buffers().iter().map(|buffer| json!({ "name": buffer.name(), "role": buffer.role().name(), "bytes": buffer.bytes() }));
+    let buffers = plan.buffers().iter().map(|buffer| {
+        let image = buffer.image().map(|image| {
+            let codes = [image.object_type(), image.channel_order(), image.channel_type()];
+            json!({ "codes": codes.map(|code| format!("{code:#x}")), "size": padded(image.size()) })
+        });
+        json!({ "name": buffer.name(), "role": buffer.role().name(), "bytes": buffer.bytes(), "image": image })
+    });
+    let is_extra = |launch: &Launch| {
+        launch.offset().is_some() || launch.args().iter().any(|arg| matches!(arg, Arg::Sampler(_)))
+    };
+    let has_extras = plan.programs.len() > 1
+        || plan.buffers().iter().any(|buffer| buffer.image().is_some())
+        || plan.launches().any(is_extra);
+    let steps =
+        plan.steps().iter().enumerate().map(|(number, planned)| step(plan, number, planned));
     Some(json!({
         "config": winner.config.to_string(),
         "driver": winner.driver,
         "time_ns": winner.evidence.time_ns,
         "options": plan.options(),
-        "prelude": plan.prelude(),
+        "prelude": plan.prelude(0),
+        "has_extras": has_extras,
         "buffers": buffers.collect::<Vec<_>>(),
-        "steps": plan.steps().iter().enumerate().map(|(number, planned)| step(number, planned)).collect::<Vec<_>>(),
+        "steps": steps.collect::<Vec<_>>(),
     }))
 }
 
-fn step(number: usize, step: &Step) -> Value {
-    let scalar = |name: Option<&str>, value: &Scalar| json!({ "buffer": -1, "size": value.as_bytes().len(), "value": literal(value.as_bytes()), "name": name });
+fn padded(extents: &[usize]) -> [usize; 3] {
+    [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(0))
+}
+
+fn step(plan: &Plan, number: usize, step: &Step) -> Value {
+    let value = |name: Option<&str>, bytes: &[u8]| json!({ "buffer": -1, "size": bytes.len(), "value": literal(bytes), "name": name });
+    let scalar = |name: Option<&str>, number: &Scalar| value(name, number.as_bytes());
     let sized = |buffer: i64, size: usize| json!({ "buffer": buffer, "size": size, "value": "NULL", "name": null });
-    let padded = |extents: &[usize]| [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(0));
+    let launch = if let Step::Launch(launch) = step { Some(launch) } else { None };
     let (kernel, global, local, args) = match step {
         Step::Fill { buffer, value } => {
             (None, &[][..], None, vec![sized(*buffer as i64, 0), scalar(None, value)])
@@ -167,6 +190,13 @@ fn step(number: usize, step: &Step) -> Value {
                 Arg::Buffer(index) => sized(*index as i64, 0),
                 Arg::Scalar { name, value } => scalar(name.as_deref(), value),
                 Arg::Local(bytes) => sized(-1, *bytes),
+                Arg::Composite(whole) => value(whole.name(), whole.as_bytes()),
+                Arg::Null => sized(-1, size_of::<usize>()),
+                Arg::Sampler(Sampler { normalized, addressing, filter }) => {
+                    let sampler =
+                        format!("{}, {addressing:#x}, {filter:#x}", u8::from(*normalized));
+                    json!({ "sampler": sampler })
+                }
             });
             (Some(launch.kernel()), launch.global(), launch.local(), args.collect())
         }
@@ -177,6 +207,8 @@ fn step(number: usize, step: &Step) -> Value {
         "dimensions": global.len(),
         "global": padded(global),
         "local": padded(local.unwrap_or_default()),
+        "offset": padded(launch.and_then(Launch::offset).unwrap_or_default()),
+        "macros": launch.filter(|it| it.program > 0).map(|it| plan.prelude(it.program)),
         "args": args,
     })
 }

@@ -8,13 +8,15 @@ use crate::spec::expr::Residual;
 use crate::spec::macros::Origin;
 use crate::spec::plan::{Arg, Launch, Plan, Role, Step};
 use crate::spec::scope::Scope;
-use crate::spec::{Action, ArgSpec, Formula, Spec};
+use crate::spec::{Action, ArgSpec, Formula, KernelLaunch, Spec};
 use crate::wording::{self, rewrites, units, verdict};
 use std::fmt::Display;
 use std::sync::Arc;
 
 /// It tells an earlier export, which may be replaced, from the user's own source.
 pub(super) const MARK: &str = "Written by `cltune export --format source`.";
+/// The macro that picks one of a plan's programs.
+const PROGRAM: &str = "CLTUNE_PROGRAM";
 /// With the slashes, a line is then 100 columns.
 const WIDTH: usize = 97;
 
@@ -63,6 +65,9 @@ fn assumptions(
         Some(rewritten) => rewritten.changes.assumptions.clone(),
         None => vec!["no buffer that is written overlaps another".into()],
     };
+    all.extend(
+        scope.spec.unchecked_warning().map(|it| format!("that it does not matter that {it}")),
+    );
     let coverage = &winner.coverage;
     if has_sizes_in_macros(scope) {
         all.push(format!("its macros are for {}", wording::sizes(&winner.problem)));
@@ -95,9 +100,14 @@ fn arguments(scope: &mut Scope<'_>, plan: &Plan) -> Vec<String> {
             Role::InOut => "read and written",
             Role::Scratch => "scratch, which needs no content",
         };
-        let (name, element) = (buffer.name(), buffer.element().c_name());
-        let len = number(scope, &stated.len, buffer.elements());
-        lines.push(format!("  {element} {name}[{len}]: {role}"));
+        let (name, size) = (buffer.name(), spec.layout(stated.element, scope.problem).bytes);
+        let number_type = spec.number_type(stated.element, scope.problem);
+        let element = number_type.map_or_else(|| spec.type_name(stated.element), |it| it.c_name());
+        let len = number(scope, &stated.shape[0], buffer.bytes() / size);
+        lines.push(match buffer.image() {
+            Some(image) => format!("  {name}, {image}: {role}"),
+            None => format!("  {element} {name}[{len}]: {role}"),
+        });
     }
     for scalar in &spec.scalars {
         lines.extend(plan.scalar(&scalar.name).map(|value| {
@@ -133,7 +143,8 @@ fn steps(scope: &mut Scope<'_>, plan: &Plan) -> Vec<String> {
 }
 
 fn launch_lines(scope: &mut Scope<'_>, plan: &Plan, launch: &Launch) -> Vec<String> {
-    let Action::Kernel { global, local, args, .. } = &scope.spec.launches[launch.origin].action
+    let Action::Kernel(KernelLaunch { global, local, offset, args, .. }) =
+        &scope.spec.launches[launch.origin].action
     else {
         return Vec::new();
     };
@@ -142,6 +153,14 @@ fn launch_lines(scope: &mut Scope<'_>, plan: &Plan, launch: &Launch) -> Vec<Stri
         Arg::Scalar { name: Some(name), .. } => name.to_string(),
         Arg::Scalar { value, .. } => format!("({}){value}", value.element().c_name()),
         Arg::Local(bytes) => format!("{bytes} bytes of local memory"),
+        Arg::Composite(whole) => whole.name().map(String::from).unwrap_or_else(|| {
+            format!(
+                "{{{}}}",
+                Vec::from_iter(whole.numbers.iter().map(|it| it.value.to_string())).join(", ")
+            )
+        }),
+        Arg::Sampler(sampler) => sampler.to_string(),
+        Arg::Null => "NULL".into(),
     });
     let mut lines = vec![format!("  {}({})", launch.kernel(), Vec::from_iter(call).join(", "))];
     for (index, (arg, (stated, _))) in launch.args().iter().zip(args).enumerate() {
@@ -169,6 +188,12 @@ fn launch_lines(scope: &mut Scope<'_>, plan: &Plan, launch: &Launch) -> Vec<Stri
     lines.push(format!("    global size {}", extents(global, launch.global())));
     let local = launch.local().map(|values| extents(local, values));
     lines.push(format!("    local size  {}", local.as_deref().unwrap_or("NULL")));
+    lines.extend(
+        launch.offset().map(|values| format!("    offset      {}", extents(offset, values))),
+    );
+    if plan.programs.len() > 1 {
+        lines.push(format!("    from a build with -D{PROGRAM}={}", launch.program));
+    }
     lines
 }
 
@@ -184,7 +209,12 @@ fn number(scope: &mut Scope<'_>, formula: &Formula, value: impl Display) -> Stri
 
 /// Its `#line`s would send a compiler's messages to files that the reader does not have.
 fn own_source(plan: &Plan) -> String {
-    plan.source().split_inclusive('\n').filter(|line| !line.starts_with("#line ")).collect()
+    let chosen = |(place, prelude)| format!("#if {PROGRAM} == {place}\n{prelude}#endif\n");
+    let source = match plan.programs.len() {
+        1 => plan.source(),
+        _ => plan.preludes().enumerate().map(chosen).collect::<String>() + &plan.spec.bundle.source,
+    };
+    source.split_inclusive('\n').filter(|line| !line.starts_with("#line ")).collect()
 }
 
 fn paragraph(text: &str) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! A tuned kernel, built and ready for the application's buffers.
 
 use super::rewritten::RewrittenRunner;
-use super::{Loader, Run, overlap};
+use super::{Loader, Run, binding, overlap};
 use crate::error::{Error, ErrorKind, Result};
 use crate::opencl::handle::{Event, Memory, Queue, Raw};
 use crate::opencl::memory::Location;
@@ -10,7 +10,7 @@ use crate::opencl::status::Called;
 use crate::profile::choice::{BaselineReason, Choice, Match};
 use crate::spec::Spec;
 use crate::spec::element::ElementType;
-use crate::spec::plan::{Arg, Role, Step};
+use crate::spec::plan::{Arg, Composite, Role, Step};
 use crate::spec::problem::Problem;
 use crate::spec::scalar::Scalar;
 use crate::text::suggest;
@@ -86,11 +86,11 @@ impl Kernel {
         &self.choice
     }
 
-    /// Binds one of your buffers to a name in the spec's `[args]`, and keeps a reference to it.
+    /// Binds one of your buffers or images to a name in the spec's `[args]`, and keeps a reference to it.
     ///
     /// # Errors
     /// If the name is unknown, or the buffer is too small, of another context, or closed to a
-    /// kind of access that its role needs.
+    /// kind of access that its role needs. An image must have exactly the spec's size and format.
     ///
     /// # Safety
     /// `buffer` must be null or a valid `cl_mem`.
@@ -116,24 +116,7 @@ impl Kernel {
         }
         // SAFETY: the caller's promise.
         let memory = unsafe { Memory::retain(buffer) }?;
-        let (wanted, bytes, (readable, writable)) =
-            (&buffers[index], memory.bytes()?, memory.access()?);
-        if bytes < wanted.bytes() as u64 {
-            let (needed, elements, element) = (wanted.bytes(), wanted.elements(), wanted.element());
-            return bad_argument(format!(
-                "`{name}` needs {needed} bytes ({elements} of {element}), but the buffer has {bytes}"
-            ));
-        }
-        if !memory.belongs_to(&self.loader.target.context)? {
-            return bad_argument(format!("the buffer for `{name}` belongs to another context"));
-        }
-        if (wanted.role().is_input() && !readable) || (wanted.role().is_output() && !writable) {
-            let access = if readable { "read-only" } else { "write-only" };
-            return bad_argument(format!(
-                "`{name}` has the role \"{}\", but the buffer is {access}",
-                wanted.role().name()
-            ));
-        }
+        binding::check(&buffers[index], &memory, &self.loader.target.context)?;
         let location = memory.location()?;
         self.rewritten.iter_mut().try_for_each(|it| it.set_buffer(name, &memory))?;
         self.runner.set_buffer(index, memory)?;
@@ -141,7 +124,8 @@ impl Kernel {
         Ok(())
     }
 
-    /// Replaces the value of a scalar in the spec's `[args]`.
+    /// Replaces the value of a scalar in the spec's `[args]`, or of one number in a vector or a
+    /// struct, such as `wind[0]` or `settings.rate`.
     ///
     /// # Errors
     /// If the name is unknown, or the value is not of the scalar's own type.
@@ -167,11 +151,20 @@ impl Kernel {
     }
 
     /// Like [`set_scalar`](Kernel::set_scalar), for a value in the host's byte order. It serves
-    /// types that Rust lacks, such as `f16`.
+    /// a whole vector or struct, and types that Rust lacks, such as `f16`.
     ///
     /// # Errors
     /// If the name is unknown, or the bytes are not as many as the scalar's type has.
     pub fn set_scalar_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<()> {
+        let whole = self.runner.plan().launches().flat_map(|launch| launch.args()).find_map(
+            |arg| match arg {
+                Arg::Composite(whole) if whole.name() == Some(name) => Some(whole.clone()),
+                _ => None,
+            },
+        );
+        if let Some(whole) = whole {
+            return self.set_composite(name, &whole, bytes);
+        }
         let (_, element) = scalar(&self.runner.plan().spec, name, &self.problem)?;
         if bytes.len() != element.size() {
             return bad_argument(format!(
@@ -181,6 +174,17 @@ impl Kernel {
             ));
         }
         self.set_scalar(name, Scalar::from_bytes(element, bytes))
+    }
+
+    fn set_composite(&mut self, name: &str, whole: &Composite, bytes: &[u8]) -> Result<()> {
+        let (needed, given) = (whole.as_bytes().len(), bytes.len());
+        if given != needed {
+            return bad_argument(format!("`{name}` has {needed} bytes, but the value has {given}"));
+        }
+        whole.numbers.iter().try_for_each(|number| {
+            let value = Scalar::from_bytes(number.value.element(), &bytes[number.offset..]);
+            number.name.iter().try_for_each(|name| self.set_scalar(name, value))
+        })
     }
 
     /// Enqueues the whole plan on `queue`, after the events in `wait`, and returns at once.

@@ -1,5 +1,6 @@
 //! Applies a profile's winners on the application's own context.
 
+mod binding;
 #[cfg(feature = "capi")]
 mod capi;
 mod kernel;
@@ -35,7 +36,7 @@ pub struct Loader {
     target: Arc<Target>,
 }
 
-/// The spec's hash and the plan's prelude.
+/// The spec's hash and the program's key.
 type ProgramKey = (String, String);
 
 #[derive(Debug)]
@@ -109,22 +110,26 @@ impl Loader {
     fn runner(&self, plan: &Plan) -> Result<Runner> {
         let Target { context, handle, device, programs } = &*self.target;
         plan.check_limits(device).map_err(|why| ErrorKind::Argument.error(why))?;
-        let program = {
+        let built = plan.preludes().map(|prelude| {
             let mut programs = programs.lock().unwrap_or_else(PoisonError::into_inner);
-            let build = || match &self.cache {
-                Some(folder) => Slot::new(folder, device, &plan.source(), plan.options())
-                    .load_or_build(context, *handle),
-                None => Program::build(context, *handle, &plan.source(), plan.options()),
+            let key = (plan.spec.hash.clone(), plan.program_key(&prelude));
+            let build = || {
+                let source = prelude + &plan.spec.bundle.source;
+                match &self.cache {
+                    Some(folder) => Slot::new(folder, device, &source, plan.options())
+                        .load_or_build(context, *handle),
+                    None => Program::build(context, *handle, &source, plan.options()),
+                }
             };
-            let key = (plan.spec.hash.clone(), plan.prelude());
-            programs.entry(key).or_insert_with(|| build().map(Arc::new)).clone()?
-        };
-        let mut runner = Runner::new(&program, plan.clone(), *handle, device)
+            programs.entry(key).or_insert_with(|| build().map(Arc::new)).clone()
+        });
+        let built: Vec<Arc<Program>> = built.collect::<Result<_>>()?;
+        let mut runner = Runner::new(&built, plan.clone(), context, *handle, device)
             .map_err(|why| ErrorKind::Device.error(why.to_string()))?;
         for (index, buffer) in
             plan.buffers().iter().enumerate().filter(|(_, buffer)| buffer.role() == Role::Scratch)
         {
-            runner.set_buffer(index, Memory::new(context, buffer.bytes())?)?;
+            runner.set_buffer(index, Memory::like(context, buffer)?)?;
         }
         Ok(runner)
     }

@@ -62,7 +62,7 @@ impl RewrittenRunner {
 fn unbound_buffer<'a>(rewritten: &'a Plan, own: &Plan) -> Option<&'a Buffer> {
     rewritten.buffers().iter().find(|buffer| {
         let holds_it = |own: &Buffer| {
-            (own.name(), own.role()) == (buffer.name(), buffer.role())
+            (own.name(), own.role(), own.image()) == (buffer.name(), buffer.role(), buffer.image())
                 && own.bytes() >= buffer.bytes()
         };
         buffer.role() != Role::Scratch && !own.buffers().iter().any(holds_it)

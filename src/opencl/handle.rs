@@ -41,6 +41,7 @@ handles! {
     Program => opencl3::program::release_program;
     Function => opencl3::kernel::release_kernel;
     Memory => opencl3::memory::release_mem_object;
+    SamplerHandle => cl3::sampler::release_sampler;
     Event => opencl3::event::release_event;
 }
 

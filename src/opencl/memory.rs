@@ -3,6 +3,7 @@
 use super::handle::{Context, Memory, Raw};
 use super::status::{Call, Called};
 use crate::spec::device::integer;
+use crate::spec::plan::{Buffer, Role};
 use opencl3::memory as cl;
 
 /// Where a buffer starts.
@@ -17,6 +18,14 @@ pub(crate) struct Location {
 impl Memory {
     pub fn new(context: &Context, bytes: usize) -> Called<Memory> {
         Memory::with_flags(context, bytes, cl::CL_MEM_READ_WRITE)
+    }
+
+    /// A buffer or an image, as a plan needs it.
+    pub fn like(context: &Context, buffer: &Buffer) -> Called<Memory> {
+        match buffer.image() {
+            Some(image) => Memory::new_image(context, image, buffer.role() != Role::In),
+            None => Memory::new(context, buffer.bytes()),
+        }
     }
 
     pub(super) fn with_flags(context: &Context, bytes: usize, flags: u64) -> Called<Memory> {
@@ -46,13 +55,21 @@ impl Memory {
     }
 
     pub fn location(&self) -> Called<Location> {
-        if self.number(cl::CL_MEM_FLAGS)? & cl::CL_MEM_USE_HOST_PTR != 0 {
-            return Ok(Location { allocation: 0, offset: self.number(cl::CL_MEM_HOST_PTR)? });
+        if let Some(parent) = self.parent()? {
+            let Location { allocation, offset } = parent.location()?;
+            return Ok(Location { allocation, offset: offset + self.number(cl::CL_MEM_OFFSET)? });
         }
-        Ok(match self.number(cl::CL_MEM_ASSOCIATED_MEMOBJECT)? {
+        Ok(match self.number(cl::CL_MEM_FLAGS)? & cl::CL_MEM_USE_HOST_PTR {
             0 => Location { allocation: self.raw() as u64, offset: 0 },
-            parent => Location { allocation: parent, offset: self.number(cl::CL_MEM_OFFSET)? },
+            _ => Location { allocation: 0, offset: self.number(cl::CL_MEM_HOST_PTR)? },
         })
+    }
+
+    /// The buffer that a sub-buffer or an image was made from.
+    pub(super) fn parent(&self) -> Called<Option<Memory>> {
+        let raw = self.number(cl::CL_MEM_ASSOCIATED_MEMOBJECT)? as usize as Raw;
+        // SAFETY: `self` keeps it alive.
+        (!raw.is_null()).then(|| unsafe { Memory::retain(raw) }).transpose()
     }
 
     /// Whether kernels may read it, and whether they may write it.
@@ -61,7 +78,7 @@ impl Memory {
         Ok((flags & cl::CL_MEM_WRITE_ONLY == 0, flags & cl::CL_MEM_READ_ONLY == 0))
     }
 
-    fn number(&self, code: u32) -> Called<u64> {
+    pub(super) fn number(&self, code: u32) -> Called<u64> {
         Ok(integer(&cl::get_mem_object_data(self.raw(), code).called("clGetMemObjectInfo")?)
             .unwrap_or(0))
     }

@@ -9,6 +9,7 @@ pub(crate) mod devices;
 pub(crate) mod discovery;
 pub(crate) mod event;
 pub(crate) mod handle;
+mod image;
 pub(crate) mod memory;
 #[cfg(feature = "tuner")]
 mod own;

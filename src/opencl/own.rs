@@ -3,6 +3,7 @@
 
 use super::handle::{Context, DeviceHandle, Event, Function, Memory, Queue};
 use super::status::{Call, Called};
+use crate::spec::plan::Buffer;
 use opencl3::command_queue as cl;
 use opencl3::context::context::create_context;
 use opencl3::memory::{self, CL_MAP_READ, CL_MAP_WRITE};
@@ -97,6 +98,60 @@ impl Queue {
             )
         };
         event.map(Event::own).called("clEnqueueWriteBuffer").map(drop)
+    }
+
+    /// Reads the whole of a buffer or an image.
+    pub fn read_whole(&self, memory: &Memory, buffer: &Buffer, data: &mut [u8]) -> Called<()> {
+        let Some(image) = buffer.image() else { return self.read_into(memory, 0, data) };
+        if let Some(behind) = memory.parent()? {
+            return self.read_into(&behind, 0, data);
+        }
+        let (queue, raw, to) =
+            (self.raw(), memory.raw(), data[..buffer.bytes()].as_mut_ptr().cast());
+        let (origin, region) = ([0; 3], image.extents);
+        // SAFETY: the call blocks, and `data` holds the whole image.
+        let event = unsafe {
+            cl::enqueue_read_image(
+                queue,
+                raw,
+                CL_BLOCKING,
+                origin.as_ptr(),
+                region.as_ptr(),
+                0,
+                0,
+                to,
+                0,
+                null(),
+            )
+        };
+        event.map(Event::own).called("clEnqueueReadImage").map(drop)
+    }
+
+    /// Writes the whole of a buffer or an image.
+    pub fn write_whole(&self, memory: &Memory, buffer: &Buffer, data: &[u8]) -> Called<()> {
+        let Some(image) = buffer.image() else { return self.write(memory, 0, data) };
+        if let Some(behind) = memory.parent()? {
+            return self.write(&behind, 0, data);
+        }
+        let (queue, raw, from) =
+            (self.raw(), memory.raw(), data[..buffer.bytes()].as_ptr().cast_mut().cast());
+        let (origin, region) = ([0; 3], image.extents);
+        // SAFETY: the call blocks and only reads `data`, which holds the whole image.
+        let event = unsafe {
+            cl::enqueue_write_image(
+                queue,
+                raw,
+                CL_BLOCKING,
+                origin.as_ptr(),
+                region.as_ptr(),
+                0,
+                0,
+                from,
+                0,
+                null(),
+            )
+        };
+        event.map(Event::own).called("clEnqueueWriteImage").map(drop)
     }
 
     /// Lends `work` so many bytes of pinned host memory.

@@ -1,6 +1,6 @@
 //! Building programs, and the kernel functions in them.
 
-use super::handle::{Context, DeviceHandle, Function, Memory, Program, Raw};
+use super::handle::{Context, DeviceHandle, Function, Memory, Program, Raw, SamplerHandle};
 use super::status::{Call, Called};
 use crate::error::{ErrorKind, Result};
 use crate::spec::device::{integer, string};
@@ -16,6 +16,8 @@ pub(crate) struct Formal {
     pub name: String,
     pub type_name: String,
     pub kind: ArgKind,
+    /// For an image.
+    pub may_be_written: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,8 +27,10 @@ pub(crate) enum ArgKind {
     Local,
     /// A scalar, a vector or a struct.
     Value,
-    /// An image, a sampler, a pipe or a queue.
-    Object,
+    Image,
+    Sampler,
+    /// A pipe or a device's queue.
+    Unsupported,
 }
 
 impl Program {
@@ -102,8 +106,19 @@ impl Function {
     }
 
     pub fn set_buffer(&mut self, index: usize, memory: &Memory) -> Called<()> {
-        let raw = memory.raw();
-        // SAFETY: the driver copies one live handle.
+        self.set_handle(index, memory.raw())
+    }
+
+    pub(super) fn set_sampler(&mut self, index: usize, sampler: &SamplerHandle) -> Called<()> {
+        self.set_handle(index, sampler.raw())
+    }
+
+    pub(super) fn set_null(&mut self, index: usize) -> Called<()> {
+        self.set_handle(index, null_mut())
+    }
+
+    fn set_handle(&mut self, index: usize, raw: Raw) -> Called<()> {
+        // SAFETY: the driver copies one handle, which is live or null.
         unsafe {
             cl::set_kernel_arg(self.raw(), index as u32, size_of::<Raw>(), (&raw const raw).cast())
         }
@@ -130,15 +145,24 @@ impl Function {
         let access = info(cl::CL_KERNEL_ARG_ACCESS_QUALIFIER).and_then(|bytes| integer(&bytes));
         let has_access = (cl::CL_KERNEL_ARG_ACCESS_READ_ONLY..=cl::CL_KERNEL_ARG_ACCESS_READ_WRITE)
             .contains(&(access.unwrap_or(0) as u32));
+        let qualifiers = info(cl::CL_KERNEL_ARG_TYPE_QUALIFIER).and_then(|bytes| integer(&bytes));
+        let is_pipe = qualifiers.unwrap_or(0) & u64::from(cl::CL_KERNEL_ARG_TYPE_PIPE) != 0;
         let kind = match integer(&info(cl::CL_KERNEL_ARG_ADDRESS_QUALIFIER)?)? as u32 {
-            _ if matches!(&*type_name, "sampler_t" | "queue_t") => ArgKind::Object,
+            _ if type_name == "sampler_t" => ArgKind::Sampler,
+            _ if type_name == "queue_t" || is_pipe => ArgKind::Unsupported,
             cl::CL_KERNEL_ARG_ADDRESS_LOCAL => ArgKind::Local,
             cl::CL_KERNEL_ARG_ADDRESS_PRIVATE => ArgKind::Value,
             cl::CL_KERNEL_ARG_ADDRESS_CONSTANT => ArgKind::Constant,
-            _ if has_access && !type_name.contains('*') => ArgKind::Object,
+            _ if has_access && !type_name.contains('*') => ArgKind::Image,
             _ => ArgKind::Global,
         };
-        Some(Formal { name: string(&info(cl::CL_KERNEL_ARG_NAME)?), type_name, kind })
+        let may_be_written = access != Some(cl::CL_KERNEL_ARG_ACCESS_READ_ONLY.into());
+        Some(Formal {
+            name: string(&info(cl::CL_KERNEL_ARG_NAME)?),
+            type_name,
+            kind,
+            may_be_written,
+        })
     }
 
     /// The size that its `reqd_work_group_size` attribute states, if it has one.

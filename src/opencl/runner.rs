@@ -1,6 +1,8 @@
 //! The one piece of code that runs a plan. The tuner times it, and the loader ships it.
 
-use super::handle::{DeviceHandle, Event, Function, Memory, Program, Raw, wait_list};
+use super::handle::{
+    Context, DeviceHandle, Event, Function, Memory, Program, Raw, SamplerHandle, wait_list,
+};
 use super::signature::{BindError, Checker, Mismatch};
 use super::status::{Call, Called, Status};
 use crate::spec::builtin::BuiltIn;
@@ -9,6 +11,7 @@ use crate::spec::plan::{Arg, Launch, Plan, Step};
 use crate::spec::scalar::Scalar;
 use opencl3::command_queue as cl;
 use opencl3::error_codes::{CL_INVALID_ARG_SIZE, CL_INVALID_WORK_GROUP_SIZE};
+use std::borrow::Borrow;
 use std::ptr::null;
 
 /// A plan whose kernels are made and whose arguments stay set between runs.
@@ -16,6 +19,9 @@ pub(crate) struct Runner {
     plan: Plan,
     functions: Vec<Function>,
     buffers: Vec<Option<Memory>>,
+    /// The present bytes of each vector and struct that is passed by value, in the order of their use.
+    composites: Vec<Vec<u8>>,
+    _samplers: Vec<SamplerHandle>,
     handle: DeviceHandle,
     /// The arguments that can be passed, and may be mistakes.
     #[cfg_attr(not(feature = "tuner"), expect(dead_code, reason = "only the tuner warns"))]
@@ -23,25 +29,38 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
+    /// `programs` are those of the plan.
     pub fn new(
-        program: &Program,
+        programs: &[impl Borrow<Program>],
         plan: Plan,
+        context: &Context,
         handle: DeviceHandle,
         device: &Device,
     ) -> Result<Runner, BindError> {
-        let mut functions = Vec::new();
+        let (mut functions, mut composites, mut samplers) = (Vec::new(), Vec::new(), Vec::new());
         let mut checker = Checker { plan: &plan, handle, device, doubts: Vec::new() };
         for launch in plan.launches() {
-            let mut function = checker.function(program, launch)?;
+            let mut function = checker.function(programs[launch.program].borrow(), launch)?;
             for (index, arg) in launch.args().iter().enumerate() {
+                let mut set_value = |bytes: &[u8]| {
+                    // SAFETY: the signature was checked, here or when the plan was tuned.
+                    unsafe { function.set_scalar(index, bytes) }
+                        .map_err(|status| refused_scalar(status, &function, launch, index))
+                };
                 match arg {
                     Arg::Buffer(_) => {}
-                    Arg::Scalar { value, .. } => {
-                        // SAFETY: the signature was checked, here or when the plan was tuned.
-                        unsafe { function.set_scalar(index, value.as_bytes()) }
-                            .map_err(|status| refused_scalar(status, &function, launch, index))?
+                    Arg::Scalar { value, .. } => set_value(value.as_bytes())?,
+                    Arg::Composite(whole) => {
+                        set_value(whole.as_bytes())?;
+                        composites.push(whole.as_bytes().to_vec());
                     }
                     Arg::Local(bytes) => function.set_local(index, *bytes)?,
+                    Arg::Sampler(settings) => {
+                        let sampler = SamplerHandle::new(context, *settings)?;
+                        function.set_sampler(index, &sampler)?;
+                        samplers.push(sampler);
+                    }
+                    Arg::Null => function.set_null(index)?,
                 }
             }
             // PoCL aborts the process on a launch that needs too much.
@@ -55,7 +74,7 @@ impl Runner {
             functions.push(function);
         }
         let (buffers, doubts) = (plan.buffers().iter().map(|_| None).collect(), checker.doubts);
-        Ok(Runner { plan, functions, buffers, handle, doubts })
+        Ok(Runner { plan, functions, buffers, composites, _samplers: samplers, handle, doubts })
     }
 
     pub fn plan(&self) -> &Plan {
@@ -84,7 +103,7 @@ impl Runner {
     }
 
     pub fn set_buffer(&mut self, buffer: usize, memory: Memory) -> Called<()> {
-        self.each_arg(|function, index, arg| match arg {
+        each_arg(&self.plan, &mut self.functions, |function, index, arg| match arg {
             Arg::Buffer(used) if *used == buffer => function.set_buffer(index, &memory),
             _ => Ok(()),
         })?;
@@ -94,26 +113,22 @@ impl Runner {
 
     /// `value` must have the type that the spec gives this scalar.
     pub fn set_scalar(&mut self, scalar: &str, value: Scalar) -> Called<()> {
-        self.each_arg(|function, index, arg| match arg {
-            // SAFETY: `new` has set a scalar at this place.
-            Arg::Scalar { name: Some(name), .. } if **name == *scalar => unsafe {
-                function.set_scalar(index, value.as_bytes())
-            },
-            _ => Ok(()),
-        })
-    }
-
-    fn each_arg(
-        &mut self,
-        mut visit: impl FnMut(&mut Function, usize, &Arg) -> Called<()>,
-    ) -> Called<()> {
-        let mut launches = self.plan.launches().zip(&mut self.functions);
-        launches.try_for_each(|(launch, function)| {
-            launch
-                .args()
-                .iter()
-                .enumerate()
-                .try_for_each(|(index, arg)| visit(function, index, arg))
+        let mut composites = self.composites.iter_mut();
+        each_arg(&self.plan, &mut self.functions, |function, index, arg| {
+            let bytes = match arg {
+                Arg::Scalar { name: Some(name), .. } if **name == *scalar => value.as_bytes(),
+                Arg::Composite(whole) => {
+                    let number = whole.numbers.iter().find(|it| it.name.as_deref() == Some(scalar));
+                    let Some((bytes, number)) = composites.next().zip(number) else {
+                        return Ok(());
+                    };
+                    value.write_to(&mut bytes[number.offset..]);
+                    bytes
+                }
+                _ => return Ok(()),
+            };
+            // SAFETY: `new` has set a value of this size at this place.
+            unsafe { function.set_scalar(index, bytes) }
         })
     }
 
@@ -150,7 +165,7 @@ impl Runner {
                             queue,
                             function.map(Function::raw).unwrap_or_default(),
                             global.len() as u32,
-                            null(),
+                            launch.offset().map_or(null(), <[usize]>::as_ptr),
                             global.as_ptr(),
                             local,
                             count,
@@ -193,6 +208,16 @@ impl Runner {
     }
 }
 
+fn each_arg(
+    plan: &Plan,
+    functions: &mut [Function],
+    mut visit: impl FnMut(&mut Function, usize, &Arg) -> Called<()>,
+) -> Called<()> {
+    plan.launches().zip(functions).try_for_each(|(launch, function)| {
+        launch.args().iter().enumerate().try_for_each(|(index, arg)| visit(function, index, arg))
+    })
+}
+
 /// A driver gives one code for a group that is too large and for one that the kernel forbids.
 fn group_clash(function: &Function, launch: &Launch, handle: DeviceHandle) -> Option<String> {
     let required = function.required_group(handle)?;
@@ -214,7 +239,7 @@ fn refused_scalar(status: Status, function: &Function, launch: &Launch, index: u
         return status.into();
     };
     let message = format!(
-        "`{}` takes `{} {}`, but the launch gives a scalar of another size",
+        "`{}` takes `{} {}`, but the launch gives a value of another size",
         launch.kernel(),
         formal.type_name,
         formal.name

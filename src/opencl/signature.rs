@@ -8,7 +8,8 @@ use super::program::{ArgKind, Formal};
 use super::status::Status;
 use crate::spec::device::Device;
 use crate::spec::element::ElementType;
-use crate::spec::plan::{Arg, Buffer, Launch, Plan};
+use crate::spec::number_type::NumberType;
+use crate::spec::plan::{Arg, Buffer, Composite, Form, Launch, Plan, Role};
 use crate::text::suggest;
 use opencl3::device::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE;
 
@@ -74,17 +75,30 @@ impl Checker<'_> {
     }
 
     fn fit(&self, formal: &Formal, arg: &Arg) -> Fit {
+        let buffer = |index: &usize| &self.plan.buffers()[*index];
         match (formal.kind, arg) {
-            (ArgKind::Global | ArgKind::Constant, Arg::Buffer(index)) => {
-                buffer_fit(&formal.type_name, self.plan.buffers()[*index].element())
-            }
+            (ArgKind::Global | ArgKind::Constant, Arg::Buffer(index)) => match buffer(index).form {
+                Form::Image(_) => Fit::Impossible(None),
+                _ => buffer_fit(&formal.type_name, buffer(index).element()),
+            },
+            (ArgKind::Image, Arg::Buffer(index)) => image_fit(formal, buffer(index)),
             (ArgKind::Value, Arg::Scalar { value, .. }) => {
                 scalar_fit(&formal.type_name, value.element())
             }
-            (ArgKind::Local, Arg::Local(_)) => Fit::Good,
-            (ArgKind::Object, _) => {
-                Fit::Impossible(Some("a spec can pass only buffers, scalars and local memory"))
+            (ArgKind::Value, Arg::Composite(whole)) => composite_fit(&formal.type_name, whole),
+            (ArgKind::Global | ArgKind::Constant, Arg::Null)
+            | (ArgKind::Local, Arg::Local(_))
+            | (ArgKind::Sampler, Arg::Sampler(_)) => Fit::Good,
+            // A typedef hides a sampler.
+            (ArgKind::Value, Arg::Sampler(_)) if number_type(&formal.type_name).is_none() => {
+                Fit::Good
             }
+            (ArgKind::Sampler, _) => {
+                Fit::Impossible(Some("put a sampler into [args], as { type = \"sampler\" }"))
+            }
+            (ArgKind::Unsupported, _) => Fit::Impossible(Some(
+                "cltune cannot tune a kernel that uses pipes or enqueues others",
+            )),
             _ => Fit::Impossible(None),
         }
     }
@@ -97,15 +111,28 @@ impl Checker<'_> {
                 "a vector"
             }
             ArgKind::Value => "a scalar",
-            ArgKind::Object => "an image or another object",
+            ArgKind::Image => "an image",
+            ArgKind::Sampler => "a sampler",
+            ArgKind::Unsupported => "a pipe or a queue",
         };
         let given = match arg {
             Arg::Buffer(index) => {
                 let buffer = &self.plan.buffers()[*index];
-                format!("`{}`, a buffer of {}", buffer.name(), buffer.element())
+                match &buffer.form {
+                    Form::Image(image) => format!("`{}`, {image}", buffer.name()),
+                    Form::Records(_) if buffer.element() == ElementType::U8 => {
+                        format!("`{}`, a buffer of structs", buffer.name())
+                    }
+                    _ => format!("`{}`, a buffer of {}", buffer.name(), buffer.element()),
+                }
             }
             Arg::Local(_) => "local memory".into(),
             Arg::Scalar { value, .. } => format!("a scalar of type {}", value.element()),
+            Arg::Composite(whole) => {
+                format!("a vector or a struct of {} bytes", whole.as_bytes().len())
+            }
+            Arg::Sampler(_) => "a sampler".into(),
+            Arg::Null => "a null pointer".into(),
         };
         let (kernel, Formal { type_name, name, .. }) = (launch.kernel(), formal);
         format!("`{kernel}` takes {takes} as `{type_name} {name}`, but the launch gives {given}")
@@ -182,9 +209,39 @@ fn scalar_fit(type_name: &str, given: ElementType) -> Fit {
         Some((taken, lanes @ 2..)) if taken.size() * lanes.next_power_of_two() == given.size() => {
             Fit::Doubtful("the scalar's bytes are split among the vector's lanes")
         }
-        Some((_, 2..)) => Fit::Impossible(Some(
-            "a spec cannot pass a vector by value; let the kernel take its lanes as scalars",
-        )),
+        Some((_, 2..)) => {
+            Fit::Impossible(Some("give a vector as in { type = \"f32x4\", value = [1, 2, 3, 4] }"))
+        }
+        _ => Fit::Good,
+    }
+}
+
+fn composite_fit(type_name: &str, given: &Composite) -> Fit {
+    let Some((taken, lanes)) = number_type(type_name) else { return Fit::Good };
+    let is_same_size = taken.size() * lanes.next_power_of_two() == given.as_bytes().len();
+    match is_same_size && given.numbers.iter().all(|it| is_alike(taken, it.value.element())) {
+        true => Fit::Good,
+        false => Fit::Impossible(Some("its type or its number of lanes is not the kernel's")),
+    }
+}
+
+fn image_fit(formal: &Formal, given: &Buffer) -> Fit {
+    let Some(image) = given.image() else {
+        return Fit::Impossible(Some(
+            "give it `image = \"2d\"` and a `shape` in place of its `len`",
+        ));
+    };
+    // A typedef hides the kind.
+    let kind = formal.type_name.strip_prefix("image").and_then(|rest| rest.strip_suffix("_t"));
+    let is_other_kind = kind.is_some_and(|kind| {
+        kind.starts_with(['1', '2', '3'])
+            && kind.trim_end_matches("_depth") != image.format.kind_name()
+    });
+    match given.role() {
+        _ if is_other_kind => Fit::Impossible(Some("correct its `image`")),
+        Role::In if formal.may_be_written => {
+            Fit::Impossible(Some("the kernel may write it, so its role cannot be \"in\""))
+        }
         _ => Fit::Good,
     }
 }
@@ -196,8 +253,6 @@ fn is_alike(a: ElementType, b: ElementType) -> bool {
 
 /// The element and the lanes of a scalar or vector type. `None` for a struct, and for most typedefs.
 fn number_type(name: &str) -> Option<(ElementType, usize)> {
-    let (base, lanes) = name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
-    let element = ElementType::parse(base).filter(|element| element.c_name() == base);
-    let lanes = lanes.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes));
-    element.zip(lanes).or_else(|| Some((ElementType::parse(name)?, 1)))
+    let number = NumberType::from_c(name).or_else(|| ElementType::parse(name).map(Into::into))?;
+    Some((number.element, number.lanes.into()))
 }

@@ -222,7 +222,9 @@ impl Choice {
 
     /// Why this config was chosen, in words for a log.
     pub fn reason(&self) -> String {
-        let own = self.own_reason();
+        let mut own = self.own_reason();
+        let unchecked = self.winner().and_then(|_| self.plan.spec.unchecked_warning());
+        own.extend(unchecked.map(|warning| format!("; {warning}")));
         match self.replacement.as_ref().map(|replacement| &replacement.objection) {
             None => own,
             Some(None) => format!("{own}; a rewritten kernel is faster"),

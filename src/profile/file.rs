@@ -14,7 +14,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) const FORMAT: &str = "cltune-profile";
-/// The latest marks a profile with rewritten winners.
+/// The latest marks a profile with rewritten winners, or with parameters in its build options.
 pub(super) const VERSION: u64 = 3;
 const LARGEST_PROFILE: u64 = 256 << 20;
 

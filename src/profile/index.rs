@@ -6,7 +6,7 @@ use super::coverage::SIZE_RATIO;
 use super::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::device::Device;
-use crate::spec::element::ElementType;
+use crate::spec::number_type::NumberType;
 use crate::spec::plan::Plan;
 use crate::spec::problem::Problem;
 use std::collections::BTreeMap;
@@ -19,7 +19,7 @@ pub(crate) struct Index(Vec<Group>);
 struct Group {
     /// An index into the profile's devices.
     device: usize,
-    types: Vec<ElementType>,
+    types: Vec<NumberType>,
     cold_cache: bool,
     /// Sorted by sizes, which are in the spec's order.
     winners: Vec<(Vec<u64>, Entry)>,
@@ -177,7 +177,7 @@ fn sizes(spec: &Spec, problem: &Problem) -> Vec<u64> {
     spec.sizes.iter().map(|size| size.value_in(problem)).collect()
 }
 
-fn types(spec: &Spec, problem: &Problem) -> impl Iterator<Item = ElementType> {
+fn types(spec: &Spec, problem: &Problem) -> impl Iterator<Item = NumberType> {
     spec.types.iter().map(|choice| choice.value_in(problem).0)
 }
 

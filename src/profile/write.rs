@@ -17,7 +17,7 @@ impl Profile {
         let has_warnings = !wrong_baselines.is_empty()
             || self.own.winners.iter().any(|winner| !winner.coverage.wrong_with.is_empty());
         let version = match has_warnings {
-            _ if !rewritten_winners.is_empty() => VERSION,
+            _ if !rewritten_winners.is_empty() || !spec.in_options.is_empty() => VERSION,
             true => VERSION_WITH_WARNINGS,
             false => 1,
         };

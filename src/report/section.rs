@@ -38,6 +38,7 @@ pub(super) fn write(subject: &Subject, kernel: &Markup) -> Markup {
                 Some(winner) => { (figures::of(&winner.evidence, subject.work(&winner.config))) }
                 None => { p { (no_winner(subject)) } }
             }
+            @if let Some(warning) = subject.spec.unchecked_warning() { p.hint { (words::prose(&warning)) } }
             dl.configs {
                 @for (marker, config) in subject.marked().rev() {
                     dt class=(marker.name()) { (marker.name()) }

@@ -49,7 +49,10 @@ fn row(subject: &Subject, full_bar: f64) -> Markup {
         tr {
             th { (name) @if subject.trials.is_empty() { small { "imported, with no trials" } } }
             (figures(&winner.evidence, full_bar))
-            td.long { code { (subject.describe(&winner.config)) } }
+            td.long {
+                code { (subject.describe(&winner.config)) }
+                @if let Some(warning) = subject.spec.unchecked_warning() { small { (words::prose(&warning)) } }
+            }
         }
         @if let Some(rewritten) = subject.rewritten() {
             tr {

@@ -59,9 +59,8 @@ impl ElementType {
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let find = |text: &str| {
             let spelt = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(text));
-            // In OpenCL C these are vectors, so NumPy's meaning would be a silent guess.
-            let ambiguous = spelt(&["int8", "int16", "uint8", "uint16", "float16"]);
-            TYPES.iter().find(|entry| !ambiguous && spelt(&entry.1)).map(|entry| entry.0)
+            let is_clear = !ElementType::is_ambiguous(text);
+            TYPES.iter().find(|entry| is_clear && spelt(&entry.1)).map(|entry| entry.0)
         };
         TYPES.iter().find(|entry| entry.1[0] == text).map(|entry| entry.0).or_else(|| {
             let text = text.trim().to_ascii_lowercase().replace("unsigned ", "u");
@@ -70,6 +69,11 @@ impl ElementType {
                 None => find(text.trim_start_matches("cl_")),
             }
         })
+    }
+
+    /// These are scalars in NumPy and vectors in OpenCL C, so either meaning would be a silent guess.
+    pub(crate) fn is_ambiguous(text: &str) -> bool {
+        ["int8", "int16", "uint8", "uint16", "float16"].contains(&text)
     }
 
     pub(crate) fn names() -> impl Iterator<Item = &'static str> {

@@ -109,6 +109,6 @@ impl Device {
 
 impl Launch {
     pub(crate) fn work_items(&self) -> u64 {
-        super::plan::product(self.global())
+        super::plan::launch::product(self.global())
     }
 }

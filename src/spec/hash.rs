@@ -6,7 +6,7 @@
 
 use super::digest::Digest;
 use super::macros::Origin;
-use super::{Action, ArgSpec, Formula, Init, LaunchSpec, Spec, TypeRef};
+use super::{Action, ArgSpec, BufferSpec, Formula, Init, LaunchSpec, Spec};
 
 pub(super) fn of(spec: &Spec) -> String {
     let names = &spec.names;
@@ -27,32 +27,18 @@ pub(super) fn of(spec: &Spec) -> String {
         facts.push(fact([
             "scalar",
             &scalar.name,
-            element(spec, scalar.element),
+            &spec.type_name(scalar.element),
             &scalar.value.text,
         ]));
     }
-    for buffer in &spec.buffers {
-        let tolerance =
-            |bound: Option<f64>| bound.map(|bound| bound.to_bits().to_string()).unwrap_or_default();
-        let mut entry = fact([
-            "buffer",
-            &buffer.name,
-            element(spec, buffer.element),
-            &buffer.len.text,
-            buffer.role.name(),
-        ]);
-        entry.extend([tolerance(buffer.rtol), tolerance(buffer.atol)]);
-        entry.extend(match &buffer.expect {
-            None => fact([""]),
-            Some(Init::File(file)) if !file.is_raw => fact([&spec.bundle.data[&file.path]]),
-            Some(other) => content(spec, other),
+    facts.extend(spec.buffers.iter().flat_map(|entry| buffer(spec, entry)));
+    for entry in &spec.structs {
+        let members = entry.members.iter().map(|member| {
+            let ty = member.ty.map_or("pad".into(), |ty| spec.type_name(ty));
+            let offset = member.offset.map(|at| at.to_string()).unwrap_or_default();
+            format!("{} {ty} {} {offset}", member.name, member.count)
         });
-        entry.extend(content(spec, &buffer.init));
-        facts.push(entry);
-        for (key, is_on) in [("allow_nan", buffer.allow_nan), ("any_order", buffer.any_order)] {
-            facts.extend(is_on.then(|| fact([key, &buffer.name])));
-        }
-        facts.extend(buffer.total.map(|total| fact(["total", &buffer.name, total.name()])));
+        facts.push(fact(["struct", &entry.name]).into_iter().chain(members).collect());
     }
     // The order of a table's keys decides nothing. That of the launches does.
     facts.sort();
@@ -74,6 +60,39 @@ fn fact<const N: usize>(fields: [&str; N]) -> Vec<String> {
     fields.map(String::from).into()
 }
 
+fn texts<'a>(formulas: impl IntoIterator<Item = &'a Formula>) -> String {
+    Vec::from_iter(formulas.into_iter().map(|formula| &*formula.text)).join("\n;")
+}
+
+fn buffer(spec: &Spec, buffer: &BufferSpec) -> Vec<Vec<String>> {
+    let (name, check) = (&*buffer.name, &buffer.check);
+    let tolerance =
+        |bound: Option<f64>| bound.map(|bound| bound.to_bits().to_string()).unwrap_or_default();
+    let (ty, shape) = (spec.type_name(buffer.element), texts(&buffer.shape));
+    let mut entry = fact(["buffer", name, &ty, &shape, buffer.role.name()]);
+    entry.extend([tolerance(check.rtol), tolerance(check.atol)]);
+    entry.extend(match &buffer.expect {
+        None => fact([""]),
+        Some(Init::File(file)) if !file.is_raw && file.key.is_none() => {
+            fact([&spec.bundle.data[&file.path]])
+        }
+        Some(other) => content(spec, other),
+    });
+    entry.extend(content(spec, &buffer.init));
+    let mut facts = vec![entry];
+    let switches = [
+        ("allow_nan", check.allow_nan),
+        ("any_order", check.any_order),
+        ("unchecked", !check.is_on),
+    ];
+    facts.extend(switches.into_iter().filter(|it| it.1).map(|(key, _)| fact([key, name])));
+    facts.extend(check.total.map(|total| fact(["total", name, total.name()])));
+    facts.extend(check.columns.iter().map(|columns| fact(["columns", name, &columns.text])));
+    facts.extend(check.norm.map(|norm| fact(["norm", name, norm.name()])));
+    facts.extend(buffer.image.map(|it| fact(["image", name, it.kind_name(), &it.pixel_name()])));
+    facts
+}
+
 fn content(spec: &Spec, init: &Init) -> Vec<String> {
     match init {
         Init::Random => fact(["random"]),
@@ -82,40 +101,62 @@ fn content(spec: &Spec, init: &Init) -> Vec<String> {
         Init::Uniform(bounds, Some(seed)) => {
             fact(["seeded", &bounds[0].text, &bounds[1].text, &seed.to_string()])
         }
+        Init::Normal(shape, seed) => {
+            fact(["normal", &texts(&**shape), &seed.map(|it| it.to_string()).unwrap_or_default()])
+        }
         Init::Expr(formula) => fact(["expr", &formula.text]),
         Init::File(file) => {
-            fact([if file.is_raw { "raw" } else { "file" }, &spec.bundle.data[&file.path]])
+            let kind = if file.is_raw { "raw" } else { "file" };
+            fact([kind, &spec.bundle.data[&file.path]])
+                .into_iter()
+                .chain(file.key.clone())
+                .collect()
         }
-    }
-}
-
-fn element(spec: &Spec, element: TypeRef) -> &str {
-    match element {
-        TypeRef::Fixed(element) => element.name(),
-        TypeRef::Chosen(index) => &spec.types[index].name,
+        Init::Fields(each) => {
+            let each = each.iter().flat_map(|init| content(spec, init));
+            fact(["fields"]).into_iter().chain(each).collect()
+        }
     }
 }
 
 fn launch(spec: &Spec, section: &str, launch: &LaunchSpec) -> Vec<String> {
-    let optional = |formula: &Option<Formula>| {
-        formula.as_ref().map(|formula| formula.text.clone()).unwrap_or_default()
-    };
-    let mut fields = vec![section.into(), optional(&launch.when), optional(&launch.repeat)];
+    let mut fields = vec![section.into(), texts(&launch.when), texts(&launch.repeat)];
     match &launch.action {
         Action::Fill { buffer, value } => {
             fields.extend(fact(["fill", &spec.buffers[*buffer].name, &value.text]))
         }
-        Action::Kernel { name, global, local, args } => {
-            fields.extend(fact(["kernel", name]));
-            fields.extend(global.iter().flat_map(|extent| fact(["global", &extent.text])));
-            fields.extend(local.iter().flat_map(|extent| fact(["local", &extent.text])));
-            fields.extend(args.iter().flat_map(|(arg, _)| match arg {
-                ArgSpec::Buffer(index) => fact(["arg", &spec.buffers[*index].name]),
-                ArgSpec::Scalar(index) => fact(["arg", &spec.scalars[*index].name]),
-                ArgSpec::Computed(kind, value) => fact([element(spec, *kind), &value.text]),
-                ArgSpec::Local(bytes) => fact(["bytes", &bytes.text]),
-            }));
+        Action::Kernel(own) => {
+            fields.extend(fact(["kernel", &own.name]));
+            for (key, extents) in
+                [("global", &own.global), ("local", &own.local), ("offset", &own.offset)]
+            {
+                fields.extend(extents.iter().flat_map(|extent| fact([key, &extent.text])));
+            }
+            fields.extend(own.args.iter().flat_map(|(passed, _)| arg(spec, passed)));
+            let mut defines = Vec::from_iter(
+                own.defines.iter().map(|(name, it)| fact(["define", name, &it.text])),
+            );
+            defines.sort();
+            fields.extend(defines.concat());
+            fields.extend(own.source.iter().flat_map(|it| fact(["source", &it.to_string()])));
         }
     }
     fields
+}
+
+fn arg(spec: &Spec, passed: &ArgSpec) -> Vec<String> {
+    match passed {
+        ArgSpec::Buffer(index) => fact(["arg", &spec.buffers[*index].name]),
+        ArgSpec::Scalar(index) => fact(["arg", &spec.scalars[*index].name]),
+        ArgSpec::Computed(kind, value) => fact([&spec.type_name(*kind), &value.text]),
+        ArgSpec::Composite(whole) => {
+            let parts = whole.fields.iter().flatten().flat_map(|part| arg(spec, part));
+            fact(["composite", &spec.type_name(whole.ty)]).into_iter().chain(parts).collect()
+        }
+        ArgSpec::Local(bytes) => fact(["bytes", &bytes.text]),
+        ArgSpec::Sampler(it) => {
+            fact(["sampler", &format!("{} {} {}", it.normalized, it.addressing, it.filter)])
+        }
+        ArgSpec::Null => fact(["null", ""]),
+    }
 }

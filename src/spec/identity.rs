@@ -12,7 +12,7 @@ impl Spec {
     /// one of the tuned kernels, since it is built with the baseline's macros.
     pub fn answer_depends_on_baseline(&self) -> bool {
         let kernel = |launch: &LaunchSpec| match &launch.action {
-            Action::Kernel { name, .. } => Some(name.clone()),
+            Action::Kernel(launch) => Some(launch.name.clone()),
             Action::Fill { .. } => None,
         };
         let tuned: Vec<_> = self.launches.iter().filter_map(kernel).collect();

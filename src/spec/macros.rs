@@ -6,6 +6,9 @@
 use super::Formula;
 use super::expr::Value;
 
+/// It picks one of the sources of a spec that has several.
+pub(crate) const SOURCE_CHOICE: &str = "CLTUNE_SOURCE";
+
 #[derive(Debug)]
 pub(crate) struct Macro {
     pub name: String,

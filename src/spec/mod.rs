@@ -1,6 +1,7 @@
 //! A kernel's source, parameters, arguments and launches, validated.
 
 mod allowance;
+mod args;
 pub(crate) mod builtin;
 pub(crate) mod config;
 pub(crate) mod device;
@@ -13,8 +14,12 @@ mod formula;
 mod hash;
 #[cfg(feature = "sqlite")]
 mod identity;
+pub(crate) mod image;
+pub(crate) mod layout;
 pub(crate) mod macros;
 mod names;
+pub(crate) mod number_type;
+pub(crate) mod options;
 pub(crate) mod plan;
 pub(crate) mod problem;
 mod read;
@@ -24,7 +29,9 @@ pub(crate) mod source;
 #[cfg(test)]
 pub(crate) mod tests;
 
+pub(crate) use args::*;
 pub(crate) use formula::Formula;
+pub(crate) use layout::TypeRef;
 pub(crate) use names::Names;
 pub(crate) use read::origin::Bundle;
 #[cfg(feature = "tuner")]
@@ -35,8 +42,9 @@ use crate::text::diagnostic::Diagnostic;
 use crate::text::suggest;
 use element::ElementType;
 use expr::Value;
+use layout::{Layout, StructSpec};
 use macros::Macro;
-use plan::Role;
+use number_type::NumberType;
 use problem::Problem;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -54,17 +62,23 @@ pub(crate) struct Spec {
     pub folder: Option<PathBuf>,
     /// Of all that decides what runs, but not of the value lists.
     pub hash: String,
+    /// With `{NAME}` where a parameter's value goes.
     pub options: String,
+    /// The parameters that `options` names.
+    pub in_options: Vec<usize>,
     pub rewrite: Rewrite,
     pub names: Names,
     pub sizes: Vec<Size>,
     pub types: Vec<TypeChoice>,
+    pub structs: Vec<StructSpec>,
     pub parameters: Vec<Parameter>,
     /// Split at a top-level `and` or chain of comparisons, so that each part can prune on its own.
     pub constraints: Vec<Formula>,
     pub macros: Vec<Macro>,
     pub buffers: Vec<BufferSpec>,
     pub scalars: Vec<ScalarSpec>,
+    /// Each entry of `[args]`, as a launch passes it.
+    pub args: Vec<(Arc<str>, ArgSpec)>,
     pub launches: Vec<LaunchSpec>,
     pub reference: Vec<LaunchSpec>,
     pub bytes: Option<Formula>,
@@ -95,7 +109,7 @@ pub(crate) struct Size {
 pub(crate) struct TypeChoice {
     pub name: String,
     /// Never empty; the first is the default. Each comes with the value that expressions see.
-    pub allowed: Vec<(ElementType, Value)>,
+    pub allowed: Vec<(NumberType, Value)>,
 }
 
 #[derive(Debug)]
@@ -103,71 +117,6 @@ pub(crate) struct Parameter {
     pub name: String,
     pub values: Formula,
     pub baseline: Option<Value>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum TypeRef {
-    Fixed(ElementType),
-    /// An index into the spec's types.
-    Chosen(usize),
-}
-
-#[derive(Debug)]
-pub(crate) struct BufferSpec {
-    pub name: Arc<str>,
-    pub element: TypeRef,
-    pub len: Formula,
-    pub role: Role,
-    pub init: Init,
-    pub rtol: Option<f64>,
-    pub atol: Option<f64>,
-    pub expect: Option<Init>,
-    pub allow_nan: bool,
-    pub any_order: bool,
-    pub total: Option<Total>,
-}
-
-/// All that the user wants of an output, whichever of its elements hold the parts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Total {
-    Sum,
-    Min,
-    Max,
-}
-
-impl Total {
-    pub fn name(self) -> &'static str {
-        match self {
-            Total::Sum => "sum",
-            Total::Min => "min",
-            Total::Max => "max",
-        }
-    }
-}
-
-/// What a buffer holds at the start, or is expected to at the end.
-#[derive(Debug)]
-pub(crate) enum Init {
-    Random,
-    Zeros,
-    /// With a seed, the values do not depend on the buffer's name.
-    Uniform(Box<[Formula; 2]>, Option<i64>),
-    Expr(Box<Formula>),
-    File(DataFile),
-}
-
-#[derive(Debug)]
-pub(crate) struct DataFile {
-    pub path: String,
-    /// Bare little-endian elements, and not a `.npy` file.
-    pub is_raw: bool,
-}
-
-#[derive(Debug)]
-pub(crate) struct ScalarSpec {
-    pub name: Arc<str>,
-    pub element: TypeRef,
-    pub value: Formula,
 }
 
 #[derive(Debug)]
@@ -181,24 +130,22 @@ pub(crate) struct LaunchSpec {
 
 #[derive(Debug)]
 pub(crate) enum Action {
-    Kernel {
-        name: Arc<str>,
-        global: Vec<Formula>,
-        local: Vec<Formula>,
-        args: Vec<(ArgSpec, Range<usize>)>,
-    },
-    Fill {
-        buffer: usize,
-        value: Formula,
-    },
+    Kernel(KernelLaunch),
+    Fill { buffer: usize, value: Formula },
 }
 
 #[derive(Debug)]
-pub(crate) enum ArgSpec {
-    Buffer(usize),
-    Scalar(usize),
-    Computed(TypeRef, Formula),
-    Local(Formula),
+pub(crate) struct KernelLaunch {
+    pub name: Arc<str>,
+    pub global: Vec<Formula>,
+    /// Empty if it is left out, as is `offset`.
+    pub local: Vec<Formula>,
+    pub offset: Vec<Formula>,
+    pub args: Vec<(ArgSpec, Range<usize>)>,
+    /// The macros that only this launch's program has.
+    pub defines: Vec<(String, Formula)>,
+    /// Which of the spec's sources it is built from, if there are several.
+    pub source: Option<usize>,
 }
 
 impl Spec {
@@ -230,8 +177,8 @@ impl Spec {
                 return refuse(format!("`{kernel}` has no type `{name}`; {hint}"));
             };
             if !choice.allowed.iter().any(|(allowed, _)| allowed == element) {
-                let allowed: Vec<&str> =
-                    choice.allowed.iter().map(|(element, _)| element.name()).collect();
+                let allowed: Vec<String> =
+                    choice.allowed.iter().map(|(element, _)| element.to_string()).collect();
                 return refuse(format!(
                     "`{kernel}` allows {name} to be {}, not {element}",
                     allowed.join(" or ")
@@ -249,11 +196,43 @@ impl Spec {
             && !options().any(|option| option == "-cl-uniform-work-group-size")
     }
 
-    pub fn element(&self, element: TypeRef, problem: &Problem) -> ElementType {
-        match element {
-            TypeRef::Fixed(element) => element,
-            TypeRef::Chosen(index) => self.types[index].value_in(problem).0,
+    /// The type of its numbers. A struct counts as bytes.
+    pub fn element(&self, ty: TypeRef, problem: &Problem) -> ElementType {
+        self.number_type(ty, problem).map_or(ElementType::U8, |number| number.element)
+    }
+
+    /// `None` for a struct.
+    pub fn number_type(&self, ty: TypeRef, problem: &Problem) -> Option<NumberType> {
+        match ty {
+            TypeRef::Fixed(number) => Some(number),
+            TypeRef::Chosen(index) => Some(self.types[index].value_in(problem).0),
+            TypeRef::Struct(_) => None,
         }
+    }
+
+    pub fn layout(&self, ty: TypeRef, problem: &Problem) -> Layout {
+        Layout::of(ty, &self.structs, &|index| self.types[index].value_in(problem).0)
+    }
+
+    /// As the spec spells it.
+    pub fn type_name(&self, ty: TypeRef) -> String {
+        match ty {
+            TypeRef::Fixed(number) => number.to_string(),
+            TypeRef::Chosen(index) => self.types[index].name.clone(),
+            TypeRef::Struct(index) => self.structs[index].name.clone(),
+        }
+    }
+
+    /// The outputs that have `check = false`.
+    pub fn unchecked(&self) -> Vec<&str> {
+        self.buffers.iter().filter(|it| !it.check.is_on).map(|it| &*it.name).collect()
+    }
+
+    /// That some outputs were not compared, in words.
+    pub fn unchecked_warning(&self) -> Option<String> {
+        let names = self.unchecked();
+        let verb = if names.len() == 1 { "is" } else { "are" };
+        (!names.is_empty()).then(|| format!("`{}` {verb} not checked", names.join("`, `")))
     }
 }
 
@@ -264,7 +243,13 @@ impl Size {
 }
 
 impl TypeChoice {
-    pub fn value_in(&self, problem: &Problem) -> &(ElementType, Value) {
+    #[cfg(feature = "tuner")]
+    pub fn largest(&self) -> NumberType {
+        let all = self.allowed.iter().map(|(number, _)| *number);
+        all.max_by_key(|number| number.size()).unwrap_or(self.allowed[0].0)
+    }
+
+    pub fn value_in(&self, problem: &Problem) -> &(NumberType, Value) {
         let wanted = problem.types.get(&self.name);
         self.allowed.iter().find(|(element, _)| Some(element) == wanted).unwrap_or(&self.allowed[0])
     }

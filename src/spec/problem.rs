@@ -1,6 +1,7 @@
 //! Values for a spec's sizes and types.
 
 use super::element::ElementType;
+use super::number_type::NumberType;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -17,7 +18,7 @@ use std::fmt;
 pub struct Problem {
     #[serde(rename = "size")]
     pub(crate) sizes: BTreeMap<String, u64>,
-    pub(crate) types: BTreeMap<String, ElementType>,
+    pub(crate) types: BTreeMap<String, NumberType>,
     pub(crate) cold_cache: bool,
 }
 
@@ -36,8 +37,14 @@ impl Problem {
 
     /// Sets one of the spec's `[types]`.
     #[must_use]
-    pub fn element(mut self, name: &str, element: ElementType) -> Self {
-        self.types.insert(name.into(), element);
+    pub fn element(self, name: &str, element: ElementType) -> Self {
+        self.vector(name, element, 1)
+    }
+
+    /// Sets one of the spec's `[types]` to a vector of so many elements.
+    #[must_use]
+    pub fn vector(mut self, name: &str, element: ElementType, lanes: u8) -> Self {
+        self.types.insert(name.into(), NumberType { element, lanes });
         self
     }
 

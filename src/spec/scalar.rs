@@ -41,6 +41,11 @@ impl Scalar {
         Scalar { element, bytes }
     }
 
+    /// Puts it at the start of `bytes`.
+    pub(crate) fn write_to(self, bytes: &mut [u8]) {
+        bytes[..self.element.size()].copy_from_slice(self.as_bytes());
+    }
+
     pub(crate) fn bits(&self) -> u64 {
         let mut bytes = self.bytes;
         if cfg!(target_endian = "big") {
@@ -58,6 +63,16 @@ impl Scalar {
             ElementType::F64 => f64::from_bits(bits),
             signed if signed.is_signed_integer() => ((bits << unused) as i64 >> unused) as f64,
             _ => bits as f64,
+        }
+    }
+
+    /// `None` for a float.
+    #[cfg(feature = "tuner")]
+    pub(crate) fn to_integer(self) -> Option<i128> {
+        let (bits, unused) = (self.bits(), 64 - 8 * self.element.size());
+        match self.element.is_signed_integer() {
+            true => Some(((bits << unused) as i64 >> unused).into()),
+            false => (!self.element.is_float()).then_some(bits.into()),
         }
     }
 

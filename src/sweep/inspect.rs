@@ -5,8 +5,10 @@ use crate::search::domain::Domain;
 use crate::search::space::Space;
 use crate::spec::Init;
 use crate::spec::config::Config;
+use crate::spec::plan::Plan;
+use crate::spec::scope::Scope;
 use crate::trial::Rng;
-use crate::worker::verify::npy;
+use crate::worker::verify::{Part, data_file};
 use rand::SeedableRng;
 
 /// How many configs are planned, to find faults and a config for each launch.
@@ -25,22 +27,7 @@ pub(crate) fn inspect(space: &mut Space<'_>) -> Result<Inspection> {
     let spec = scope.spec;
     let baseline = scope.baseline().map_err(|fault| spec.show(&fault))?;
     let reference = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
-    for (buffer, buffer_spec) in reference.buffers().iter().zip(&spec.buffers) {
-        for content in buffer_spec.expect.iter().chain([&buffer_spec.init]) {
-            match content {
-                Init::File(file) => drop(npy::read(spec, file, buffer)?),
-                Init::Expr(formula) => {
-                    for index in [0, buffer.elements() - 1] {
-                        scope.set_counter(spec.names.index_slot(), index as u64);
-                        scope
-                            .scalar(buffer_spec.element, formula)
-                            .map_err(|fault| spec.show(&fault))?;
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
+    let notes = inspect_data(&mut scope, &reference)?;
 
     let mut warnings = spec.warnings.clone();
     let broken = scope.broken_size_constraint();
@@ -83,6 +70,28 @@ pub(crate) fn inspect(space: &mut Space<'_>) -> Result<Inspection> {
         }
     }
     let warnings =
-        warnings.iter().chain(&first_fault).map(|warning| spec.show(warning).to_string()).collect();
-    Ok(Inspection { baseline, exemplars, warnings })
+        warnings.iter().chain(&first_fault).map(|warning| spec.show(warning).to_string());
+    Ok(Inspection { baseline, exemplars, warnings: warnings.chain(notes).collect() })
+}
+
+/// Gives the notes on what was converted.
+fn inspect_data(scope: &mut Scope<'_>, reference: &Plan) -> Result<Vec<String>> {
+    let (spec, mut notes) = (scope.spec, Vec::new());
+    for (buffer, own) in reference.buffers().iter().zip(&spec.buffers) {
+        for part in Part::all(spec, scope.problem, own, buffer) {
+            for content in own.expect.iter().chain([&own.init]) {
+                match part.content(content) {
+                    Init::File(file) => notes.extend(data_file::read(spec, file, &part)?.notes),
+                    Init::Expr(formula) => {
+                        for index in [0, part.numbers.elements() - 1] {
+                            scope.set_counter(spec.names.index_slot(), index as u64);
+                            scope.scalar(part.ty, formula).map_err(|fault| spec.show(&fault))?;
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+    Ok(notes)
 }

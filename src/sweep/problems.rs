@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::spec::Spec;
-use crate::spec::element::ElementType;
+use crate::spec::number_type::NumberType;
 use crate::spec::problem::Problem;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub(crate) struct ProblemSet {
     pub sizes: Vec<BTreeMap<String, u64>>,
     /// A name that comes several times takes each of its values.
-    pub types: Vec<(String, ElementType)>,
+    pub types: Vec<(String, NumberType)>,
     pub cold_cache: bool,
 }
 
@@ -72,7 +72,7 @@ impl ProblemSet {
         if problems.is_empty() {
             problems.push(blank);
         }
-        let mut choices: BTreeMap<&str, Vec<ElementType>> = BTreeMap::new();
+        let mut choices: BTreeMap<&str, Vec<NumberType>> = BTreeMap::new();
         self.types
             .iter()
             .for_each(|(name, element)| choices.entry(name).or_default().push(*element));
@@ -80,7 +80,9 @@ impl ProblemSet {
             problems
                 .iter()
                 .flat_map(|problem| {
-                    elements.iter().map(|element| problem.clone().element(name, *element))
+                    elements
+                        .iter()
+                        .map(|element| problem.clone().vector(name, element.element, element.lanes))
                 })
                 .collect()
         })

@@ -77,11 +77,13 @@ impl Reference {
                 format!("{reference} failed ({}): {}", failure.kind.name(), failure.detail)
             }
             Reference::NotANumber { buffer, index } => {
-                let is_allowed = spec.buffers.iter().any(|it| *it.name == **buffer && it.allow_nan);
+                let owner = buffer.split('.').next().unwrap_or(buffer);
+                let is_allowed =
+                    spec.buffers.iter().any(|it| *it.name == *owner && it.check.allow_nan);
                 let remedy = match is_allowed {
                     true => "check".into(),
                     false => format!(
-                        "if that is meant, give `{buffer}` `allow_nan = true`; if not, check its inputs' `init`, and"
+                        "if that is meant, give `{owner}` `allow_nan = true`; if not, check its inputs' `init`, and"
                     ),
                 };
                 format!(

@@ -8,7 +8,7 @@ use crate::spec::{Action, Spec};
 /// What the sweep of the user's own source can change: "the local size", or "its own parameters".
 pub(crate) fn own_choices(spec: &Spec) -> &'static str {
     let launches = spec.launches.iter().filter_map(|launch| match &launch.action {
-        Action::Kernel { local, .. } => Some(local),
+        Action::Kernel(own) => Some(&own.local),
         Action::Fill { .. } => None,
     });
     let in_local: Vec<usize> = launches.flatten().flat_map(|it| &it.parameters).copied().collect();

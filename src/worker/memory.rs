@@ -3,7 +3,7 @@
 use super::verify::GUARD_BYTES;
 use crate::error::{ErrorKind, Result};
 use crate::spec::device::Device;
-use crate::spec::plan::{Plan, Role};
+use crate::spec::plan::{Form, Plan, Role};
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::spec::{Init, Spec};
@@ -24,11 +24,13 @@ pub(crate) fn shortage(scope: &mut Scope<'_>, device: &Device) -> Option<String>
             ));
         }
         // Seeded and constant inputs are made again when needed. Others are copied, as is the right answer.
-        let is_copied = match &spec.init {
+        // An image and the fields of a struct are made and compared in a copy too.
+        let is_copied = spec.init.each().iter().any(|init| match init {
             Init::Expr(formula) => !formula.expr.slots().is_empty(),
             other => matches!(other, Init::File(_)),
-        };
-        let copies = u128::from(buffer.role().is_output()) + u128::from(is_copied);
+        });
+        let copies = [buffer.role().is_output(), is_copied, buffer.form != Form::Plain];
+        let copies: u128 = copies.map(u128::from).iter().sum();
         total += guarded + copies * buffer.bytes() as u128;
     }
     let limit = device.global_mem_size;

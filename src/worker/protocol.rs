@@ -101,7 +101,10 @@ pub(crate) enum Request {
         bytes: u64,
     },
     /// Replies with what each of the compiler's macros expands to, as a `Vec<Option<String>>`.
-    Macros(Vec<String>),
+    Macros {
+        options: String,
+        names: Vec<String>,
+    },
     /// Builds a program that is known to be good.
     Probe,
 }
@@ -116,7 +119,7 @@ pub(super) enum Message<T> {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Notice {
     Alive,
-    /// It is about to build the program with this prelude.
+    /// It is about to build the program with this `Plan::program_key`.
     Building(String),
     Built,
     Clock(Clock),

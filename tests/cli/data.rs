@@ -1,16 +1,6 @@
 //! The data that kernels are given, and how their results are compared.
 
-use crate::common::Sandbox;
-use crate::fixtures::{assert_trial, custom};
-
-/// Sweeps `k.toml`, in which V=0 is right and V=1 is wrong with this detail.
-#[track_caller]
-fn assert_second_is_wrong(sandbox: &Sandbox, detail: &[&str]) {
-    sandbox.sweep("k.toml");
-    let trials = sandbox.trials("k");
-    assert_trial(&trials, ("V", 0), "ok", &[]);
-    assert_trial(&trials, ("V", 1), "wrong", detail);
-}
+use crate::fixtures::{assert_second_is_wrong, assert_trial, custom};
 
 fn npy(descr: &str, elements: usize, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let header =

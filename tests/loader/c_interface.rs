@@ -54,6 +54,29 @@ fn the_c_and_cpp_examples_run_the_swept_winner() {
 }
 
 #[test]
+fn every_kind_of_argument_goes_through_the_header_and_through_the_library() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kinds.cl", include_str!("fixtures/kinds.cl"));
+    sandbox.write("kinds.toml", include_str!("fixtures/kinds.toml"));
+    sandbox.sweep("kinds.toml");
+    sandbox.run("export kinds -o kinds.json").exits(0);
+    sandbox.run("export kinds --format header -o kinds.h").exits(0);
+    compile(&sandbox, "cc", &["-std=c99"], "tests/loader/fixtures/kinds.c", &["-lcltune"]);
+    let ran = Ran::of(&mut program(&sandbox));
+    let lines: Vec<&str> = ran.exits(0).stdout.lines().collect();
+    assert_eq!([lines[0], lines[4]], ["100 143 145 131", "100 169 179 109"], "{lines:?}");
+    assert_has(lines[1], &["3 x 1", "2 x 1"]);
+    assert_has(lines[2], &["`picture`", "image"]);
+    assert_has(lines[3], &["`y`", "image"]);
+
+    let source = sandbox.run("export kinds --format source -o -");
+    assert_has(
+        &source.exits(0).stdout,
+        &["a 2d image of 3 x 1", "offset      {1}", "-DCLTUNE_PROGRAM=1"],
+    );
+}
+
+#[test]
 fn the_c_example_leaks_nothing_of_its_own() {
     let sandbox = Sandbox::new();
     compile(

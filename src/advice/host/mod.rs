@@ -3,6 +3,7 @@
 mod loops;
 
 use super::limit::Work;
+use crate::compiler::usage::used_buffers;
 use crate::error::{ErrorKind, Result};
 use crate::race::stats::median_run;
 use crate::spec::Spec;
@@ -121,7 +122,7 @@ fn floor(plan: &Plan, work: &Work) -> HostWork {
     const ROW_BYTES: u64 = 64;
     let touched = (work.bytes / Work::of_buffers(plan)).min(1.0);
     let rows = data_bytes(plan).div_ceil(ROW_BYTES) as usize;
-    let buffers = plan.buffers().iter().filter(|buffer| buffer.role() != Role::Scratch);
+    let buffers = used_buffers(plan).into_iter().filter(|buffer| buffer.role() != Role::Scratch);
     let row_bytes: Vec<(Role, f64)> = buffers
         .map(|buffer| (buffer.role(), buffer.bytes() as f64 * touched / rows as f64))
         .collect();

@@ -52,7 +52,9 @@ impl<'a> Shown<'a> {
     }
 
     pub fn json(&self) -> Value {
-        let fields = json!({ "kernel": self.spec.name, "rewritten": self.rewritten_json() });
+        let (kernel, unchecked) = (&self.spec.name, self.spec.unchecked());
+        let fields =
+            json!({ "kernel": kernel, "rewritten": self.rewritten_json(), "unchecked": unchecked });
         with_subject(self.device, self.problem, merged(self.figures(), fields))
     }
 
@@ -85,11 +87,13 @@ impl<'a> Shown<'a> {
             time += ", by the host's clock, since the device's events disagree with it";
         }
         let (standing, claim) = (verdict::standing(evidence), verdict::claim(evidence).phrase);
-        vec![
+        let mut rows = vec![
             ("time", time),
             ("speed-up", verdict::speedup(evidence).phrase),
             ("verdict", format!("{standing}\n{claim}")),
-        ]
+        ];
+        rows.extend(self.spec.unchecked_warning().map(|warning| ("caution", warning)));
+        rows
     }
 
     /// The rows that say where the winner is served. `limits` says why its range is not wider.

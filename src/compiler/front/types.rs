@@ -85,6 +85,14 @@ impl Type {
         }
     }
 
+    pub fn is_image(&self) -> bool {
+        matches!(self, Type::Opaque(name) if name.contains("image"))
+    }
+
+    pub fn is_sampler(&self) -> bool {
+        matches!(self, Type::Opaque(name) if name == "sampler_t")
+    }
+
     pub fn pointee(&self) -> Option<&Qualified> {
         if let Type::Pointer(pointee) = self { Some(pointee) } else { None }
     }

@@ -61,7 +61,8 @@ impl Driver {
     pub fn run(&self, plan: &Plan, edits: Edits<'_>, rewrite: Rewrite) -> Result<Vec<Vec<Scalar>>> {
         let source = edits.source.map_or_else(|| plan.source(), |source| source(plan));
         let program = self.build(&source, plan.options())?;
-        let runner = Runner::new(&program, plan.clone(), self.handle, &self.device);
+        let runner =
+            Runner::new(&[program], plan.clone(), &self.context, self.handle, &self.device);
         let mut runner = runner.map_err(|error| match error {
             BindError::Signature(mismatch) => ErrorKind::Spec.error(mismatch.message),
             _ => ErrorKind::Device.error("the arguments could not be set"),

@@ -107,7 +107,7 @@ impl Pair {
         let results = driver.run(&plan, edits, rewrite).map_err(|error| error.to_string())?;
         let reorders = self.rewriting.changes(config).is_some_and(|it| it.reorders_sums);
         for (place, (answer, result)) in self.answers[&key].iter().zip(&results).enumerate() {
-            let (buffer, total) = (&plan.buffers()[place], spec.buffers[place].total);
+            let (buffer, total) = (&plan.buffers()[place], spec.buffers[place].check.total);
             let [answer, result] =
                 [answer, result].map(|it| totalled(it, buffer.elements(), total));
             let differs = |&at: &usize| !is_same(answer[at], result[at], reorders);

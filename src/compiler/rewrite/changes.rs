@@ -56,9 +56,12 @@ impl Facts {
         }
         for id in &emitted.constants {
             let arg =
-                kernel.parameters.iter().position(|it| it == id).map(|place| &launch.args[place].0);
+                kernel.parameters.iter().position(|it| it == id).map(|it| launch.args.get(it));
             let (own, named) = match arg {
-                Some(ArgSpec::Scalar(place)) => (None, Some(spec.scalars[*place].name.to_string())),
+                Some(None) => (Some("the global offset".to_owned()), None),
+                Some(Some((ArgSpec::Scalar(place), _))) => {
+                    (None, Some(spec.scalars[*place].name.to_string()))
+                }
                 Some(_) => (None, None),
                 None => (Some("the global size".to_owned()), None),
             };

@@ -65,7 +65,7 @@ impl Expr {
     }
 
     /// Itself and all its parts.
-    pub(super) fn nodes(&self) -> impl Iterator<Item = &Expr> {
+    pub(in crate::compiler) fn nodes(&self) -> impl Iterator<Item = &Expr> {
         let mut waiting = vec![self];
         std::iter::from_fn(move || {
             let next = waiting.pop()?;
@@ -122,9 +122,10 @@ impl Expr {
         self.nodes().any(|node| node.is_through_pointer() || node.pointer_operand().is_some())
     }
 
-    /// The pointer that a function of OpenCL's is given.
+    /// The pointer that a function of OpenCL's is given, or the image whose pixels it reads or writes.
     pub(super) fn pointer_operand(&self) -> Option<&Expr> {
-        self.function().and_then(|_| self.parts.iter().find(|part| is_address(&part.ty)))
+        let has_pixels = !self.function()?.starts_with("get_image_");
+        self.parts.iter().find(|part| is_address(&part.ty) || (has_pixels && part.ty.is_image()))
     }
 
     /// Whether it is harmless to evaluate where the original does not.

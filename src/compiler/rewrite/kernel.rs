@@ -8,6 +8,9 @@ use crate::compiler::front::tree::{Expr, ExprKind, Obstacle, Place, Variable, Va
 use crate::compiler::front::types::{Qualified, Type};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// IDs are `int`s, with room for a group's lanes past the last.
+pub const MOST_ITEMS: &str = "2**31 - 2**20";
+
 /// The values of a launch's integer arguments, global sizes and symbols, by name.
 pub type Given = BTreeMap<String, i64>;
 
@@ -16,7 +19,7 @@ pub struct Kernel {
     pub name: String,
     pub variables: Vec<Variable>,
     pub parameters: Vec<VariableId>,
-    /// For each parameter that is a buffer, its place among the spec's.
+    /// For each parameter that is a buffer or an image, its place among the spec's.
     pub buffers: BTreeMap<VariableId, usize>,
     pub axes: Vec<Axis>,
     /// The variables in constant memory, of the program and of the kernel, with their values.
@@ -40,6 +43,8 @@ pub struct Axis {
     pub group_id: VariableId,
     /// The global size.
     pub items: VariableId,
+    /// The global offset, which `id` leaves out. It is a parameter, after the kernel's own.
+    pub offset: Option<VariableId>,
     /// The local size, unless the driver chooses it.
     pub group: Option<u64>,
 }
@@ -48,7 +53,7 @@ pub struct Axis {
 pub enum Stmt {
     Declare(VariableId, Option<Expr>),
     Assign(Expr, Expr),
-    /// An atomic or a `vstore`.
+    /// An atomic, a `vstore` or a write to an image.
     Effect(Expr),
     If(Expr, Vec<Stmt>, Vec<Stmt>),
     Loop(Box<Loop>),

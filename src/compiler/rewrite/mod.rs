@@ -15,6 +15,7 @@ mod subject;
 mod tests;
 mod tidy;
 
+pub(super) use simplify::expressions_in;
 pub(crate) use tidy::tidy_source;
 
 use super::front::tree::Obstacle;
@@ -72,8 +73,8 @@ pub(crate) fn rewrite(request: &Request) -> Result<Rewriting, Refusal> {
     let shapes::Shapes { shapes, texts, starts, mut names, mut facts, notes } =
         shapes::of(request, &subject)?;
 
-    let args = spec.buffers.iter().map(|it| &it.name).chain(spec.scalars.iter().map(|it| &it.name));
-    names.include(spec.names.all.iter().cloned().chain(args.map(|name| name.to_string())));
+    let args = spec.args.iter().map(|(name, _)| name.to_string());
+    names.include(spec.names.all.iter().cloned().chain(args));
     let mut names = Placeholders::new(names, Words::of(&spec.bundle.source));
     let generated = emit::source(&subject.unit, &subject.kernel, &subject.premises, &texts);
     let source = format!("{}{}\n\n#endif\n", names.fill(&generated), spec.bundle.source);

@@ -99,9 +99,11 @@ fn from_tree(
         && let Some(total) = total_of(combine)
     {
         let element = request.spec.element(buffer.element, request.problem);
+        let is_one_total = buffer.check.columns.is_none()
+            && request.spec.number_type(buffer.element, request.problem) == Some(element.into());
         let is_own_type =
             tree.arrays.values().all(|(ty, _)| super::exprs::element(ty) == Some(element));
-        if buffer.total == Some(total) && is_own_type {
+        if buffer.check.total == Some(total) && is_own_type && is_one_total {
             return groups::total(kernel, tree, parameter);
         }
         notes.push(format!(
@@ -135,8 +137,7 @@ fn starts(shapes: &[Shape], are_teams_promising: bool) -> Vec<Start> {
         let count = if is_teams && !are_teams_promising { 1 } else { shape.starts.len() };
         for (place, start) in shape.starts.iter().take(count).enumerate() {
             let turn = if is_teams && !are_teams_promising { usize::MAX } else { place };
-            let shape = [("$SHAPE".to_owned(), shape.number)];
-            all.push(((turn, !is_teams), start.clone().into_iter().chain(shape).collect()));
+            all.push(((turn, !is_teams), space::with(start, "$SHAPE", shape.number)));
         }
     }
     all.sort();

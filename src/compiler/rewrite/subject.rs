@@ -3,7 +3,7 @@
 //! An integer macro stays a name where it can, so that its parameter is tuned along with the rewrites.
 //! Every other parameter is held at one value.
 
-use super::kernel::{Given, Kernel};
+use super::kernel::{Given, Kernel, MOST_ITEMS};
 use super::names::Names;
 use super::simplify::{self, Launched};
 use super::{Refusal, Request};
@@ -11,15 +11,15 @@ use crate::compiler::front::tree::{Expr, Unit};
 use crate::compiler::front::{self, Environment};
 use crate::spec::config::Config;
 use crate::spec::expr::Value;
-use crate::spec::macros::Origin;
+use crate::spec::macros::{self, Origin};
 use crate::spec::plan::{Arg, Plan};
 use crate::spec::scope::Scope;
-use crate::spec::{Action, ArgSpec, Formula, Spec};
+use crate::spec::{Action, ArgSpec, Formula, KernelLaunch, Spec};
 use crate::text::c::is_word;
 use crate::text::diagnostic::Diagnostic;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub struct Subject<'a> {
+pub(super) struct Subject<'a> {
     pub launch: OwnLaunch<'a>,
     pub unit: Unit,
     pub kernel: Kernel,
@@ -38,13 +38,26 @@ pub struct Subject<'a> {
 
 /// The one launch of a spec.
 #[derive(Clone, Copy)]
-pub struct OwnLaunch<'a> {
+pub(super) struct OwnLaunch<'a> {
     /// Among the spec's launches and fills.
     pub place: usize,
-    pub kernel: &'a str,
-    pub global: &'a [Formula],
-    pub local: &'a [Formula],
-    pub args: &'a [(ArgSpec, std::ops::Range<usize>)],
+    launch: &'a KernelLaunch,
+}
+
+impl Subject<'_> {
+    /// The global offsets that the kernel has a parameter for.
+    pub fn offsets(&self) -> impl Iterator<Item = &Formula> {
+        let axes = self.kernel.axes.iter().zip(&self.launch.offset);
+        axes.filter_map(|(axis, first)| axis.offset.and(Some(first)))
+    }
+}
+
+impl std::ops::Deref for OwnLaunch<'_> {
+    type Target = KernelLaunch;
+
+    fn deref(&self) -> &KernelLaunch {
+        self.launch
+    }
 }
 
 impl From<Diagnostic> for Refusal {
@@ -55,9 +68,9 @@ impl From<Diagnostic> for Refusal {
 
 fn own_launch(spec: &Spec) -> Result<OwnLaunch<'_>, Refusal> {
     let mut launches = spec.launches.iter().enumerate().filter_map(|(place, it)| {
-        let Action::Kernel { name, global, local, args } = &it.action else { return None };
+        let Action::Kernel(launch) = &it.action else { return None };
         let is_single = it.when.is_none() && it.repeat.is_none();
-        Some(is_single.then_some(OwnLaunch { place, kernel: name, global, local, args }))
+        Some(is_single.then_some(OwnLaunch { place, launch }))
     });
     match (launches.next(), launches.next()) {
         (Some(Some(launch)), None) => Ok(launch),
@@ -67,10 +80,18 @@ fn own_launch(spec: &Spec) -> Result<OwnLaunch<'_>, Refusal> {
     }
 }
 
-pub fn read<'a>(request: &Request<'a>, scope: &mut Scope<'_>) -> Result<Subject<'a>, Refusal> {
+pub(super) fn read<'a>(
+    request: &Request<'a>,
+    scope: &mut Scope<'_>,
+) -> Result<Subject<'a>, Refusal> {
     // The user's own launch sizes are the plainest, so they come first.
     let (spec, baseline) = (request.spec, scope.baseline()?);
-    let compiled = compiled_parameters(spec);
+    if let Some(unchecked) = spec.unchecked_warning() {
+        return Err(Refusal::InSpec(format!(
+            "{unchecked}, so a fault in a rewrite could go unseen"
+        )));
+    }
+    let compiled = &compiled_parameters(spec) | &held_parameters(spec, own_launch(spec)?);
     let own_launch = Config::new(spec.parameters.iter().enumerate().filter_map(|(place, it)| {
         let from = if compiled.contains(&place) { request.own_best } else { &baseline };
         Some((it.name.clone(), from.get(&it.name)?.clone()))
@@ -97,6 +118,12 @@ fn compiled_parameters(spec: &Spec) -> BTreeSet<usize> {
     spec.macros.iter().filter(|it| it.is_named).flat_map(|it| behind(spec, &it.origin)).collect()
 }
 
+/// Those in the build options, and in the launch's own macros.
+fn held_parameters(spec: &Spec, launch: OwnLaunch<'_>) -> BTreeSet<usize> {
+    let in_macros = launch.defines.iter().flat_map(|(_, formula)| &formula.parameters);
+    spec.in_options.iter().chain(in_macros).copied().collect()
+}
+
 fn read_as<'a>(
     request: &Request<'a>,
     scope: &mut Scope<'_>,
@@ -105,10 +132,15 @@ fn read_as<'a>(
 ) -> Result<Subject<'a>, Refusal> {
     let (spec, launch, plan) = (request.spec, own_launch(request.spec)?, scope.plan(config)?);
     let mut values = macro_values(scope, &plan)?;
-    let mut environment = Environment { options: spec.options.clone(), ..Environment::default() };
+    let mut environment = Environment { options: plan.options().into(), ..Environment::default() };
     environment.driver.clone_from(request.driver_macros);
+    let of_launch = &plan.programs[0];
+    environment
+        .defines
+        .extend(of_launch.iter().map(|(name, it)| (name.clone(), macros::tokens(it))));
     for ((entry, tokens), (_, symbol)) in plan.macros().zip(&values) {
         match symbol.filter(|_| keeps_symbols) {
+            _ if of_launch.iter().any(|(name, _)| *name == entry.name) => {}
             Some(value) => drop(environment.symbols.insert(entry.name.clone(), value)),
             None => environment.defines.push((entry.name.clone(), tokens)),
         }
@@ -125,7 +157,14 @@ fn read_as<'a>(
         return read_as(request, scope, config, false);
     }
 
-    let (mut free, mut conditions) = (compiled_parameters(spec), Vec::new());
+    let (mut free, mut conditions) =
+        (&compiled_parameters(spec) - &held_parameters(spec, launch), Vec::new());
+    for (_, formula) in &launch.defines {
+        conditions.push(format!("({}\n) == {}", formula.text, literal(&scope.eval(formula)?)));
+    }
+    for (first, items) in launch.offset.iter().zip(&launch.global) {
+        conditions.push(format!("({}\n) + ({}\n) <= {MOST_ITEMS}", first.text, items.text));
+    }
     for (entry, (value, _)) in
         spec.macros.iter().zip(values.drain(..)).filter(|(it, _)| it.is_named)
     {
@@ -137,7 +176,7 @@ fn read_as<'a>(
             conditions.push(format!("abs({name}) < 2**31"));
         }
     }
-    let axes = kernel.axes.iter().zip(launch.local).zip(launch.global);
+    let axes = kernel.axes.iter().zip(&launch.local).zip(&launch.global);
     for ((axis, local), global) in axes.filter(|_| kernel.knows_groups) {
         let Some(size) = axis.group else { continue };
         local.parameters.iter().for_each(|place| _ = free.remove(place));
@@ -157,7 +196,13 @@ fn scalars(kernel: &Kernel, plan: &Plan, items: &[u64]) -> Given {
         _ => None,
     });
     let sizes = kernel.axes.iter().zip(items).map(|(axis, &size)| (axis.items, size as i64));
-    own.chain(sizes).map(|(id, value)| (kernel.variable(id).name.clone(), value)).collect()
+    let firsts = plan.launches().flat_map(|it| it.offset().unwrap_or(&[0; 3]));
+    let offsets =
+        kernel.axes.iter().zip(firsts).filter_map(|(axis, &it)| Some((axis.offset?, it as i64)));
+    own.chain(sizes)
+        .chain(offsets)
+        .map(|(id, value)| (kernel.variable(id).name.clone(), value))
+        .collect()
 }
 
 /// Each macro's value, and that again if the macro is an `int` in every config.
@@ -191,11 +236,11 @@ fn simplified(
     plan: &Plan,
     unit: &Unit,
 ) -> Result<(Kernel, Vec<u64>), Refusal> {
-    let function = unit.functions.iter().find(|it| it.is_kernel && it.name == launch.kernel);
+    let function = unit.functions.iter().find(|it| it.is_kernel && *it.name == *launch.name);
     let Some((function, planned)) = function.zip(plan.launches().next()) else {
         return Err(Refusal::InSpec(format!(
             "the definition of `{}` could not be read",
-            launch.kernel
+            launch.name
         )));
     };
     let group = |axis: usize| planned.local().map(|local| local[axis] as u64);
@@ -204,17 +249,21 @@ fn simplified(
     };
     let launched = Launched {
         groups: (0..planned.global().len()).map(group).collect(),
+        offsets: launch.offset.iter().map(|first| first.text != "0").collect(),
         buffers: launch.args.iter().map(buffer).collect(),
+        nulls: launch.args.iter().map(|(arg, _)| matches!(arg, ArgSpec::Null)).collect(),
         assumes_finite: ["-cl-fast-relaxed-math", "-cl-finite-math-only"]
             .iter()
-            .any(|it| spec.options.contains(it)),
+            .any(|it| plan.options().contains(it)),
     };
-    let in_options =
-        spec.options.split(|it| !is_word(it)).flat_map(|word| [word, word.trim_start_matches('D')]);
+    let in_options = plan
+        .options()
+        .split(|it| !is_word(it))
+        .flat_map(|word| [word, word.trim_start_matches('D')]);
     let bodies = unit.functions.iter().flat_map(simplify::expressions_in);
     let taken = (spec.macros.iter().map(|it| it.name.as_str()).chain(in_options))
         .chain(bodies.flat_map(Expr::nodes).filter_map(Expr::function))
-        .chain([launch.kernel]);
+        .chain([&*launch.name]);
     let kernel =
         simplify::kernel(unit, function, &launched, Names::avoiding(taken.map(String::from)));
     Ok((kernel.map_err(Refusal::InSource)?, planned.global().iter().map(|&it| it as u64).collect()))

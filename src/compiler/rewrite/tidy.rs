@@ -20,7 +20,7 @@ enum Branch {
 pub(crate) fn tidy_source(plan: &Plan) -> String {
     let macros: BTreeMap<&str, String> =
         plan.macros().map(|(entry, tokens)| (&*entry.name, tokens)).collect();
-    let prelude = plan.prelude();
+    let prelude = plan.prelude(0);
     let mut lines: Vec<String> = prelude.lines().map(String::from).collect();
     lines.extend(expanded(chosen_lines(&plan.spec.bundle.source, &macros)));
     while drop_unused_macros(&mut lines) {}

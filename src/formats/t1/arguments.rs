@@ -137,12 +137,18 @@ impl Translator<'_> {
             let bytes = times(&count, of.lanes.saturating_mul(of.element.size() as u64));
             return Ok(inline_table([("local", bytes)]));
         }
-        lines.push(typed.pair("type", of.element.name()));
+        let is_vector = kind == "Scalar" && of.lanes > 1;
+        let lanes = if is_vector { format!("x{}", of.lanes) } else { String::new() };
+        lines.push(typed.pair("type", format!("{}{lanes}", of.element)));
         match kind {
             "Symbol" => {
                 return Err(memory.says("OpenCL has no symbols; pass it as a Vector or a Scalar"));
             }
-            "Scalar" if of.lanes > 1 => return Err(typed.says("a Scalar must be a single number")),
+            "Scalar" if is_vector && of.is_opaque => {
+                return Err(typed.says(
+                    "the fields of a custom Scalar are not known; describe them under `[structs]`",
+                ));
+            }
             "Scalar" => {
                 let value = argument.get("FillValue");
                 lines.push(value.pair("value", formula(&self.names.expression(&value)?)));

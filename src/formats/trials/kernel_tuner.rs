@@ -70,7 +70,7 @@ pub(crate) fn write(
 /// Kernel Tuner knows a kernel by the name of its function.
 fn kernel_name(spec: &Spec) -> &str {
     let launched = spec.launches.iter().filter_map(|launch| match &launch.action {
-        Action::Kernel { name, .. } => Some(&**name),
+        Action::Kernel(own) => Some(&*own.name),
         Action::Fill { .. } => None,
     });
     let launched: BTreeSet<&str> = launched.collect();

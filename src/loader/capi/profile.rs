@@ -3,7 +3,7 @@
 use super::boundary::{Text, create, required, slice, status};
 use crate::error::ErrorKind;
 use crate::profile::Profile;
-use crate::spec::element::ElementType;
+use crate::spec::number_type::NumberType;
 use crate::spec::problem::Problem;
 use std::ffi::c_int;
 
@@ -57,7 +57,7 @@ extern "C" fn cltune_problem_set_type(
 ) -> c_int {
     status(|| {
         let text = element.get("the type")?;
-        let element = ElementType::parse(text)
+        let element = NumberType::parse(text)
             .ok_or_else(|| ErrorKind::Argument.error(format!("unknown type `{text}`")))?;
         required(problem, "the problem")?.types.insert(name.get("the name")?.into(), element);
         Ok(())

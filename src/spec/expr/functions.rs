@@ -5,7 +5,7 @@ use super::error::{ExprError, Fallible, error};
 use super::lexer::without_underscores;
 use super::limits::{Budget, MAX_WORD_BYTES};
 use super::operators::{Binary, checked, division_by_zero, finite, items, order, strict_int};
-use crate::spec::element::ElementType;
+use crate::spec::number_type::NumberType;
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, Debug)]
@@ -241,7 +241,7 @@ fn sum(terms: &Value, start: &Value, budget: &mut Budget) -> Fallible<Value> {
 
 fn sizeof(name: &str, budget: &mut Budget) -> Fallible<Value> {
     budget.spend(name.len())?;
-    match ElementType::parse(name) {
+    match NumberType::parse(name) {
         Some(element) => Ok(Value::Int(element.size() as i64)),
         None => Err(is_not(name, "an element type")
             .with_hint("the types are `i8` to `u64`, `f16`, `f32` and `f64`")),

@@ -8,7 +8,7 @@ use super::lexer::{Lexeme, Token, tokenize};
 use super::limits::{Budget, MAX_FOLDING_STEPS, MAX_NESTING};
 use super::operators::{Binary, Comparison, Unary, overflow};
 use super::tree::{Comprehension, Kind, Node};
-use crate::spec::element::ElementType;
+use crate::spec::number_type::NumberType;
 use crate::text::suggest::nearest;
 use std::ops::Range;
 
@@ -481,7 +481,7 @@ impl<'a> Parser<'a> {
     }
 
     fn type_name(&mut self, name: &str) -> Fallible<Node> {
-        if ElementType::parse(name).is_none() {
+        if NumberType::parse(name).is_none() {
             let mut failure = self.unknown_name(name);
             failure
                 .hint

@@ -13,7 +13,7 @@ impl Plan {
         };
         let mut total = 0u64;
         for buffer in &self.buffers {
-            if buffer.element == ElementType::F64 && !device.has_f64 {
+            if buffer.holds(ElementType::F64) && !device.has_f64 {
                 return Err(format!("`{}` is f64, which the device does not support", buffer.name));
             }
             within("bytes in one buffer", buffer.bytes() as u64, device.max_alloc_size)

@@ -1,12 +1,19 @@
 //! A spec, a problem and a config, resolved. The tuner measures a plan, and the loader runs one.
 
+mod buffer;
+pub(super) mod launch;
 mod limits;
 mod resolve;
+
+pub(crate) use buffer::Form;
+pub use buffer::{Buffer, Role};
+pub use launch::{Arg, Composite, Launch};
 
 use super::Spec;
 use super::element::ElementType;
 use super::expr::Value;
 use super::macros::{self, Macro, Origin};
+use super::number_type::NumberType;
 use super::scalar::Scalar;
 use super::source::Words;
 use std::fmt;
@@ -16,37 +23,19 @@ use std::sync::Arc;
 ///
 /// Build [`source`](Plan::source) with [`options`](Plan::options), allocate the
 /// [`buffers`](Plan::buffers) whose role is [`Role::Scratch`], and enqueue the
-/// [`steps`](Plan::steps), each after the one before.
+/// [`steps`](Plan::steps), each after the one before. If the spec gives its launches sources or
+/// macros of their own, build [`source_of`](Plan::source_of) each instead.
 #[derive(Clone)]
 pub struct Plan {
     pub(crate) spec: Arc<Spec>,
     /// One for each of the spec's macros.
     macros: Vec<Value>,
+    /// Where parameters have a part in them.
+    options: Option<String>,
+    /// The macros of each program that its launches need, beyond the spec's. Never empty.
+    pub(crate) programs: Vec<Vec<(String, Value)>>,
     buffers: Vec<Buffer>,
     steps: Vec<Step>,
-}
-
-/// A buffer that a plan uses.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Buffer {
-    name: Arc<str>,
-    element: ElementType,
-    len: usize,
-    role: Role,
-}
-
-/// Who owns a buffer, and which way its data flows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Role {
-    /// The application's; only read.
-    In,
-    /// The application's; only written.
-    Out,
-    /// The application's; read and written.
-    InOut,
-    /// The plan's own. Its content is undefined before and after a run.
-    Scratch,
 }
 
 /// One command of a plan.
@@ -65,45 +54,21 @@ pub enum Step {
     },
 }
 
-/// One launch of a kernel.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Launch {
-    kernel: Arc<str>,
-    dimensions: usize,
-    global: [usize; 3],
-    local: Option<[usize; 3]>,
-    args: Vec<Arg>,
-    /// Its place among the spec's launches, or among those of the reference.
-    pub(crate) origin: usize,
-}
-
-/// One argument of a launch.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Arg {
-    /// An index into [`Plan::buffers`].
-    Buffer(usize),
-    /// A number.
-    #[non_exhaustive]
-    Scalar {
-        /// Its name in the spec's `[args]`, if it is one that the application may replace.
-        name: Option<Arc<str>>,
-        /// The spec's value.
-        value: Scalar,
-    },
-    /// So many bytes of local memory.
-    Local(usize),
-}
-
 impl Plan {
-    /// The whole program: the config's macros as `#define` lines, then the flattened source.
+    /// The whole program of the first launch: the config's macros as `#define` lines, then the
+    /// flattened source.
     pub fn source(&self) -> String {
-        self.prelude() + &self.spec.bundle.source
+        self.prelude(0) + &self.spec.bundle.source
+    }
+
+    /// The whole program of one of this plan's launches.
+    pub fn source_of(&self, launch: &Launch) -> String {
+        self.prelude(launch.program) + &self.spec.bundle.source
     }
 
     /// The options for `clBuildProgram`.
     pub fn options(&self) -> &str {
-        &self.spec.options
+        self.options.as_deref().unwrap_or(&self.spec.options)
     }
 
     /// Every buffer of the spec, in the spec's order.
@@ -123,12 +88,13 @@ impl Plan {
         })
     }
 
-    /// The spec's value of a named scalar, if some launch takes it.
+    /// The named scalars that its launches take, with the spec's values.
+    pub(crate) fn scalars(&self) -> impl Iterator<Item = (&Arc<str>, Scalar)> {
+        self.launches().flat_map(Launch::args).flat_map(Arg::named_scalars)
+    }
+
     pub(crate) fn scalar(&self, wanted: &str) -> Option<Scalar> {
-        self.launches().flat_map(Launch::args).find_map(|arg| match arg {
-            Arg::Scalar { name: Some(name), value } if **name == *wanted => Some(*value),
-            _ => None,
-        })
+        self.scalars().find(|(name, _)| ***name == *wanted).map(|(_, value)| value)
     }
 
     /// For launches of one dimension, whose groups are a power of two.
@@ -147,21 +113,28 @@ impl Plan {
             let element = value
                 .as_str()
                 .filter(|_| matches!(entry.origin, Origin::Type(_)))
-                .and_then(ElementType::parse);
-            (
-                entry,
-                element.map_or_else(|| macros::tokens(value), |element| element.c_name().into()),
-            )
+                .and_then(NumberType::parse);
+            (entry, element.map_or_else(|| macros::tokens(value), NumberType::c_name))
         })
     }
 
-    /// The lines above the source. Two plans of one spec share a program if these are equal.
-    pub(crate) fn prelude(&self) -> String {
+    /// The lines above the source in each of its programs.
+    pub(crate) fn preludes(&self) -> impl Iterator<Item = String> {
+        (0..self.programs.len()).map(|program| self.prelude(program))
+    }
+
+    /// Two programs of one spec are the same if these are equal.
+    pub(crate) fn program_key(&self, prelude: &str) -> String {
+        format!("{}\n{prelude}", self.options())
+    }
+
+    pub(crate) fn prelude(&self, program: usize) -> String {
+        let own = self.programs.get(program).map_or(&[][..], Vec::as_slice);
         let mut prelude = String::new();
         for (element, extension) in
             [(ElementType::F64, "cl_khr_fp64"), (ElementType::F16, "cl_khr_fp16")]
         {
-            if self.buffers.iter().any(|buffer| buffer.element == element) {
+            if self.buffers.iter().any(|buffer| buffer.holds(element)) {
                 prelude += &format!(
                     "#ifdef {extension}\n#pragma OPENCL EXTENSION {extension} : enable\n#endif\n"
                 );
@@ -169,10 +142,16 @@ impl Plan {
         }
         // A string that an expression computed may name a macro that the spec's text does not.
         let mut in_values = Words::default();
-        self.macros.iter().filter_map(Value::as_str).for_each(|text| in_values.add(text));
+        let values = self.macros.iter().chain(own.iter().map(|(_, value)| value));
+        values.filter_map(Value::as_str).for_each(|text| in_values.add(text));
         let is_named = |entry: &Macro| entry.is_named || in_values.may_name(&entry.name);
         for (entry, tokens) in self.macros().filter(|(entry, _)| is_named(entry)) {
-            prelude += &format!("#define {} {tokens}\n", entry.name);
+            if own.iter().all(|(name, _)| *name != entry.name) {
+                prelude += &format!("#define {} {tokens}\n", entry.name);
+            }
+        }
+        for (name, value) in own {
+            prelude += &format!("#define {name} {}\n", macros::tokens(value));
         }
         prelude
     }
@@ -181,85 +160,9 @@ impl Plan {
 impl fmt::Debug for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut plan = f.debug_struct("Plan");
-        plan.field("macros", &self.prelude())
+        plan.field("macros", &self.prelude(0))
             .field("buffers", &self.buffers)
             .field("steps", &self.steps)
             .finish()
     }
-}
-
-impl Buffer {
-    /// Its name in the spec's `[args]`.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The type of its elements.
-    pub fn element(&self) -> ElementType {
-        self.element
-    }
-
-    /// How many elements it must hold; never 0.
-    pub fn elements(&self) -> usize {
-        self.len
-    }
-
-    /// How many bytes it must hold.
-    pub fn bytes(&self) -> usize {
-        self.len * self.element.size()
-    }
-
-    /// Who owns it, and which way its data flows.
-    pub fn role(&self) -> Role {
-        self.role
-    }
-}
-
-impl Role {
-    pub(crate) fn is_input(self) -> bool {
-        matches!(self, Role::In | Role::InOut)
-    }
-
-    pub(crate) fn is_output(self) -> bool {
-        matches!(self, Role::Out | Role::InOut)
-    }
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Role::In => "in",
-            Role::Out => "out",
-            Role::InOut => "inout",
-            Role::Scratch => "scratch",
-        }
-    }
-}
-
-impl Launch {
-    /// The kernel function's name.
-    pub fn kernel(&self) -> &str {
-        &self.kernel
-    }
-
-    /// The number of work-items in each dimension.
-    pub fn global(&self) -> &[usize] {
-        &self.global[..self.dimensions]
-    }
-
-    /// The size of a work-group in each dimension, or `None` to leave it to the driver.
-    pub fn local(&self) -> Option<&[usize]> {
-        self.local.as_ref().map(|local| &local[..self.dimensions])
-    }
-
-    pub(crate) fn group_size(&self) -> Option<u64> {
-        self.local().map(product)
-    }
-
-    /// The arguments, in the kernel's order.
-    pub fn args(&self) -> &[Arg] {
-        &self.args
-    }
-}
-
-pub(super) fn product(extents: &[usize]) -> u64 {
-    extents.iter().fold(1, |product, &extent| product.saturating_mul(extent as u64))
 }

@@ -1,12 +1,18 @@
 //! The one function that makes a plan.
 
-use super::{Arg, Buffer, Launch, Plan, Step};
+use super::launch::Number;
+use super::{Arg, Buffer, Composite, Form, Launch, Plan, Role, Step};
 use crate::spec::config::Config;
+use crate::spec::expr::Value;
+use crate::spec::image::Image;
 use crate::spec::macros::{self, Origin};
 use crate::spec::scalar::Scalar;
 use crate::spec::scope::{Evaluated, Scope};
-use crate::spec::{Action, ArgSpec, BufferSpec, Formula, LaunchSpec, TypeRef};
+use crate::spec::{
+    Action, ArgSpec, BufferSpec, CompositeSpec, Formula, KernelLaunch, LaunchSpec, TypeRef, options,
+};
 use crate::text::diagnostic::Diagnostic;
+use std::sync::Arc;
 
 const MOST_STEPS: u64 = 10_000;
 
@@ -25,6 +31,10 @@ impl Scope<'_> {
         let mut plan = Plan {
             spec: spec.clone(),
             macros: Vec::with_capacity(spec.macros.len()),
+            options: (!spec.in_options.is_empty()).then(|| {
+                options::filled(&spec.options, |name| config.get(name).map(macros::tokens))
+            }),
+            programs: Vec::new(),
             buffers: Vec::with_capacity(spec.buffers.len()),
             steps: Vec::new(),
         };
@@ -32,11 +42,7 @@ impl Scope<'_> {
             plan.macros.push(match &entry.origin {
                 Origin::Type(index) => self.slot(spec.names.types.start + index).clone(),
                 Origin::Parameter(slot) => self.slot(*slot).clone(),
-                Origin::Define(formula) => {
-                    let value = self.eval(formula)?;
-                    macros::check(&value).map_err(|message| formula.fault(message))?;
-                    value
-                }
+                Origin::Define(formula) => self.macro_value(formula)?,
             });
         }
         for buffer in &spec.buffers {
@@ -55,8 +61,20 @@ impl Scope<'_> {
             }
             for step in 0..repeats {
                 self.set_counter(spec.names.step_slot(), step);
-                plan.steps.push(self.step(&launch.action, origin)?);
+                plan.steps.push(match &launch.action {
+                    Action::Kernel(own) => {
+                        let program = self.program(own, &mut plan.programs)?;
+                        Step::Launch(self.launch(own, origin, program)?)
+                    }
+                    &Action::Fill { buffer, ref value } => Step::Fill {
+                        buffer,
+                        value: self.scalar(spec.buffers[buffer].element, value)?,
+                    },
+                });
             }
+        }
+        if plan.programs.is_empty() {
+            plan.programs.push(Vec::new());
         }
         match launches.first() {
             Some(first) if plan.steps.is_empty() => {
@@ -66,35 +84,67 @@ impl Scope<'_> {
         }
     }
 
+    fn macro_value(&mut self, formula: &Formula) -> Evaluated<Value> {
+        let value = self.eval(formula)?;
+        macros::check(&value).map(|()| value).map_err(|message| formula.fault(message))
+    }
+
+    /// The place of the launch's program in the list, to which it is added if it is new.
+    fn program(
+        &mut self,
+        launch: &KernelLaunch,
+        all: &mut Vec<Vec<(String, Value)>>,
+    ) -> Evaluated<usize> {
+        let choice = launch.source.map(|it| (macros::SOURCE_CHOICE.into(), Value::Int(it as i64)));
+        let mut own = Vec::from_iter(choice);
+        for (name, formula) in &launch.defines {
+            own.push((name.clone(), self.macro_value(formula)?));
+        }
+        Ok(all.iter().position(|known| *known == own).unwrap_or_else(|| {
+            all.push(own);
+            all.len() - 1
+        }))
+    }
+
     pub fn buffer(&mut self, buffer: &BufferSpec) -> Evaluated<Buffer> {
-        let element = self.spec.element(buffer.element, self.problem);
+        let (spec, ty) = (self.spec, buffer.element);
         // A config that needs no scratch may ask for none, but OpenCL has no empty buffers.
-        let len = self.extent(&buffer.len, u64::from(buffer.role != super::Role::Scratch))?.max(1);
+        let least = u64::from(buffer.role != Role::Scratch || buffer.image.is_some());
+        let mut extents = [1; 3];
+        for (extent, formula) in extents.iter_mut().zip(&buffer.shape) {
+            *extent = self.extent(formula, least)?.max(1);
+        }
+        let element = spec.element(ty, self.problem);
+        let (each, form) = match (buffer.image, spec.number_type(ty, self.problem)) {
+            (Some(format), _) => {
+                (format.elements_per_pixel(), Form::Image(Image { format, extents }))
+            }
+            (_, Some(number)) if number.lanes != 3 => (number.lanes.into(), Form::Plain),
+            _ => {
+                let layout = spec.layout(ty, self.problem);
+                (layout.bytes / element.size(), Form::Records(Arc::new(layout)))
+            }
+        };
+        let len = extents.into_iter().fold(each, usize::saturating_mul);
         if len > isize::MAX as usize / element.size() {
-            return Err(buffer.len.fault(format!(
+            return Err(buffer.shape[0].fault(format!(
                 "{len} elements of `{}` are beyond the limit of any address space",
                 buffer.name
             )));
         }
-        Ok(Buffer { name: buffer.name.clone(), element, len, role: buffer.role })
+        Ok(Buffer { name: buffer.name.clone(), element, len, role: buffer.role, form })
     }
 
-    fn step(&mut self, action: &Action, origin: usize) -> Evaluated<Step> {
-        let (kernel, global, local, args) = match action {
-            Action::Kernel { name, global, local, args } => (name, global, local, args),
-            Action::Fill { buffer, value } => {
-                return Ok(Step::Fill {
-                    buffer: *buffer,
-                    value: self.scalar(self.spec.buffers[*buffer].element, value)?,
-                });
-            }
-        };
+    fn launch(&mut self, own: &KernelLaunch, origin: usize, program: usize) -> Evaluated<Launch> {
+        let KernelLaunch { name: kernel, global, local, offset, args, .. } = own;
         let mut launch = Launch {
             kernel: kernel.clone(),
             dimensions: global.len(),
             global: [1; 3],
             local: None,
             args: Vec::with_capacity(args.len()),
+            offset: [0; 3],
+            program,
             origin,
         };
         let mut group = [1; 3];
@@ -104,6 +154,9 @@ impl Scope<'_> {
         }
         for (extent, formula) in group.iter_mut().zip(local) {
             *extent = self.extent(formula, 0)?;
+        }
+        for (first, formula) in launch.offset.iter_mut().zip(offset) {
+            *first = self.extent(formula, 0)?;
         }
         if !local.is_empty() && !group.contains(&0) {
             let ragged =
@@ -120,23 +173,44 @@ impl Scope<'_> {
             launch.local = Some(group);
         }
         for (arg, _) in args {
-            launch.args.push(match arg {
-                ArgSpec::Buffer(index) => Arg::Buffer(*index),
-                ArgSpec::Scalar(index) => {
-                    let scalar = &self.spec.scalars[*index];
-                    Arg::Scalar {
-                        name: Some(scalar.name.clone()),
-                        value: self.scalar(scalar.element, &scalar.value)?,
-                    }
-                }
-                ArgSpec::Computed(element, value) => {
-                    Arg::Scalar { name: None, value: self.scalar(*element, value)? }
-                }
-                // OpenCL has no empty local arguments either.
-                ArgSpec::Local(bytes) => Arg::Local(self.extent(bytes, 0)?.max(1)),
-            });
+            launch.args.push(self.arg(arg)?);
         }
-        Ok(Step::Launch(launch))
+        Ok(launch)
+    }
+
+    fn arg(&mut self, arg: &ArgSpec) -> Evaluated<Arg> {
+        Ok(match arg {
+            ArgSpec::Buffer(index) => Arg::Buffer(*index),
+            ArgSpec::Scalar(index) => {
+                let scalar = &self.spec.scalars[*index];
+                Arg::Scalar {
+                    name: Some(scalar.name.clone()),
+                    value: self.scalar(scalar.element, &scalar.value)?,
+                }
+            }
+            ArgSpec::Computed(element, value) => {
+                Arg::Scalar { name: None, value: self.scalar(*element, value)? }
+            }
+            ArgSpec::Composite(whole) => Arg::Composite(self.composite(whole)?),
+            // OpenCL has no empty local arguments either.
+            ArgSpec::Local(bytes) => Arg::Local(self.extent(bytes, 0)?.max(1)),
+            ArgSpec::Sampler(sampler) => Arg::Sampler(*sampler),
+            ArgSpec::Null => Arg::Null,
+        })
+    }
+
+    fn composite(&mut self, whole: &CompositeSpec) -> Evaluated<Composite> {
+        let layout = self.spec.layout(whole.ty, self.problem);
+        let (mut bytes, mut numbers) = (vec![0; layout.bytes], Vec::new());
+        for (field, given) in layout.fields.iter().zip(&whole.fields) {
+            for (&offset, given) in field.offsets.iter().zip(given) {
+                if let Arg::Scalar { name, value } = self.arg(given)? {
+                    value.write_to(&mut bytes[offset..]);
+                    numbers.push(Number { offset, name, value });
+                }
+            }
+        }
+        Ok(Composite { name: whole.name.clone(), bytes, numbers })
     }
 
     fn extent(&mut self, formula: &Formula, least: u64) -> Evaluated<usize> {

@@ -1,37 +1,23 @@
-//! Reads `[args]`.
+//! Reads `[args]`, and the values that launches pass.
 
 use super::Reader;
-use super::names::{SAME_DATA, Sees};
+use super::names::Sees;
 use super::node::{Entry, Node, Read, Table};
-use crate::spec::element::ElementType;
-use crate::spec::expr::Value;
-use crate::spec::plan::Role;
-use crate::spec::{BufferSpec, DataFile, Init, ScalarSpec, Total, TypeRef};
+use crate::spec::image::{ADDRESSING, FILTERS, Sampler};
+use crate::spec::layout::{Field, path};
+use crate::spec::{ArgSpec, BufferSpec, CompositeSpec, Formula, ScalarSpec, TypeRef};
 use crate::text::diagnostic::Diagnostic;
-use crate::text::suggest;
-use std::ops::Range;
+use std::sync::Arc;
 
 const MOST_ARGS: usize = 128;
-const KEYS: [&str; 11] = [
-    "type",
-    "len",
-    "value",
-    "role",
-    "init",
-    "rtol",
-    "atol",
-    "expect",
-    "allow_nan",
-    "any_order",
-    "total",
-];
-const ROLES: [(&str, Role); 4] =
-    [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut), ("scratch", Role::Scratch)];
+/// No device takes more for all its arguments together.
+const LARGEST_VALUE: usize = 32 << 10;
 
 #[derive(Default)]
 pub(super) struct Args {
     pub buffers: Vec<BufferSpec>,
     pub scalars: Vec<ScalarSpec>,
+    pub named: Vec<(Arc<str>, ArgSpec)>,
 }
 
 impl Reader<'_> {
@@ -43,27 +29,8 @@ impl Reader<'_> {
         }
         let mut args = Args::default();
         for entry in &table.entries {
-            let fields = entry.node.table()?;
-            fields.allow_only(&KEYS)?;
-            let element = fields.require("type", "\"f32\"")?;
-            let element = self.type_ref(element.string()?, element.span())?;
-            match (fields.get("len"), fields.get("value")) {
-                (Some(len), None) => args.buffers.push(self.buffer(entry, element, len, &fields)?),
-                (None, Some(value)) => {
-                    fields.allow_only(&["type", "value"])?;
-                    let value = self.formula(value, Sees::Config)?;
-                    args.scalars.push(ScalarSpec {
-                        name: entry.identifier()?.into(),
-                        element,
-                        value,
-                    });
-                }
-                _ => {
-                    let fault =
-                        entry.fault(format!("`{}` needs either `len` or `value`", entry.key));
-                    return Err(fault.hint("a buffer has a `len`, and a scalar has a `value`"));
-                }
-            }
+            let arg = self.named_arg(entry, &mut args)?;
+            args.named.push((entry.identifier()?.into(), arg));
         }
         if !args.buffers.iter().any(|buffer| buffer.role.is_output()) {
             let fault = Diagnostic::new(
@@ -75,171 +42,106 @@ impl Reader<'_> {
         Ok(args)
     }
 
-    pub fn type_ref(&self, text: &str, span: Range<usize>) -> Read<TypeRef> {
-        let chosen = &self.names.all[self.names.types.clone()];
-        let found = chosen.iter().position(|name| name == text).map(TypeRef::Chosen);
-        found.or_else(|| ElementType::parse(text).map(TypeRef::Fixed)).ok_or_else(|| {
-            let base = text.trim_end_matches(|c: char| c.is_ascii_digit());
-            let hint = match ElementType::parse(base) {
-                Some(element) => {
-                    format!("for a vector type, use `{element}` and count its components in `len`")
-                }
-                None => suggest::hint(
-                    text,
-                    chosen
-                        .iter()
-                        .map(String::as_str)
-                        .chain(ElementType::names().map(|name| -> &str { name })),
-                ),
-            };
-            Diagnostic::new(span, format!("unknown type `{text}`")).hint(hint)
+    fn named_arg(&mut self, entry: &Entry<'_>, args: &mut Args) -> Read<ArgSpec> {
+        let fields = entry.node.table()?;
+        let is_declared = self.types.named("sampler", 0..0).is_ok();
+        if fields.get("type").and_then(Node::as_str) == Some("sampler") && !is_declared {
+            return sampler(&fields).map(ArgSpec::Sampler);
+        }
+        let Some(value) = fields.get("value").filter(|_| fields.get("len").is_none()) else {
+            args.buffers.push(self.buffer(entry, &fields)?);
+            return Ok(ArgSpec::Buffer(args.buffers.len() - 1));
+        };
+        fields.allow_only(&["type", "value"])?;
+        let (name, ty) = (Arc::<str>::from(entry.identifier()?), self.type_in(&fields)?);
+        self.value(Some(name), ty, value, Sees::Config, &mut |name, element, value| {
+            args.scalars.push(ScalarSpec { name: name.into(), element, value });
+            ArgSpec::Scalar(args.scalars.len() - 1)
         })
     }
 
-    fn buffer(
+    pub(super) fn type_in(&self, fields: &Table<'_>) -> Read<TypeRef> {
+        let node = fields.require("type", "\"f32\"")?;
+        self.types.named(node.string()?, node.span())
+    }
+
+    /// A scalar, a vector or a struct. `number` makes each of its numbers from its name, its type and
+    /// its value.
+    pub(super) fn value(
         &mut self,
-        entry: &Entry<'_>,
-        element: TypeRef,
-        len: Node<'_>,
-        fields: &Table<'_>,
-    ) -> Read<BufferSpec> {
-        let role = role(fields.require("role", "\"in\", \"out\", \"inout\" or \"scratch\"")?)?;
-        let len_sees = match role {
-            Role::Scratch => Sees::Config,
-            _ => Sees::Problem(
-                "the application owns this buffer; only a \"scratch\" buffer's length may vary by config",
-            ),
+        name: Option<Arc<str>>,
+        ty: TypeRef,
+        node: Node<'_>,
+        sees: Sees,
+        number: &mut dyn FnMut(&str, TypeRef, Formula) -> ArgSpec,
+    ) -> Read<ArgSpec> {
+        let own_name = name.as_deref().unwrap_or("");
+        if self.types.is_scalar(ty) {
+            return Ok(number(own_name, ty, self.formula(node, sees)?));
+        }
+        let layout = self.types.widest(ty);
+        if layout.bytes > LARGEST_VALUE {
+            return Err(node.fault(format!(
+                "a value of {} bytes is beyond the limit of {LARGEST_VALUE}",
+                layout.bytes
+            )));
+        }
+        let given = match ty {
+            TypeRef::Struct(_) => by_field(node, &layout.fields)?,
+            _ => vec![Some(node)],
         };
-        let mut buffer = BufferSpec {
-            name: entry.identifier()?.into(),
-            element,
-            len: self.formula(len, len_sees)?,
-            role,
-            init: Init::Random,
-            rtol: fields.get("rtol").map(tolerance).transpose()?,
-            atol: fields.get("atol").map(tolerance).transpose()?,
-            expect: fields.get("expect").map(|node| self.expect(node)).transpose()?,
-            allow_nan: output_switch(fields, "allow_nan", role)?,
-            any_order: output_switch(fields, "any_order", role)?,
-            total: output_key(fields, "total", role)?.map(total).transpose()?,
-        };
-        match fields.get("init") {
-            Some(node) if role.is_input() => buffer.init = self.init(node)?,
-            Some(node) => {
-                let fault = node
-                    .fault(format!("`init` has no effect: `{}` is undefined on entry", entry.key));
-                self.warnings
-                    .push(fault.hint("make it \"inout\", or clear it with a `fill` launch"));
+        let mut fields = Vec::new();
+        for (field, given) in layout.fields.iter().zip(given) {
+            let missing = || node.fault(format!("the field `{}` has no value", field.name));
+            let given = given.ok_or_else(missing)?;
+            let (items, count) = (given.items(), field.offsets.len());
+            if items.len() != 1 && items.len() != count {
+                let fault =
+                    given.fault(format!("this needs {count} values, and has {}", items.len()));
+                return Err(fault.hint("a single value stands for all of them"));
             }
-            None => {}
+            let whole = path(own_name, &field.name);
+            let numbers = items.into_iter().cycle().take(count).enumerate().map(|(index, item)| {
+                let name = if count == 1 { whole.clone() } else { format!("{whole}[{index}]") };
+                Ok(number(&name, field.ty, self.formula(item, sees)?))
+            });
+            fields.push(numbers.collect::<Read<_>>()?);
         }
-        if let Some(node) = fields.get("expect").filter(|_| !role.is_output()) {
-            return Err(node.fault("only an \"out\" or \"inout\" buffer has an expected result"));
-        }
-        if let Some(node) = fields.get("total").filter(|_| buffer.any_order) {
-            let fault = node.fault("a total is the same in any order");
-            return Err(fault.hint("leave out `any_order`"));
-        }
-        Ok(buffer)
+        Ok(ArgSpec::Composite(Arc::new(CompositeSpec { name, ty, fields })))
     }
+}
 
-    fn init(&mut self, node: Node<'_>) -> Read<Init> {
-        match node.as_str() {
-            Some("random") => Ok(Init::Random),
-            Some("zeros") => Ok(Init::Zeros),
-            _ => self.content(node, || {
-                node.fault("unknown kind of `init`").hint(
-                    "write \"random\", \"zeros\", { uniform = [lo, hi] }, { expr = \"i % 7\" }, \
-                     { file = \"x.npy\" } or { raw = \"x.bin\" }",
-                )
-            }),
-        }
-    }
-
-    fn expect(&mut self, node: Node<'_>) -> Read<Init> {
-        if node.as_str().is_some() {
-            return self.data_file(node, false);
-        }
-        let content = self.content(node, || {
-            node.fault("unknown kind of `expect`")
-                .hint("write \"x.npy\", { expr = \"2 * i\" } or { raw = \"x.bin\" }")
-        })?;
-        match content {
-            Init::Uniform(_, None) => {
-                Err(node.fault("no kernel can match random values that have no `seed`"))
+/// The entries of a table that has a key for some fields. The table of an inner struct has those of
+/// its fields.
+pub(super) fn by_field<'t>(node: Node<'t>, fields: &[Field]) -> Read<Vec<Option<Node<'t>>>> {
+    let (mut found, mut waiting) = (vec![None; fields.len()], vec![(None::<String>, node)]);
+    while let Some((outer, node)) = waiting.pop() {
+        for entry in node.table()?.entries {
+            let name = outer.as_ref().map_or(entry.key.into(), |outer| path(outer, entry.key));
+            let is_inside = |field: &Field| field.name.starts_with(&format!("{name}."));
+            match fields.iter().position(|field| field.name == name) {
+                Some(place) => found[place] = Some(entry.node),
+                None if fields.iter().any(is_inside) => waiting.push((Some(name), entry.node)),
+                None => return Err(entry.unknown("field", fields.iter().map(|it| &*it.name))),
             }
-            _ => Ok(content),
         }
     }
+    Ok(found)
+}
 
-    /// The forms that `init` and `expect` share.
-    fn content(&mut self, node: Node<'_>, unknown: impl Fn() -> Diagnostic) -> Read<Init> {
-        let table = node.table().map_err(|_| unknown())?;
-        table.allow_only(&["uniform", "seed", "expr", "file", "raw"])?;
-        let forms: Vec<_> = table.entries.iter().filter(|entry| entry.key != "seed").collect();
-        let [entry] = forms[..] else { return Err(unknown()) };
-        let seed = table.get("seed").map(|seed| match entry.key {
-            "uniform" => seed.literal()?.as_int().ok_or_else(|| seed.mismatch("an integer")),
-            _ => Err(seed.fault("only `uniform` takes a seed")),
-        });
-        let seed = seed.transpose()?;
-        match (entry.key, &entry.node.items()[..]) {
-            ("expr", _) => Ok(Init::Expr(Box::new(self.formula(entry.node, Sees::Element)?))),
-            ("file" | "raw", _) => self.data_file(entry.node, entry.key == "raw"),
-            (_, &[low, high]) => {
-                let sees = Sees::Problem(SAME_DATA);
-                let bounds = [self.formula(low, sees)?, self.formula(high, sees)?];
-                Ok(Init::Uniform(Box::new(bounds), seed))
-            }
-            _ => Err(entry.node.fault("`uniform` takes two bounds, such as [0, 1]")),
-        }
+fn sampler(fields: &Table<'_>) -> Read<Sampler> {
+    fields.allow_only(&["type", "address", "filter", "normalized"])?;
+    let address = fields.get("address");
+    let addressing = address.map_or(Ok(1), |it| it.one_of("address", ADDRESSING.map(|it| it.0)))?;
+    let filter =
+        fields.get("filter").map_or(Ok(0), |it| it.one_of("filter", FILTERS.map(|it| it.0)))?;
+    let normalized = fields.get("normalized").map_or(Ok(false), Node::boolean)?;
+    match address.filter(|_| ADDRESSING[addressing].0.ends_with("repeat") && !normalized) {
+        Some(node) => Err(node.fault("coordinates can repeat only with `normalized = true`")),
+        None => Ok(Sampler {
+            normalized,
+            addressing: ADDRESSING[addressing].1,
+            filter: FILTERS[filter].1,
+        }),
     }
-
-    fn data_file(&mut self, node: Node<'_>, is_raw: bool) -> Read<Init> {
-        let path = node.string()?;
-        self.data.insert(
-            path.into(),
-            self.origin.data_hash(path).map_err(|message| node.fault(message))?,
-        );
-        Ok(Init::File(DataFile { path: path.into(), is_raw }))
-    }
-}
-
-fn role(node: Node<'_>) -> Read<Role> {
-    let text = node.string()?;
-    let spelt = text.to_ascii_lowercase().replace("put", "").replace(['_', '-'], "");
-    let found = ROLES.iter().find(|(name, _)| *name == spelt).map(|(_, role)| *role);
-    found.ok_or_else(|| {
-        node.fault(format!("unknown role `{text}`"))
-            .hint(suggest::hint(text, ROLES.map(|(name, _)| name)))
-    })
-}
-
-/// A key that says how an output is compared.
-fn output_key<'a>(fields: &Table<'a>, key: &str, role: Role) -> Read<Option<Node<'a>>> {
-    match fields.get(key) {
-        Some(node) if !role.is_output() => Err(node.fault(format!(
-            "only an \"out\" or \"inout\" buffer is compared, and can have `{key}`"
-        ))),
-        node => Ok(node),
-    }
-}
-
-fn output_switch(fields: &Table<'_>, key: &str, role: Role) -> Read<bool> {
-    let Some(node) = output_key(fields, key, role)? else { return Ok(false) };
-    match node.literal() {
-        Ok(Value::Bool(is_on)) => Ok(is_on),
-        _ => Err(node.mismatch("true or false")),
-    }
-}
-
-fn total(node: Node<'_>) -> Read<Total> {
-    let mut totals = [Total::Sum, Total::Min, Total::Max].into_iter();
-    let found = totals.find(|total| node.as_str() == Some(total.name()));
-    found.ok_or_else(|| node.fault("`total` is \"sum\", \"min\" or \"max\""))
-}
-
-fn tolerance(node: Node<'_>) -> Read<f64> {
-    let number = node.literal()?.as_float().filter(|number| number.is_finite() && *number >= 0.0);
-    number.ok_or_else(|| node.fault("a tolerance is a number, 0 or more"))
 }

@@ -1,27 +1,31 @@
 //! Reads a spec's TOML into a [`Spec`]: the outline, and the sections that hold plain values.
 
 mod args;
+mod buffers;
+mod content;
 mod launches;
 mod names;
 mod node;
 pub(super) mod origin;
+mod sources;
 mod sweep;
+mod types;
 
-use super::element::ElementType;
 use super::expr::Value;
 use super::problem::parse_count;
 use super::source::{Folder, Words};
-use super::{Bundle, Formula, Names, Parameter, Rewrite, Size, Spec, TypeChoice, macros};
+use super::{Bundle, Formula, Names, Parameter, Rewrite, Size, Spec, macros};
 use crate::error::Result;
 use crate::text::diagnostic::Diagnostic;
-use crate::text::suggest;
 use names::Sees;
 use node::{Node, Read, Table};
 use origin::{Origin, ReadError};
+use sources::Sources;
 use std::collections::BTreeMap;
 use toml::de::DeTable;
+use types::Types;
 
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 19] = [
     "name",
     "description",
     "folder",
@@ -31,6 +35,7 @@ const KEYS: [&str; 18] = [
     "constraints",
     "sizes",
     "types",
+    "structs",
     "parameters",
     "baseline",
     "derived",
@@ -50,6 +55,7 @@ struct Reader<'a> {
     pub text: &'a str,
     pub origin: &'a Origin<'a>,
     pub names: Names,
+    pub types: Types,
     pub data: BTreeMap<String, String>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -77,24 +83,28 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
         text,
         origin,
         names: Names::read(root, text)?,
+        types: Types::read(&root.section("types")?, &root.section("structs")?)?,
         data: BTreeMap::new(),
         warnings: Vec::new(),
     };
     let sizes = sizes(&root.section("sizes")?)?;
-    let types = types(&root.section("types")?)?;
     let parameters = reader.parameters(&root.section("parameters")?, &root.section("baseline")?)?;
     let constraints = reader.constraints(root.get("constraints"))?;
     let (options, include_dirs) = options(root.get("options"))?;
-    let source = origin.source(root.require("source", "\"kernel.cl\"")?, &include_dirs)?;
+    let in_options =
+        parameters.iter().enumerate().filter(|(_, it)| super::options::names(&options, &it.name));
+    let in_options = in_options.map(|(place, _)| place).collect();
+    let sources = Sources::read(root)?;
+    let source = sources.text(origin, &include_dirs)?;
     let mut words = Words::of(&source);
     // In `-DA=B` the macro's name is glued to the flag.
     words.add(&options.replace("-D", " "));
     let macros = reader.macros(&root.section("defines")?, &parameters, &mut words)?;
 
     let args = reader.args(&root.section("args")?)?;
-    let launches =
-        reader.launches(Some(root.get("launch").ok_or_else(no_launch)?), &args, &words)?;
-    let reference = reader.launches(root.get("reference"), &args, &words)?;
+    let known = launches::Known { args: &args, words: &words, sources: &sources };
+    let launches = reader.launches(Some(root.get("launch").ok_or_else(no_launch)?), known)?;
+    let reference = reader.launches(root.get("reference"), known)?;
     if launches.is_empty() {
         return Err(no_launch().into());
     }
@@ -111,15 +121,18 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
         folder: None,
         hash: String::new(),
         options,
+        in_options,
         rewrite: root.get("rewrite").map_or(Ok(Rewrite::Off), rewrite)?,
         names: reader.names,
         sizes,
-        types,
+        types: reader.types.chosen,
+        structs: reader.types.structs,
         parameters,
         constraints,
         macros,
         buffers: args.buffers,
         scalars: args.scalars,
+        args: args.named,
         launches,
         reference,
         bytes,
@@ -155,10 +168,12 @@ fn no_launch() -> Diagnostic {
 /// TOML puts a key into the table above it, however far below the header it stands.
 fn refuse_misplaced_keys(root: &Table<'_>) -> Read<()> {
     for section in &root.entries {
+        let is_launch = ["launch", "reference"].contains(&section.key);
         for table in section.node.items().into_iter().filter_map(|node| node.table().ok()) {
             let misplaced = table.entries.iter().find(|entry| {
-                let is_expected_above =
-                    ["name", "source"].contains(&entry.key) && root.get(entry.key).is_none();
+                let is_expected_above = (entry.key == "name"
+                    || entry.key == "source" && !is_launch)
+                    && root.get(entry.key).is_none();
                 (is_expected_above || ["constraints", "options"].contains(&entry.key))
                     && entry.node.table().is_err()
             });
@@ -200,27 +215,6 @@ fn sizes(table: &Table<'_>) -> Read<Vec<Size>> {
         Ok(Size { name: entry.key.into(), default })
     });
     sizes.collect()
-}
-
-fn types(table: &Table<'_>) -> Read<Vec<TypeChoice>> {
-    let types = table.entries.iter().map(|entry| {
-        let allowed = entry.node.items().into_iter().map(|node| {
-            let text = node.string()?;
-            let unknown = || {
-                node.fault(format!("unknown type `{text}`"))
-                    .hint(suggest::hint(text, ElementType::names()))
-            };
-            ElementType::parse(text)
-                .map(|element| (element, element.name().into()))
-                .ok_or_else(unknown)
-        });
-        let allowed: Vec<_> = allowed.collect::<Read<_>>()?;
-        if allowed.is_empty() {
-            return Err(entry.node.fault(format!("`{}` allows no type", entry.key)));
-        }
-        Ok(TypeChoice { name: entry.key.into(), allowed })
-    });
-    types.collect()
 }
 
 /// The options for the driver, and apart from them the `-I` folders, which flattening uses up.

@@ -45,6 +45,18 @@ impl<'a> Node<'a> {
         self.as_str().ok_or_else(|| self.mismatch("a string"))
     }
 
+    pub fn boolean(self) -> Read<bool> {
+        self.0.get_ref().as_bool().ok_or_else(|| self.mismatch("true or false"))
+    }
+
+    /// The place of its text among some names, in any case.
+    pub fn one_of<const N: usize>(self, what: &str, names: [&str; N]) -> Read<usize> {
+        let text = self.string()?;
+        names.iter().position(|name| name.eq_ignore_ascii_case(text)).ok_or_else(|| {
+            self.fault(format!("unknown {what} `{text}`")).hint(suggest::hint(text, names))
+        })
+    }
+
     pub fn table(self) -> Read<Table<'a>> {
         let table = self.0.get_ref().as_table().ok_or_else(|| self.mismatch("a table"))?;
         Ok(Table::new(table, self.span()))

@@ -54,5 +54,5 @@ fn the_reference_is_built_with_the_baselines_macros() {
     let reference = Scope::new(&spec, &problem, None).unwrap().reference_plan().unwrap();
     let launch = reference.launches().next().unwrap();
     assert_eq!((launch.kernel(), launch.global()), ("other", &[256][..]));
-    assert_says(&reference.prelude(), &["#define ITEMS 4"]);
+    assert_says(&reference.prelude(0), &["#define ITEMS 4"]);
 }

@@ -6,7 +6,7 @@ use crate::spec::element::ElementType;
 use crate::spec::plan::{Arg, Step};
 
 fn prelude(edits: &[(&str, &str)]) -> String {
-    plan(&edited(edits)).unwrap().prelude()
+    plan(&edited(edits)).unwrap().prelude(0)
 }
 
 fn launches(edits: &[(&str, &str)]) -> Vec<(Vec<usize>, Option<Vec<usize>>)> {
@@ -71,7 +71,7 @@ fn the_problem_decides_types_and_lengths() {
     let spec = read(SHIFT).unwrap();
     let problem = Problem::new().size("n", 64).element("REAL", ElementType::F64);
     let plan = Scope::new(&spec, &problem, None).unwrap().reference_plan().unwrap();
-    assert_says(&plan.prelude(), &["cl_khr_fp64", "#define REAL double"]);
+    assert_says(&plan.prelude(0), &["cl_khr_fp64", "#define REAL double"]);
     assert_eq!(plan.buffers()[0].bytes(), 512);
     let offset = Arg::Scalar { name: Some("offset".into()), value: 0.5f64.into() };
     let n = Arg::Scalar { name: None, value: 64u32.into() };

@@ -5,6 +5,7 @@ use crate::error::Result;
 use crate::spec::Rewrite;
 use crate::spec::config::Config;
 use crate::spec::problem::Problem;
+use crate::spec::scope::Scope;
 use crate::worker::bench::DeviceBench;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,6 +14,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 #[derive(Default)]
 pub(in crate::sweep) struct Rewriter {
     driver_macros: BTreeMap<String, Option<i64>>,
+    /// The build options under which those were asked for.
+    options: String,
 }
 
 impl Rewriter {
@@ -25,6 +28,10 @@ impl Rewriter {
     ) -> Result<Result<Rewriting, String>> {
         let (spec, device) = (&bench.spec.clone(), &bench.attached.device);
         let may_reorder = spec.rewrite == Rewrite::Any;
+        let plan = Scope::new(spec, problem, Some(device))?.plan(own_best);
+        if let Some(plan) = plan.ok().filter(|plan| plan.options() != self.options) {
+            *self = Rewriter { options: plan.options().into(), ..Rewriter::default() };
+        }
         loop {
             let driver_macros = &self.driver_macros;
             let request = Request { spec, problem, device, own_best, may_reorder, driver_macros };
@@ -53,7 +60,7 @@ impl Rewriter {
     ) -> Result<Result<(), String>> {
         let asked = format!("the source depends on `{}`", names.join("`, `"));
         names.retain(|name| !self.driver_macros.contains_key(name));
-        let texts = bench.macros(&names)?.done().filter(|texts| !texts.is_empty());
+        let texts = bench.macros(&self.options, &names)?.done().filter(|texts| !texts.is_empty());
         let Some(texts) = texts else {
             return Ok(Err(format!("{asked}, which the device's compiler did not tell")));
         };

@@ -49,8 +49,10 @@ impl Tuning<'_, '_> {
         let buffers = &self.space.scope().spec.buffers;
         buffers.iter().all(|buffer| buffer.expect.is_none())
             && buffers.iter().any(|buffer| {
-                buffer.role.is_input()
-                    && matches!(buffer.init, Init::Random | Init::Uniform(_, None))
+                let is_random = |init| {
+                    matches!(init, &Init::Random | &Init::Uniform(_, None) | &Init::Normal(_, None))
+                };
+                buffer.role.is_input() && buffer.init.each().iter().any(is_random)
             })
     }
 

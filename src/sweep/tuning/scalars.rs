@@ -19,6 +19,8 @@ use crate::trial::bench::DataSet;
 
 /// The most data sets that one scalar takes.
 const CHECKS_EACH: usize = 9;
+/// A struct may hold a table of numbers. Those beyond so many are only moved a little, all at once.
+const MOST_SCALARS: usize = 48;
 /// A float is divided by this much to see whether it sets the kernel's time, which it does if that
 /// changes by the second factor.
 const STEP_DIVISOR: f64 = 8.0;
@@ -30,7 +32,7 @@ const TINY: f64 = 1.0 / 1024.0;
 const HUGE: f64 = 128.0;
 
 pub(super) fn most_checks(spec: &Spec) -> usize {
-    spec.scalars.len() * CHECKS_EACH
+    spec.scalars.len().min(MOST_SCALARS) * CHECKS_EACH
 }
 
 /// The scalars that this config's launches take, with their values. With an `expect`, other values
@@ -82,7 +84,9 @@ impl Tuning<'_, '_> {
         let spec = self.space.scope().spec;
         let mut scope = Scope::new(spec, problem, Some(self.device))?;
         let others = near(&mut scope, config);
-        for (name, own) in replaceable(&mut scope, config) {
+        let mut all = replaceable(&mut scope, config);
+        all.sort_by_key(|(name, _)| name.contains('['));
+        for (name, own) in all.into_iter().take(MOST_SCALARS) {
             let with = |value: Value| {
                 let others = others.iter().filter(|(other, _)| *other != name).cloned();
                 let scalars = others.chain([(name.clone(), value)]).collect();

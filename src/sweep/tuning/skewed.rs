@@ -64,11 +64,13 @@ impl Tuning<'_, '_> {
         scope.baseline().ok()?;
         spec.buffers.iter().try_fold(0, |most, buffer| {
             let buffer = scope.buffer(buffer).ok()?;
-            match buffer.element() {
-                ElementType::F16 => None,
-                ElementType::F32 if buffer.role().is_input() => Some(most.max(buffer.elements())),
-                _ => Some(most),
-            }
+            let floats = buffer.bytes() / ElementType::F32.size();
+            let counts = buffer.holds(ElementType::F32) && buffer.role().is_input();
+            (!buffer.holds(ElementType::F16)).then_some(if counts {
+                most.max(floats)
+            } else {
+                most
+            })
         })
     }
 }

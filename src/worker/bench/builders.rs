@@ -28,7 +28,7 @@ pub(super) struct Builders {
 
 pub(super) struct BuildJob {
     /// Names the program.
-    pub prelude: String,
+    pub key: String,
     pub problem: Problem,
     pub config: Config,
     /// Run it once instead of saving a binary, for a driver that compiles at the first launch and
@@ -50,7 +50,7 @@ struct State {
     running: Vec<String>,
     /// Builders that have a worker, or are starting one.
     alive: usize,
-    /// By prelude. The timing worker would only meet them again, or miss one that is rare.
+    /// By key. The timing worker would only meet them again, or miss one that is rare.
     failures: HashMap<String, (BuildJob, Failure)>,
     built: Vec<String>,
     is_held: bool,
@@ -111,20 +111,20 @@ impl Builders {
 
     /// Drops the jobs that have not started, and names them.
     pub fn cancel(&mut self) -> Vec<String> {
-        self.shared.lock().queue.drain(..).map(|job| job.prelude).collect()
+        self.shared.lock().queue.drain(..).map(|job| job.key).collect()
     }
 
-    /// The preludes of the programs that have been built since the last call.
+    /// The keys of the programs that have been built since the last call.
     pub fn take_built(&mut self) -> Vec<String> {
         std::mem::take(&mut self.shared.lock().built)
     }
 
     /// The first of these programs that waits for no builder, if there is one within `patience`.
-    pub fn first_ready(&self, preludes: &[String], patience: Duration) -> Result<Option<usize>> {
+    pub fn first_ready(&self, keys: &[String], patience: Duration) -> Result<Option<usize>> {
         let ready = |state: &State| {
-            preludes.iter().position(|prelude| {
-                let is_queued = state.queue.iter().any(|job| job.prelude == *prelude);
-                let waits = state.running.contains(prelude) || (is_queued && state.alive > 0);
+            keys.iter().position(|key| {
+                let is_queued = state.queue.iter().any(|job| job.key == *key);
+                let waits = state.running.contains(key) || (is_queued && state.alive > 0);
                 self.works_in_batches || !waits
             })
         };
@@ -137,11 +137,11 @@ impl Builders {
     /// working at all by then. Gives the failure of this very config and problem, if it had one.
     pub fn finish(
         &mut self,
-        prelude: &str,
+        key: &str,
         problem: &Problem,
         config: &Config,
     ) -> Result<Option<Failure>> {
-        let is_queued = |state: &State| state.queue.iter().any(|job| job.prelude == prelude);
+        let is_queued = |state: &State| state.queue.iter().any(|job| job.key == key);
         if self.works_in_batches && self.backlog() > 1 && is_queued(&self.shared.lock()) {
             self.start_enough();
             self.shared.update(|state| state.is_held = false);
@@ -151,9 +151,9 @@ impl Builders {
             self.shared.update(|state| state.is_held = true);
         }
         // Rather than wait for a builder to be free, the timing worker builds it.
-        self.shared.lock().queue.retain(|job| job.prelude != prelude);
-        self.shared.wait_until(|state| !state.running.iter().any(|running| running == prelude))?;
-        let failure = self.shared.lock().failures.remove(prelude);
+        self.shared.lock().queue.retain(|job| job.key != key);
+        self.shared.wait_until(|state| !state.running.iter().any(|running| running == key))?;
+        let failure = self.shared.lock().failures.remove(key);
         Ok(failure
             .filter(|(job, _)| (&job.problem, &job.config) == (problem, config))
             .map(|(_, failure)| failure))
@@ -195,7 +195,7 @@ fn build_until_closed(shared: &Shared, setup: &WorkerSetup) {
             .wait_while(shared.lock(), has_to_wait)
             .unwrap_or_else(PoisonError::into_inner);
         let Some(job) = state.queue.pop_front().filter(|_| !state.is_closed) else { return };
-        state.running.push(job.prelude.clone());
+        state.running.push(job.key.clone());
         drop(state);
 
         // A worker starts as part of a job, so that on a CPU it never does while a kernel is timed.
@@ -207,7 +207,7 @@ fn build_until_closed(shared: &Shared, setup: &WorkerSetup) {
             (worker, loaded) = (None, None);
         }
         shared.update(|state| {
-            state.running.retain(|running| *running != job.prelude);
+            state.running.retain(|running| *running != job.key);
             // A crash or a refusal may come of the builders' crowding, so the timing worker judges it.
             if let Ok(Outcome::Failed(failure)) = outcome
                 && matches!(
@@ -215,7 +215,7 @@ fn build_until_closed(shared: &Shared, setup: &WorkerSetup) {
                     FailureKind::BuildFailed | FailureKind::TimedOut | FailureKind::Wrong
                 )
             {
-                state.failures.insert(job.prelude.clone(), (job, failure));
+                state.failures.insert(job.key.clone(), (job, failure));
             }
         });
         if cannot_open {
@@ -231,8 +231,8 @@ fn build(
     BuildJob { problem, config, runs_once, .. }: &BuildJob,
 ) -> Result<Outcome<IgnoredAny>> {
     let on_notice = &mut |notice| {
-        if let Notice::Building(prelude) = notice {
-            shared.lock().built.push(prelude);
+        if let Notice::Building(key) = notice {
+            shared.lock().built.push(key);
         }
     };
     if !runs_once {

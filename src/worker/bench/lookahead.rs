@@ -35,7 +35,7 @@ pub(super) struct Lookahead {
     spec: Arc<Spec>,
     device: Device,
     builders: Builders,
-    /// The preludes of the programs that are built, or on their way.
+    /// The keys of the plans whose programs are built, or on their way.
     known: HashSet<String>,
     /// Where builders leave their binaries. It goes after they do.
     binaries: Option<BinariesFolder>,
@@ -80,12 +80,12 @@ impl Lookahead {
             true => RUN_ONCE_BYTES / self.builders.most as u64,
             false => self.device.global_mem_size / MEMORY_PARTS,
         };
-        let prelude = plan.prelude();
-        if data_bytes(&plan) > room || !self.known.insert(prelude.clone()) {
+        let key = programs_key(&plan);
+        if data_bytes(&plan) > room || !self.known.insert(key.clone()) {
             return false;
         }
         self.builders.add(BuildJob {
-            prelude,
+            key,
             problem: problem.clone(),
             config: config.clone(),
             runs_once,
@@ -98,8 +98,8 @@ impl Lookahead {
     }
 
     pub fn cancel(&mut self) {
-        for prelude in self.builders.cancel() {
-            self.known.remove(&prelude);
+        for key in self.builders.cancel() {
+            self.known.remove(&key);
         }
     }
 
@@ -109,18 +109,18 @@ impl Lookahead {
         configs: &[Config],
         patience: Duration,
     ) -> Result<Option<usize>> {
-        let prelude =
-            |config| self.plan(problem, config).map(|plan| plan.prelude()).unwrap_or_default();
-        self.builders.first_ready(&configs.iter().map(prelude).collect::<Vec<_>>(), patience)
+        let key =
+            |config| self.plan(problem, config).map(|plan| programs_key(&plan)).unwrap_or_default();
+        self.builders.first_ready(&configs.iter().map(key).collect::<Vec<_>>(), patience)
     }
 
     /// Waits for the config's program, and gives the failure that a builder has met with it.
     pub fn finish(&mut self, problem: &Problem, config: &Config) -> Result<Option<Failure>> {
-        let Some(prelude) = self.plan(problem, config).map(|plan| plan.prelude()) else {
+        let Some(key) = self.plan(problem, config).map(|plan| programs_key(&plan)) else {
             return Ok(None);
         };
-        let failure = self.builders.finish(&prelude, problem, config);
-        self.known.insert(prelude);
+        let failure = self.builders.finish(&key, problem, config);
+        self.known.insert(key);
         failure
     }
 
@@ -133,6 +133,11 @@ impl Lookahead {
         let plan = Scope::new(&self.spec, problem, Some(&self.device)).ok()?.plan(config).ok()?;
         plan.check_limits(&self.device).is_ok().then_some(plan)
     }
+}
+
+/// The same for plans that need the same programs.
+fn programs_key(plan: &Plan) -> String {
+    plan.preludes().map(|prelude| plan.program_key(&prelude)).collect()
 }
 
 fn is_pocl(device: &Device) -> bool {

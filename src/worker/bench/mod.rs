@@ -34,7 +34,7 @@ pub(crate) struct DeviceBench<'a> {
     pub building: Rc<Cell<Duration>>,
     /// Chosen by the first worker, and kept for all that follow.
     pub clock: Rc<Cell<Option<Clock>>>,
-    /// The preludes of the programs that have been built.
+    /// The keys of the programs that have been built.
     pub built: HashSet<String>,
     worker: Option<Worker>,
     /// What the caller last loaded, and what the present worker made of it, if it has it.
@@ -125,8 +125,12 @@ impl<'a> DeviceBench<'a> {
     }
 
     /// What the device's compiler expands each of these to, or `None` where it defines no such macro.
-    pub fn macros(&mut self, names: &[String]) -> Result<Outcome<Vec<Option<String>>>> {
-        self.ask(&Request::Macros(names.into()))
+    pub fn macros(
+        &mut self,
+        options: &str,
+        names: &[String],
+    ) -> Result<Outcome<Vec<Option<String>>>> {
+        self.ask(&Request::Macros { options: options.into(), names: names.into() })
     }
 
     /// On the loaded data.
@@ -195,8 +199,8 @@ impl<'a> DeviceBench<'a> {
         let mut worker = self.worker.take().map_or_else(|| self.workers.open(&self.setup), Ok)?;
         let mut build_start = Instant::now();
         let outcome = worker.ask(request, &mut |notice| match notice {
-            Notice::Building(prelude) => {
-                self.built.insert(prelude);
+            Notice::Building(key) => {
+                self.built.insert(key);
                 build_start = Instant::now();
             }
             Notice::Built => self.building.update(|total| total + build_start.elapsed()),

@@ -7,23 +7,24 @@ use crate::spec::plan::Plan;
 use crate::spec::{Action, LaunchSpec};
 use crate::text::diagnostic::Diagnostic;
 use crate::worker::verify::Harness;
+use std::rc::Rc;
 
 /// Gives the arguments that may be mistakes, or fails with the first that cannot be passed.
 /// `launches` are those that the plan was made from.
 pub(super) fn doubts(
     harness: &Harness,
-    program: &Program,
+    programs: &[Rc<Program>],
     plan: &Plan,
     launches: &[LaunchSpec],
 ) -> Result<Vec<Diagnostic>, Diagnostic> {
     let locate = |Mismatch { launch, arg, message, hint }| {
         let span = match (&launches[launch].action, arg) {
-            (Action::Kernel { args, .. }, Some(index)) => args[index].1.clone(),
+            (Action::Kernel(own), Some(index)) => own.args[index].1.clone(),
             _ => launches[launch].span.clone(),
         };
         Diagnostic { span, message, hint }
     };
-    match Runner::new(program, plan.clone(), harness.handle, &harness.device) {
+    match Runner::new(programs, plan.clone(), &harness.context, harness.handle, &harness.device) {
         Ok(runner) => Ok(runner.doubts.into_iter().map(locate).collect()),
         Err(BindError::Signature(mismatch)) => Err(locate(mismatch)),
         // That is an outcome of the config's trial, and no fault of the spec.

@@ -7,7 +7,7 @@ use crate::opencl::runner::Runner;
 use crate::opencl::status::Called;
 use crate::spec::Spec;
 use crate::spec::config::Config;
-use crate::spec::plan::{Arg, Plan, Role};
+use crate::spec::plan::{Plan, Role};
 use crate::spec::problem::Problem;
 use crate::spec::scalar::Scalar;
 use crate::spec::scope::Scope;
@@ -307,11 +307,7 @@ impl Loaded {
 
 /// As an application does it. The scalars that are not replaced get the spec's values back.
 fn set_scalars(runner: &mut Runner, replaced: &[(Arc<str>, Scalar)]) -> Called<()> {
-    let args = runner.plan().launches().flat_map(|launch| launch.args());
-    let own = args.filter_map(|arg| match arg {
-        Arg::Scalar { name: Some(name), value } => Some((name.clone(), *value)),
-        _ => None,
-    });
+    let own = runner.plan().scalars().map(|(name, value)| (name.clone(), value));
     let values: std::collections::BTreeMap<_, _> = own.chain(replaced.iter().cloned()).collect();
     values.iter().try_for_each(|(name, value)| runner.set_scalar(name, *value))
 }

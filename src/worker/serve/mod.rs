@@ -79,7 +79,9 @@ pub(crate) fn serve() -> ! {
             (Request::Streams { bytes }, Some(session)) => {
                 watchdog.reply(session.meter(|meter| meter.streams(bytes)))
             }
-            (Request::Macros(names), Some(session)) => watchdog.reply(session.macros(&names)),
+            (Request::Macros { options, names }, Some(session)) => {
+                watchdog.reply(session.macros(&options, &names))
+            }
             (Request::Probe, Some(session)) => watchdog.reply(session.probe()),
             (_, None) => break,
         }

@@ -27,9 +27,17 @@ pub(super) fn measure(
     let mut copies = Vec::new();
     for (index, buffer) in runner.plan().buffers().iter().enumerate() {
         let Some(memory) = runner.buffer(index) else { continue };
-        let copy =
-            |is_needed: bool| is_needed.then(|| queue.read(memory, 0, buffer.bytes())).transpose();
-        copies.push((memory, copy(buffer.role().is_input())?, copy(buffer.role().is_output())?));
+        let read = || {
+            let mut data = vec![0; buffer.bytes()];
+            queue.read_whole(memory, buffer, &mut data).map(|()| data)
+        };
+        let copy = |is_needed: bool| is_needed.then(read).transpose();
+        copies.push((
+            memory,
+            buffer,
+            copy(buffer.role().is_input())?,
+            copy(buffer.role().is_output())?,
+        ));
     }
     let mut events = Vec::new();
     let mut run = |queue: &Queue| -> Result<Duration> {
@@ -42,12 +50,12 @@ pub(super) fn measure(
     let mut last_run = Duration::ZERO;
     let with_transfers_ns = median_run(|| -> Result<Duration> {
         let start = Instant::now();
-        for (memory, input, _) in &copies {
-            input.iter().try_for_each(|data| queue.write(memory, 0, data))?;
+        for (memory, buffer, input, _) in &copies {
+            input.iter().try_for_each(|data| queue.write_whole(memory, buffer, data))?;
         }
         last_run = run(queue)?;
-        for (memory, _, output) in &mut copies {
-            output.iter_mut().try_for_each(|data| queue.read_into(memory, 0, data))?;
+        for (memory, buffer, _, output) in &mut copies {
+            output.iter_mut().try_for_each(|data| queue.read_whole(memory, buffer, data))?;
         }
         Ok(start.elapsed())
     })?;

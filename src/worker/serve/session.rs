@@ -36,7 +36,7 @@ pub(super) struct Session {
     harness: Harness,
     watchdog: Watchdog,
     timer: Option<Timer>,
-    /// By prelude.
+    /// By `Plan::program_key`.
     programs: LruCache<String, Result<Rc<Program>, Error>>,
     /// Where builders leave programs.
     binaries: Option<PathBuf>,
@@ -70,7 +70,7 @@ impl Session {
         let spec = self.spec.clone();
         let mut scope = Scope::new(&spec, problem, Some(&self.harness.device))?;
         let reference = scope.reference_plan().map_err(|fault| spec.show(&fault))?;
-        let shared = self.program(&reference)?;
+        let (shared, of_shared) = (self.programs(&reference)?, reference.programs.clone());
         let mut warnings = Vec::new();
         let plans =
             configs.iter().filter_map(|config| Some((scope.plan(config).ok()?, &spec.launches)));
@@ -78,10 +78,10 @@ impl Session {
             plans.chain((!spec.reference.is_empty()).then_some((reference, &spec.reference)))
         {
             // A signature rarely depends on the macros, so most plans need no build of their own.
-            let found = arguments::doubts(&self.harness, &shared, &plan, launches);
-            if !found.is_ok_and(|doubts| doubts.is_empty())
-                && let Ok(own) = self.program(&plan)
-            {
+            let fits_shared = plan.programs == of_shared
+                && arguments::doubts(&self.harness, &shared, &plan, launches)
+                    .is_ok_and(|it| it.is_empty());
+            if !fits_shared && let Ok(own) = self.programs(&plan) {
                 let doubts = arguments::doubts(&self.harness, &own, &plan, launches)
                     .map_err(|fault| spec.show(&fault))?;
                 warnings.extend(doubts.iter().map(|doubt| spec.show(doubt).to_string()));
@@ -108,8 +108,8 @@ impl Session {
         let plan = reference.as_ref().map_or(plan, |runner| runner.plan().clone());
         self.watchdog.watch(Deadline::Build, "making the inputs");
         let data = DeviceData::new(&self.harness, &mut scope, &plan)?;
-        for buffer in plan.buffers() {
-            if let Some(kernel) = self.harness.test(buffer.element(), buffer.elements())? {
+        for (element, len) in data.arrays() {
+            if let Some(kernel) = self.harness.test(element, len)? {
                 let why = format!(
                     "no result can be checked on {}: cltune's own `{kernel}` kernel fails its test there, so suspect the driver",
                     self.harness.device.name
@@ -230,16 +230,19 @@ impl Session {
     pub fn build(&mut self, problem: &Problem, config: &Config) -> Done<()> {
         let plan = Scope::new(&self.spec, problem, Some(&self.harness.device))?.plan(config);
         let plan = plan.map_err(|fault| self.spec.show(&fault))?;
-        let program = self.program(&plan)?;
+        let programs = self.programs(&plan)?;
         self.programs.clear();
         if let Some(folder) = &self.binaries {
-            Slot::new(folder, &self.harness.device, &plan.source(), plan.options()).save(&program);
+            for (prelude, program) in plan.preludes().zip(programs) {
+                let source = prelude + &self.spec.bundle.source;
+                Slot::new(folder, &self.harness.device, &source, plan.options()).save(&program);
+            }
         }
         Ok(())
     }
 
-    pub fn macros(&self, names: &[String]) -> Done<Vec<Option<String>>> {
-        Ok(macros::expand(&self.harness, &self.spec.options, names)?)
+    pub fn macros(&self, options: &str, names: &[String]) -> Done<Vec<Option<String>>> {
+        Ok(macros::expand(&self.harness, options, names)?)
     }
 
     pub fn probe(&mut self) -> Done<()> {
@@ -290,21 +293,25 @@ impl Session {
     fn runner(&mut self, plan: Plan) -> Done<Runner> {
         plan.check_limits(&self.harness.device)
             .map_err(|why| RequestError::failed(FailureKind::ExceedsDevice, why))?;
-        let program = self.program(&plan)?;
-        Runner::new(&program, plan, self.harness.handle, &self.harness.device).map_err(|why| {
-            match why {
-                BindError::OverLimit(why) => RequestError::failed(FailureKind::ExceedsDevice, why),
-                other => RequestError::failed(FailureKind::LaunchFailed, other.to_string()),
-            }
+        let programs = self.programs(&plan)?;
+        let Harness { context, handle, device, .. } = &self.harness;
+        Runner::new(&programs, plan, context, *handle, device).map_err(|why| match why {
+            BindError::OverLimit(why) => RequestError::failed(FailureKind::ExceedsDevice, why),
+            other => RequestError::failed(FailureKind::LaunchFailed, other.to_string()),
         })
     }
 
-    fn program(&mut self, plan: &Plan) -> Done<Rc<Program>> {
-        let prelude = plan.prelude();
-        let built = self.programs.get_or_insert(prelude.clone(), || {
+    fn programs(&mut self, plan: &Plan) -> Done<Vec<Rc<Program>>> {
+        plan.preludes().map(|prelude| self.program(plan, prelude)).collect()
+    }
+
+    fn program(&mut self, plan: &Plan, prelude: String) -> Done<Rc<Program>> {
+        let key = plan.program_key(&prelude);
+        let built = self.programs.get_or_insert(key.clone(), || {
             self.watchdog.watch(Deadline::Build, "the build");
-            let (Harness { context, handle, device, .. }, source) = (&self.harness, plan.source());
-            self.watchdog.notify(Notice::Building(prelude));
+            let Harness { context, handle, device, .. } = &self.harness;
+            let source = prelude + &plan.spec.bundle.source;
+            self.watchdog.notify(Notice::Building(key));
             let slot = self
                 .binaries
                 .as_ref()

@@ -5,11 +5,14 @@
 //! and the other elements can only cap it.
 
 use super::harness::{Array, Difference, Harness, Tolerance, epsilon, real_bits};
+use super::norm::{self, Distance};
+use super::part::Part;
 use crate::error::Result;
 use crate::opencl::handle::Memory;
 use crate::spec::element::ElementType;
 use crate::spec::scalar::Scalar;
-use crate::spec::{BufferSpec, Total};
+use crate::spec::scope::Scope;
+use crate::spec::{Check, Norm, Total};
 use std::sync::Arc;
 
 /// The cap on a margin is this share of the answer's typical magnitude, so that an answer whose
@@ -47,8 +50,12 @@ pub(super) struct Answer {
     /// Whether it is the spec's `expect`, and not the reference's result.
     pub is_expected: bool,
     pub is_any_order: bool,
-    pub total: Option<Total>,
+    /// With the number of totals.
+    pub total: Option<(Total, usize)>,
+    norm: Option<Norm>,
     name: Arc<str>,
+    /// The name of the buffer, which is less than that of a field.
+    owner: Arc<str>,
     rtol: f64,
     /// With one, there is no margin.
     atol: Option<f64>,
@@ -70,23 +77,44 @@ pub(crate) struct Mismatch {
 
 impl Answer {
     /// It must be surveyed before anything is compared with it.
-    pub fn new(spec: &BufferSpec, memory: Memory, poison: Scalar, inputs: Inputs) -> Answer {
+    pub fn new(
+        scope: &mut Scope<'_>,
+        check: &Check,
+        part: &Part,
+        memory: Memory,
+        poison: Scalar,
+        inputs: Inputs,
+    ) -> Result<Answer> {
         let element = poison.element();
-        Answer {
+        let columns = check.columns.as_ref().map_or(Ok(1), |count| scope.count(count, 1));
+        let columns = columns.map_err(|fault| scope.spec.show(&fault))? as usize;
+        // The tolerance of a struct is meant for its floats.
+        let is_exact = !element.is_float() && part.numbers.name() != part.whole.name();
+        let [rtol, atol] = [check.rtol, check.atol].map(|given| given.filter(|_| !is_exact));
+        // A fraction that lies between two stored values may round either way.
+        let steps = if part.is_normalized() && rtol != Some(0.0) { 1.0 } else { 0.0 };
+        Ok(Answer {
             memory,
             is_expected: false,
-            is_any_order: spec.any_order,
-            total: spec.total,
-            name: spec.name.clone(),
-            rtol: spec.rtol.unwrap_or(default_rtol(element)),
-            atol: spec.atol.or((!element.is_float()).then_some(0.0)),
-            allows_nan: spec.allow_nan,
+            is_any_order: check.any_order,
+            total: check.total.map(|total| (total, columns.saturating_mul(part.width))),
+            norm: check.norm,
+            name: part.numbers.name().into(),
+            owner: part.whole.name().into(),
+            rtol: rtol.unwrap_or(default_rtol(element)),
+            atol: atol.or((!element.is_float()).then_some(steps)),
+            allows_nan: check.allow_nan,
             inputs,
             poison,
             typical: 0.0,
             cap: 0.0,
             sensitivity: None,
-        }
+        })
+    }
+
+    /// Itself, in the shape of its output.
+    pub fn array<'a>(&'a self, output: Array<'a>) -> Array<'a> {
+        Array { memory: &self.memory, ..output }
     }
 
     /// Gives the first NaN that should not be there.
@@ -94,7 +122,7 @@ impl Answer {
         if !output.element.is_float() {
             return Ok(None);
         }
-        let answer = Array { memory: &self.memory, ..output };
+        let answer = self.array(output);
         let survey = harness.survey(answer, f64::INFINITY, self.poison, self.allows_nan)?;
         self.typical = survey.typical;
         // Among dozens of data sets, a dot product comes out near 0 in some.
@@ -106,7 +134,7 @@ impl Answer {
     }
 
     pub fn has_margin(&self) -> bool {
-        self.atol.is_none() && self.rtol > 0.0
+        self.atol.is_none() && self.rtol > 0.0 && self.norm.is_none()
     }
 
     /// Takes in the results for the inputs nudged one way and the other way. `centre` is the result
@@ -136,7 +164,7 @@ impl Answer {
 
     /// The largest relative error of a result that has passed, if there is room to hide a fault in.
     pub fn remaining_error(&self, harness: &mut Harness, output: Array<'_>) -> Result<f64> {
-        if !output.element.is_float() || self.inputs != Inputs::Patterned {
+        if !output.element.is_float() || self.inputs != Inputs::Patterned || self.norm.is_some() {
             return Ok(0.0);
         }
         let margin = TYPICAL_SHARE * self.typical;
@@ -151,6 +179,10 @@ impl Answer {
         output: Array<'_>,
         can_sense: bool,
     ) -> Result<Option<Mismatch>> {
+        if let Some(norm) = self.norm {
+            let detail = self.beyond_norm(harness, output, norm)?;
+            return Ok(detail.map(|detail| Mismatch { detail, may_be_cancellation: false }));
+        }
         let bare = self.tolerance();
         let mut found = harness.compare(output, &self.memory, bare)?;
         let mut may_be_cancellation = false;
@@ -168,6 +200,47 @@ impl Answer {
         }
         let Some(found) = found else { return Ok(None) };
         Ok(Some(Mismatch { detail: self.describe(harness, output, &found)?, may_be_cancellation }))
+    }
+
+    fn beyond_norm(
+        &self,
+        harness: &mut Harness,
+        output: Array<'_>,
+        norm: Norm,
+    ) -> Result<Option<String>> {
+        // Most results pass element by element, which takes no transfer.
+        let each = Tolerance { atol: 0.0, ..self.tolerance() };
+        if harness.compare(output, &self.memory, each)?.is_none() {
+            return Ok(None);
+        }
+        let (actual, expected) = (harness.read(output)?, harness.read(self.array(output))?);
+        let (name, kind) = (&self.name, norm.name());
+        Ok(match norm::distance(norm, &actual, &expected, each) {
+            Ok(Distance { error, size }) => {
+                let allowed = self.atol.unwrap_or(0.0) + each.rtol * size;
+                (error > allowed || error.is_nan()).then(|| {
+                    let [error, size, allowed] = [error, size, allowed].map(short);
+                    format!(
+                        "the {kind} norm of the error in `{name}` is {error}, and that of the answer is {size}, which allows {allowed}"
+                    )
+                })
+            }
+            Err(first) => {
+                let [actual, expected] = self.show(harness, output, first)?;
+                Some(format!("`{name}`[{first}] is {actual}, expected {expected}"))
+            }
+        })
+    }
+
+    /// One element of the output, and that of the answer.
+    fn show(&self, harness: &Harness, output: Array<'_>, index: usize) -> Result<[String; 2]> {
+        let element = output.element;
+        let show = |memory: &Memory| -> Result<String> {
+            let bytes = harness.queue.read(memory, index * element.size(), element.size())?;
+            let value = Scalar::from_bytes(element, &bytes);
+            Ok(if value == self.poison { "unwritten".into() } else { value.to_string() })
+        };
+        Ok([show(output.memory)?, show(&self.memory)?])
     }
 
     fn tolerance(&self) -> Tolerance<'_> {
@@ -197,7 +270,7 @@ impl Answer {
         output: Array<'_>,
         can_sense: bool,
     ) -> Result<f64> {
-        let answer = Array { memory: &self.memory, ..output };
+        let answer = self.array(output);
         let mut typical_under =
             |limit| harness.survey(answer, limit, self.poison, true).map(|found| found.typical);
         let small = Some(typical_under(FAR_ABOVE_ONE)?).filter(|&typical| typical > 0.0);
@@ -215,20 +288,19 @@ impl Answer {
         output: Array<'_>,
         &Difference { count, first, largest_error, needed_rtol }: &Difference,
     ) -> Result<String> {
-        let (name, Array { element, len, .. }) = (&self.name, output);
-        let show = |memory: &Memory| -> Result<String> {
-            let bytes = harness.queue.read(memory, first * element.size(), element.size())?;
-            let value = Scalar::from_bytes(element, &bytes);
-            Ok(if value == self.poison { "unwritten".into() } else { value.to_string() })
-        };
-        let (actual, expected) = (show(output.memory)?, show(&self.memory)?);
+        let (name, owner, Array { element, len, .. }) = (&self.name, &self.owner, output);
+        let [actual, expected] = self.show(harness, output, first)?;
         let sorted = if self.is_any_order { "once sorted, " } else { "" };
         let is_number = |shown: &str| shown != "unwritten";
         let mut detail = match self.total {
-            Some(total) if first == 0 && is_number(&actual) && is_number(&expected) => {
-                format!("the {} of `{name}` is {actual}, expected {expected}", total.name())
+            Some((total, columns))
+                if first < columns && is_number(&actual) && is_number(&expected) =>
+            {
+                let column =
+                    if columns > 1 { format!("column {first} of ") } else { String::new() };
+                format!("the {} of {column}`{name}` is {actual}, expected {expected}", total.name())
             }
-            Some(total) => format!(
+            Some((total, _)) => format!(
                 "with its {} moved to the front, `{name}`[{first}] is {actual}, expected {expected}",
                 total.name()
             ),
@@ -239,16 +311,16 @@ impl Answer {
         if largest_error.is_finite() && is_number(&actual) && is_number(&expected) {
             detail += &format!("; the largest error is {}", short(largest_error));
         }
-        let answer = Array { memory: &self.memory, ..output };
+        let answer = self.array(output);
         if !self.is_any_order
             && harness.unordered_digest(output)? == harness.unordered_digest(answer)?
         {
             detail += &format!(
-                "; these are the right values in another order, so if the order is free, give `{name}` `any_order = true`"
+                "; these are the right values in another order, so if the order is free, give `{owner}` `any_order = true`"
             );
         } else if needed_rtol > 0.0 && needed_rtol <= largest_rounding(element) {
             let rtol = rounded_up(SPARE * needed_rtol);
-            detail += &format!("; if that is rounding, `rtol = {rtol}` on `{name}` would pass");
+            detail += &format!("; if that is rounding, `rtol = {rtol}` on `{owner}` would pass");
         }
         Ok(detail)
     }

@@ -1,4 +1,4 @@
-//! The values of an input that the spec leaves to chance. They never leave the spec's range.
+//! The values of an input that the spec leaves to chance. They never leave the spec's range, if it has one.
 
 use super::harness::{Array, Harness, epsilon, real_bits};
 use crate::error::Result;
@@ -20,6 +20,9 @@ const DENSE_EDGES: [usize; 2] = [1024, 1024];
 const ZERO_SPREAD: f64 = 1.0 / (1 << 24) as f64;
 /// The shares of its range that low data takes, and the one element that stands out from it.
 const LOW: [[f64; 2]; 2] = [[0.0, 0.25], [0.4375, 0.46875]];
+
+/// The patterns of normally distributed data stay within so many deviations of the mean.
+const DEVIATIONS: f64 = 4.0;
 
 /// From the first number up to, but without, the second.
 #[derive(Clone, Copy)]
@@ -47,6 +50,8 @@ pub(super) struct Recipe {
 
 pub(super) struct Draw {
     range: Range,
+    /// The mean and the deviation of plain data, if that is not uniform.
+    normal: Option<[f64; 2]>,
     /// The spec's own seed. With one, the values never change.
     own_seed: Option<i64>,
     key: u64,
@@ -104,7 +109,12 @@ impl Thinning {
 impl Draw {
     pub fn new(range: Range, own_seed: Option<i64>) -> Draw {
         let key = own_seed.map_or(0, |seed| key_of(Digest::default().text(seed)));
-        Draw { range, own_seed, key, shape: Shape::Uniform }
+        Draw { range, normal: None, own_seed, key, shape: Shape::Uniform }
+    }
+
+    pub fn normal(mean: f64, deviation: f64, own_seed: Option<i64>) -> Draw {
+        let range = Range::Floats(mean - DEVIATIONS * deviation, mean + DEVIATIONS * deviation);
+        Draw { normal: Some([mean, deviation]), ..Draw::new(range, own_seed) }
     }
 
     pub fn follow(&mut self, recipe: Recipe, buffer: &Buffer) {
@@ -178,7 +188,12 @@ impl Draw {
             return harness.apply("generate_skewed", array, &[], &words.concat());
         }
         let Some(layout) = self.layout() else {
-            return harness.generate(array, self.key, low, span);
+            return match self.normal.map(|both| both.map(|it| real_bits(element, it))) {
+                Some([mean, deviation]) => {
+                    harness.apply("generate_normal", array, &[], &[self.key, mean, deviation])
+                }
+                None => harness.generate(array, self.key, low, span),
+            };
         };
         let multiples = layout.multiples.as_ref().map_or([0; 3], |multiples| {
             let step = if element.is_float() { real_bits(element, multiples.step) } else { 1 };

@@ -73,6 +73,34 @@ kernel void duplicate(global BITS *to, global const BITS *from, ulong n) {
     EACH(i, n) to[i] = from[i];
 }
 
+// Where the `i`th number of a field starts. Each struct takes `stride` bytes, and holds `width` of them.
+// In a packed struct a number need not be aligned, so these kernels move it byte by byte.
+#define PLACE(i) (records + (width == 1 ? (i) * stride + offsets[0] : (i) / width * stride + offsets[(i) % width]))
+#define FIELD global uchar *records, global const ulong *offsets, ulong n, ulong width, ulong stride
+typedef union { BITS bits; uchar bytes[sizeof(BITS)]; } split;
+
+void put(global uchar *place, BITS bits) {
+    const split value = { bits };
+    for (int at = 0; at < sizeof(BITS); at++) place[at] = value.bytes[at];
+}
+
+kernel void fill_field(FIELD, ulong pattern) {
+    EACH(i, n) put(PLACE(i), (BITS)pattern);
+}
+
+kernel void scatter(global const BITS *data, FIELD) {
+    EACH(i, n) put(PLACE(i), data[i]);
+}
+
+kernel void gather(global BITS *data, FIELD) {
+    EACH(i, n) {
+        global const uchar *place = PLACE(i);
+        split value;
+        for (int at = 0; at < sizeof(BITS); at++) value.bytes[at] = place[at];
+        data[i] = value.bits;
+    }
+}
+
 // Uniform over [low, low + span). An element depends on `key` and its index alone.
 number drawn(ulong i, ulong key, ulong low, ulong span) {
     const uint random = scramble(salt(i) + (uint)key);
@@ -92,6 +120,16 @@ uint choice(ulong i, ulong key, ulong count) { return mul_hi(scramble(salt(i) + 
 kernel void generate(global BITS *data, ulong n, ulong key, ulong low, ulong span) {
     EACH(i, n) WRITE(data, i, drawn(i, key, low, span));
 }
+
+#if FLOAT_BITS
+// By the method of Box and Muller.
+kernel void generate_normal(global BITS *data, ulong n, ulong key, ulong mean, ulong deviation) {
+    EACH(i, n) {
+        const real share = drawn(i, key, 0, WORD_FROM((real)1)), turns = drawn(i, ~key, 0, WORD_FROM((real)2));
+        WRITE(data, i, REAL_FROM(mean) + REAL_FROM(deviation) * sqrt(-2 * log(share)) * cospi(turns));
+    }
+}
+#endif
 
 // As `generate`, but the element at `place` has bounds of its own.
 kernel void generate_skewed(global BITS *data, ulong n, ulong key, ulong low, ulong span,

@@ -2,8 +2,10 @@
 
 use crate::error::Result;
 use crate::opencl::handle::{Context, DeviceHandle, Event, Function, Memory, Program, Queue};
+use crate::opencl::status::Called;
 use crate::spec::device::Device;
 use crate::spec::element::ElementType;
+use crate::spec::plan::Buffer;
 use crate::spec::scalar::Scalar;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -77,6 +79,12 @@ pub(super) struct Difference {
     /// Infinite if one of them is not finite.
     pub largest_error: f64,
     pub needed_rtol: f64,
+}
+
+impl<'a> Array<'a> {
+    pub fn of(memory: &'a Memory, buffer: &Buffer) -> Array<'a> {
+        Array { memory, element: buffer.element(), len: buffer.elements() }
+    }
 }
 
 impl Tolerance<'_> {
@@ -160,6 +168,15 @@ impl Harness {
         let found = self.compare(changed, &original, Tolerance::exact(filler))?;
         let is_seen = found.is_some_and(|found| (found.count, found.first) == (1, len - 1));
         Ok((!is_seen).then_some("compare"))
+    }
+
+    pub(super) fn upload(&self, bytes: &[u8]) -> Called<Memory> {
+        let memory = Memory::new(&self.context, bytes.len())?;
+        self.queue.write(&memory, 0, bytes).map(|()| memory)
+    }
+
+    pub(super) fn read(&self, array: Array<'_>) -> Called<Vec<u8>> {
+        self.queue.read(array.memory, 0, array.len * array.element.size())
     }
 
     pub(super) fn fill(&mut self, array: Array<'_>, pattern: Scalar) -> Result<()> {
@@ -271,7 +288,7 @@ impl Harness {
     }
 
     /// Runs a kernel that takes the array, the other buffers, the array's length, and the words.
-    /// Every buffer must have that many elements.
+    /// Every buffer must have what the kernel needs for that length.
     pub(super) fn apply(
         &mut self,
         kernel: &'static str,

@@ -1,11 +1,15 @@
 //! A problem's buffers on the device, with the right answer, and the check of a run against it.
 
 mod answer;
+pub(crate) mod data_file;
 mod draw;
 mod guarded;
 mod harness;
-pub(crate) mod npy;
+mod held;
+mod norm;
+mod npy;
 mod order;
+mod part;
 mod sensitivity;
 mod start;
 mod total;
@@ -14,35 +18,27 @@ pub(crate) use answer::Mismatch;
 pub(crate) use draw::Thinning;
 pub(crate) use guarded::GUARD_BYTES;
 pub(crate) use harness::Harness;
+pub(crate) use part::Part;
 pub(crate) use sensitivity::Nudge;
 
 use crate::error::Result;
 use crate::opencl::handle::Memory;
 use crate::opencl::runner::Runner;
 use crate::opencl::status::Called;
-use crate::spec::plan::{Buffer, Plan, Role};
+use crate::spec::BufferSpec;
+use crate::spec::element::ElementType;
+use crate::spec::plan::{Plan, Role};
 use crate::spec::scope::Scope;
 use crate::trial::bench::{DataSet, Pattern, Reference};
 use answer::{Answer, Inputs};
 use draw::Recipe;
 use guarded::Guarded;
 use harness::Array;
+use held::{Held, HeldPart};
 use start::Start;
 
 /// One for each buffer of the spec.
-pub(crate) struct DeviceData(Vec<DeviceBuffer>);
-
-struct DeviceBuffer {
-    guarded: Guarded,
-    /// For a scratch buffer this is the reference's; each config has a length of its own.
-    buffer: Buffer,
-    /// For an input.
-    start: Option<Start>,
-    /// Of its content before any run.
-    digest: u64,
-    /// For an output.
-    answer: Option<Answer>,
-}
+pub(crate) struct DeviceData(Vec<Held>);
 
 /// What a run did wrong.
 pub(crate) enum WrongResult {
@@ -55,50 +51,51 @@ pub(crate) enum WrongResult {
 impl DeviceData {
     /// The buffers, as yet without content.
     pub fn new(harness: &Harness, scope: &mut Scope<'_>, reference: &Plan) -> Result<DeviceData> {
-        let mut all = Vec::new();
-        for (buffer, spec) in reference.buffers().iter().zip(&scope.spec.buffers) {
-            let start = buffer
-                .role()
-                .is_input()
-                .then(|| Start::new(harness, scope, spec, &spec.init, buffer))
-                .transpose()?;
-            let poison = guarded::poison(buffer.element(), all.len(), 0);
-            let guarded = Guarded::new(harness, buffer.bytes(), poison)?;
-            all.push(DeviceBuffer {
-                guarded,
-                buffer: buffer.clone(),
-                start,
-                digest: 0,
-                answer: None,
-            });
-        }
-        Ok(DeviceData(all))
+        let all = reference.buffers().iter().zip(&scope.spec.buffers).enumerate();
+        let held =
+            all.map(|(place, (buffer, spec))| Held::new(harness, scope, spec, buffer, place));
+        held.collect::<Result<_>>().map(DeviceData)
+    }
+
+    /// The type and the length of each array that the harness will work on.
+    pub fn arrays(&self) -> impl Iterator<Item = (ElementType, usize)> {
+        let all = self.0.iter().map(Held::array).chain(self.parts().map(HeldPart::array));
+        all.map(|array| (array.element, array.len))
     }
 
     /// Puts the buffers into their starting state for a data set. The answers are then out of date.
     pub fn draw(&mut self, harness: &mut Harness, set: &DataSet, thinning: Thinning) -> Result<()> {
         // Such an output may be the index of the largest element, or a count for a bin.
-        let avoids_ties = self.outputs().any(|held| !held.buffer.element().is_float());
+        let avoids_ties = self.outputs().any(|own| !own.part.numbers.element().is_float());
         let recipe = Recipe { seed: set.seed, pattern: set.pattern, thinning, avoids_ties };
-        for (index, held) in self.0.iter_mut().enumerate() {
-            if let Some(Start::Drawn(draw)) = &mut held.start {
-                draw.follow(recipe, &held.buffer);
+        for held in &mut self.0 {
+            for own in &mut held.parts {
+                if let Some(Start::Drawn(draw)) = &mut own.start {
+                    draw.follow(recipe, &own.part.numbers);
+                }
             }
-            held.guarded.poison = guarded::poison(held.buffer.element(), index, set.seed);
-            held.guarded.poison_all(harness, &held.buffer)?;
+            held.choose_poison(set.seed);
+            held.poison(harness, &held.buffer)?;
             held.restore(harness)?;
-            held.digest = harness.digest(held.array())?;
+            if held.buffer.role() == Role::In {
+                held.digest = harness.digest(held.array())?;
+            } else if held.buffer.role().is_output() {
+                held.collect(harness)?;
+                for own in &mut held.parts {
+                    own.digest = harness.digest(own.array())?;
+                }
+            }
         }
         Ok(())
     }
 
     /// About how many elements the pattern places in one input, at most and before any thinning.
     pub fn placed(&self) -> usize {
-        let placed = |held: &DeviceBuffer| match &held.start {
-            Some(Start::Drawn(draw)) => draw.placed(held.buffer.elements()),
+        let placed = |own: &HeldPart| match &own.start {
+            Some(Start::Drawn(draw)) => draw.placed(own.part.numbers.elements()),
             _ => 0,
         };
-        self.0.iter().map(placed).max().unwrap_or(0)
+        self.parts().map(placed).max().unwrap_or(0)
     }
 
     /// Takes what the reference has just left as the right answer. An `expect` comes first, but
@@ -119,33 +116,27 @@ impl DeviceData {
         for (held, spec) in
             self.0.iter_mut().zip(&scope.spec.buffers).filter(|(_, spec)| spec.role.is_output())
         {
-            let expect = spec.expect.as_ref().filter(|_| set.scalars.is_empty());
-            let old = held.answer.take().filter(|old| old.is_expected == expect.is_some());
-            let (output, poison) = (held.array(), held.guarded.poison);
-            let memory = match (old, expect) {
-                (Some(old), _) => old.memory,
-                (None, Some(content)) => Start::new(harness, scope, spec, content, &held.buffer)?
-                    .into_memory(harness, output)?,
-                (None, None) => Memory::new(&harness.context, held.buffer.bytes())?,
-            };
-            if expect.is_none() {
-                harness.duplicate(output, &memory)?;
+            held.collect(harness)?;
+            for own in &mut held.parts {
+                if !spec.check.is_on {
+                    has_written |= harness.digest(own.array())? != own.digest;
+                    continue;
+                }
+                let mut answer = own.take_answer(harness, scope, spec, set, inputs)?;
+                has_written |= harness.digest(answer.array(own.array()))? != own.digest;
+                if let Some(index) = answer.survey(harness, own.array())? {
+                    let buffer = own.part.numbers.name().into();
+                    return Ok(Reference::NotANumber { buffer, index });
+                }
+                own.answer = Some(answer);
             }
-            has_written |= harness.digest(Array { memory: &memory, ..output })? != held.digest;
-            let mut answer = Answer::new(spec, memory, poison, inputs);
-            answer.is_expected = expect.is_some();
-            if let Some(index) = answer.survey(harness, output)? {
-                return Ok(Reference::NotANumber { buffer: spec.name.to_string(), index });
+            arrange(harness, held, |own, answer| answer.array(own.array()))?;
+            for HeldPart { part, memory, answer, .. } in &mut held.parts {
+                // The margin must follow a total's magnitude, and not that of its parts.
+                if let Some(answer) = answer.as_mut().filter(|it| it.total.is_some()) {
+                    answer.survey(harness, Array::of(memory, &part.numbers))?;
+                }
             }
-            let kept = Array { memory: &answer.memory, ..output };
-            if let Some(total) = spec.total {
-                total::fold(harness, kept, poison, total)?;
-                // The margin must follow the total's magnitude, and not that of its parts.
-                answer.survey(harness, output)?;
-            } else if spec.any_order {
-                order::sort(harness, kept, poison)?;
-            }
-            held.answer = Some(answer);
         }
         Ok(if has_written { Reference::Ready } else { Reference::WritesNothing })
     }
@@ -181,7 +172,7 @@ impl DeviceData {
 
     pub fn bind(&self, runner: &mut Runner) -> Called<()> {
         let mut all = self.0.iter().enumerate();
-        all.try_for_each(|(index, held)| runner.set_buffer(index, held.guarded.inside.share()?))
+        all.try_for_each(|(index, held)| runner.set_buffer(index, held.memory().share()?))
     }
 
     /// Puts back the original data of the buffers that have this role.
@@ -196,7 +187,7 @@ impl DeviceData {
     pub fn poison(&self, harness: &mut Harness, plan: &Plan) -> Result<()> {
         let mut undefined =
             self.0.iter().zip(plan.buffers()).filter(|(_, buffer)| !buffer.role().is_input());
-        undefined.try_for_each(|(held, buffer)| held.guarded.poison_all(harness, buffer))
+        undefined.try_for_each(|(held, buffer)| held.poison(harness, buffer))
     }
 
     /// Checks the guards, and then the inputs.
@@ -220,60 +211,101 @@ impl DeviceData {
         Ok(None)
     }
 
-    /// Sorts the outputs whose order is free, and folds those with a total, as their answers are.
-    pub fn arrange(&self, harness: &Harness) -> Called<()> {
-        self.answers().try_for_each(|(held, answer)| match answer.total {
-            Some(total) => total::fold(harness, held.array(), held.guarded.poison, total),
-            None if answer.is_any_order => order::sort(harness, held.array(), held.guarded.poison),
-            None => Ok(()),
-        })
+    /// Takes in the outputs that a run has left, and gives them the form of their answers.
+    pub fn arrange(&self, harness: &mut Harness) -> Result<()> {
+        for held in self.checked() {
+            held.collect(harness)?;
+            arrange(harness, held, |own, _| own.array())?;
+        }
+        Ok(())
     }
 
     /// The first of the arranged outputs that is not right. `can_sense` is as for `Answer::compare`.
     pub fn mismatch(&self, harness: &mut Harness, can_sense: bool) -> Result<Option<Mismatch>> {
         let mut found =
-            self.answers().map(|(held, answer)| answer.compare(harness, held.array(), can_sense));
+            self.answers().map(|(own, answer)| answer.compare(harness, own.array(), can_sense));
         found.find_map(Result::transpose).transpose()
     }
 
     /// The largest relative error in outputs that have passed on a pattern, and 0 on other data.
     pub fn remaining_error(&self, harness: &mut Harness) -> Result<f64> {
-        self.answers().try_fold(0.0, |largest, (held, answer)| {
-            Ok(answer.remaining_error(harness, held.array())?.max(largest))
+        self.answers().try_fold(0.0, |largest, (own, answer)| {
+            Ok(answer.remaining_error(harness, own.array())?.max(largest))
         })
     }
 
+    /// The arranged outputs that are checked.
     pub fn read_outputs(&self, harness: &Harness) -> Called<Vec<Vec<u8>>> {
-        self.outputs()
-            .map(|held| harness.queue.read(&held.guarded.inside, 0, held.buffer.bytes()))
-            .collect()
+        self.answers().map(|(own, _)| harness.read(own.array())).collect()
     }
 
-    pub fn write_outputs(&self, harness: &Harness, outputs: &[Vec<u8>]) -> Called<()> {
-        let mut all = self.outputs().zip(outputs);
-        all.try_for_each(|(held, bytes)| harness.queue.write(&held.guarded.inside, 0, bytes))
+    pub fn write_outputs(&self, harness: &mut Harness, outputs: &[Vec<u8>]) -> Result<()> {
+        let mut all = self.answers().zip(outputs);
+        all.try_for_each(|((own, _), bytes)| harness.queue.write(&own.memory, 0, bytes))?;
+        self.checked().try_for_each(|held| held.publish(harness))
     }
 
-    fn outputs(&self) -> impl Iterator<Item = &DeviceBuffer> {
-        self.0.iter().filter(|held| held.buffer.role().is_output())
+    fn checked(&self) -> impl Iterator<Item = &Held> {
+        self.0.iter().filter(|held| held.parts.iter().any(|own| own.answer.is_some()))
     }
 
-    fn answers(&self) -> impl Iterator<Item = (&DeviceBuffer, &Answer)> {
-        self.0.iter().filter_map(|held| Some((held, held.answer.as_ref()?)))
+    fn parts(&self) -> impl Iterator<Item = &HeldPart> {
+        self.0.iter().flat_map(|held| &held.parts)
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &HeldPart> {
+        self.parts().filter(|own| own.part.whole.role().is_output())
+    }
+
+    fn answers(&self) -> impl Iterator<Item = (&HeldPart, &Answer)> {
+        self.parts().filter_map(|own| Some((own, own.answer.as_ref()?)))
     }
 }
 
-impl DeviceBuffer {
-    fn array(&self) -> Array<'_> {
-        Array {
-            memory: &self.guarded.inside,
-            element: self.buffer.element(),
-            len: self.buffer.elements(),
+/// Sorts an output whose order is free, and folds one with a total. `array` picks what a run has
+/// left, or the answer.
+fn arrange<'a>(
+    harness: &Harness,
+    held: &'a Held,
+    array: impl Fn(&'a HeldPart, &'a Answer) -> Array<'a>,
+) -> Called<()> {
+    let mut unordered = Vec::new();
+    for (own, answer) in held.parts.iter().filter_map(|own| Some((own, own.answer.as_ref()?))) {
+        match answer.total {
+            Some(totals) => total::fold(harness, array(own, answer), own.poison, totals)?,
+            None if answer.is_any_order => {
+                unordered.push((array(own, answer), own.poison, own.part.width));
+            }
+            None => {}
         }
     }
+    order::sort(harness, &unordered)
+}
 
-    fn restore(&self, harness: &mut Harness) -> Result<()> {
-        self.start.as_ref().map_or(Ok(()), |start| start.restore(harness, self.array()))
+impl HeldPart {
+    /// A new answer, in the old one's memory if that will do.
+    fn take_answer(
+        &mut self,
+        harness: &mut Harness,
+        scope: &mut Scope<'_>,
+        spec: &BufferSpec,
+        set: &DataSet,
+        inputs: Inputs,
+    ) -> Result<Answer> {
+        let expect = spec.expect.as_ref().filter(|_| set.scalars.is_empty());
+        let old = self.answer.take().filter(|old| old.is_expected == expect.is_some());
+        let memory = match (old, expect) {
+            (Some(old), _) => old.memory,
+            (None, Some(content)) => Start::new(harness, scope, &self.part, content)?
+                .into_memory(harness, self.array())?,
+            (None, None) => Memory::new(&harness.context, self.part.numbers.bytes())?,
+        };
+        if expect.is_none() {
+            harness.duplicate(self.array(), &memory)?;
+        }
+        let mut answer = Answer::new(scope, &spec.check, &self.part, memory, self.poison, inputs)?;
+        answer.is_expected = expect.is_some();
+        Ok(answer)
     }
 }
 

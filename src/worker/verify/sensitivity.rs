@@ -1,16 +1,17 @@
 //! Measures how far each element of the answer moves when the inputs move a little. An element that
 //! is small through cancellation moves as far as its terms do.
 
+use super::DeviceData;
 use super::draw::key_of;
 use super::harness::{Array, Harness, real_bits};
+use super::held::{Held, HeldPart};
 use super::start::Start;
-use super::{DeviceBuffer, DeviceData};
 use crate::error::{Error, Result};
 use crate::opencl::handle::Memory;
 use crate::spec::device::Device;
 use crate::spec::digest::Digest;
 use crate::spec::element::ElementType;
-use crate::spec::plan::Plan;
+use crate::spec::plan::{Form, Plan};
 
 /// Random moves may themselves cancel, though hardly so many times in a row.
 const NUDGES: u32 = 6;
@@ -34,20 +35,21 @@ impl DeviceData {
     /// or the device has no room for them.
     pub fn nudges(&self, device: &Device) -> Vec<Nudge> {
         // An output also has its answer, two more results, and sensitivities up to twice its size.
-        let bytes = |held: &DeviceBuffer| held.guarded.capacity as u64;
-        let copies = |held: &DeviceBuffer| {
-            let is_copied = matches!(held.start, Some(Start::Copy(_)));
-            1 + u64::from(is_copied) + 5 * u64::from(held.buffer.role().is_output())
+        let bytes = |held: &Held| held.guarded.capacity as u64;
+        let copies = |held: &Held| {
+            let is_copied = held.parts.iter().any(|own| matches!(own.start, Some(Start::Copy(_))));
+            let own = 1 + u64::from(held.buffer.form != Form::Plain);
+            own + u64::from(is_copied) + 5 * u64::from(held.buffer.role().is_output())
         };
         let needed: u64 = self.0.iter().map(|held| copies(held) * bytes(held)).sum();
-        let fits = |held: &DeviceBuffer| 4 * held.buffer.elements() as u64 <= device.max_alloc_size;
+        let fits = |own: &HeldPart| 4 * own.array().len as u64 <= device.max_alloc_size;
         if needed > device.global_mem_size || !self.outputs().all(fits) {
             return Vec::new();
         }
-        let has_halves = self.0.iter().any(|held| held.buffer.element() == ElementType::F16);
+        let has_halves = self.0.iter().any(|held| held.buffer.holds(ElementType::F16));
         [(false, INTEGER_SHARE), (true, if has_halves { HALF_SHARE } else { SHARE })]
             .into_iter()
-            .filter(|(floats, _)| self.0.iter().any(|held| held.room_to_move(*floats).is_some()))
+            .filter(|(floats, _)| self.parts().any(|own| own.room_to_move(*floats).is_some()))
             .flat_map(|(moves_floats, share)| {
                 (0..NUDGES).map(move |number| Nudge { number, moves_floats, share })
             })
@@ -64,9 +66,13 @@ impl DeviceData {
     ) -> Result<(), E> {
         let run = |harness: &mut Harness, direction: f64| -> Result<(), E> {
             self.poison(harness, reference)?;
-            self.0.iter().try_for_each(|held| held.restore_nudged(harness, nudge, direction))?;
+            for held in &self.0 {
+                held.restore_each(harness, |own, harness| {
+                    own.restore_nudged(harness, nudge, direction)
+                })?;
+            }
             run_reference(harness)?;
-            Ok(self.arrange(harness).map_err(Error::from)?)
+            Ok(self.arrange(harness)?)
         };
         // The reference need not give what is expected, and its error is no sensitivity.
         let mut centres = Vec::new();
@@ -77,34 +83,34 @@ impl DeviceData {
         run(harness, 1.0)?;
         let ones = self.copy_results(harness)?;
         run(harness, -1.0)?;
-        for (index, (held, one)) in self.0.iter_mut().zip(&ones).enumerate() {
-            let (Some(answer), Some(one)) = (&mut held.answer, one) else { continue };
-            let (element, len) = (held.buffer.element(), held.buffer.elements());
-            let other = Array { memory: &held.guarded.inside, element, len };
+        let parts = self.0.iter_mut().flat_map(|held| &mut held.parts);
+        for (index, (own, one)) in parts.zip(&ones).enumerate() {
+            let (Some(answer), Some(one)) = (&mut own.answer, one) else { continue };
+            let other = Array::of(&own.memory, &own.part.numbers);
             let centre = centres.get(index).and_then(Option::as_ref);
             answer.sense(harness, centre, one, other, 1.0 / nudge.share)?;
         }
         Ok(())
     }
 
-    /// For each buffer whose answer has a margin.
+    /// For each part whose answer has a margin.
     fn copy_results(&self, harness: &mut Harness) -> Result<Vec<Option<Memory>>> {
-        let mut copy = |held: &DeviceBuffer| -> Result<Memory> {
-            let memory = Memory::new(&harness.context, held.buffer.bytes())?;
-            harness.duplicate(held.array(), &memory).map(|()| memory)
+        let mut copy = |own: &HeldPart| -> Result<Memory> {
+            let memory = Memory::new(&harness.context, own.part.numbers.bytes())?;
+            harness.duplicate(own.array(), &memory).map(|()| memory)
         };
-        let copies = self.0.iter().map(|held| {
-            held.answer.as_ref().filter(|answer| answer.has_margin()).map(|_| copy(held))
-        });
+        let copies = self
+            .parts()
+            .map(|own| own.answer.as_ref().filter(|answer| answer.has_margin()).map(|_| copy(own)));
         copies.map(Option::transpose).collect()
     }
 }
 
-impl DeviceBuffer {
+impl HeldPart {
     /// The bounds that the `nudge` kernel takes, if this input is of that kind and may move. Fixed
     /// integers may not, since they may be indices.
     fn room_to_move(&self, moves_floats: bool) -> Option<[u64; 3]> {
-        let element = self.buffer.element();
+        let element = self.part.numbers.element();
         match self.start.as_ref().filter(|_| element.is_float() == moves_floats)? {
             Start::Drawn(draw) => Some(draw.room_to_move(element)),
             Start::Constant(value) if value.bits() == 0 => None,
@@ -116,9 +122,10 @@ impl DeviceBuffer {
         self.restore(harness)?;
         let room = self.room_to_move(nudge.moves_floats).filter(|_| direction != 0.0);
         let Some([low, span, reach]) = room else { return Ok(()) };
-        let key =
-            key_of(Digest::default().text("nudge").text(self.buffer.name()).text(nudge.number));
-        let share = real_bits(self.buffer.element(), direction * nudge.share);
+        let key = key_of(
+            Digest::default().text("nudge").text(self.part.numbers.name()).text(nudge.number),
+        );
+        let share = real_bits(self.part.numbers.element(), direction * nudge.share);
         harness.apply("nudge", self.array(), &[], &[key, low, span, reach, share])
     }
 }

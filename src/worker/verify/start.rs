@@ -1,16 +1,16 @@
 //! What a buffer holds when a run begins, or is expected to when it ends.
 
+use super::data_file;
 use super::draw::{Draw, Range};
 use super::harness::{Array, Harness};
-use super::npy;
+use super::part::Part;
 use crate::error::Result;
 use crate::opencl::handle::Memory;
 use crate::spec::element::ElementType;
 use crate::spec::expr::Value;
-use crate::spec::plan::Buffer;
 use crate::spec::scalar::Scalar;
 use crate::spec::scope::{Evaluated, Scope};
-use crate::spec::{BufferSpec, Formula, Init};
+use crate::spec::{Formula, Init};
 
 /// Positive, so that roots and logarithms are defined and sums do not cancel.
 const DEFAULT_FLOATS: Range = Range::Floats(0.0, 1.0);
@@ -25,34 +25,33 @@ pub(super) enum Start {
 }
 
 impl Start {
+    /// `of_whole` is the `init` or `expect` of the part's buffer.
     pub fn new(
         harness: &Harness,
         scope: &mut Scope<'_>,
-        spec: &BufferSpec,
-        init: &Init,
-        buffer: &Buffer,
+        part: &Part,
+        of_whole: &Init,
     ) -> Result<Start> {
-        let whole = scope.spec;
-        let element = buffer.element();
-        let draw = match init {
+        let (spec, element) = (scope.spec, part.numbers.element());
+        let show = |fault| spec.show(&fault);
+        let draw = match part.content(of_whole) {
             Init::Zeros => return Ok(Start::Constant(Scalar::from_bits(element, 0))),
             Init::File(file) => {
-                return upload(harness, &npy::read(whole, file, buffer)?).map(Start::Copy);
+                let content = data_file::read(spec, file, part)?;
+                return Ok(Start::Copy(harness.upload(&content.bytes)?));
             }
             Init::Expr(formula) if formula.expr.slots().is_empty() => {
-                let value = scope.scalar(spec.element, formula);
-                return value.map(Start::Constant).map_err(|fault| whole.show(&fault));
+                return scope.scalar(part.ty, formula).map(Start::Constant).map_err(show);
             }
             Init::Expr(formula) => {
-                let bytes =
-                    tabulate(scope, spec, formula, buffer).map_err(|fault| whole.show(&fault))?;
-                return upload(harness, &bytes).map(Start::Copy);
+                let bytes = tabulate(scope, formula, part).map_err(show)?;
+                return Ok(Start::Copy(harness.upload(&bytes)?));
             }
             Init::Uniform(bounds, seed) => {
-                Draw::new(range(scope, element, bounds).map_err(|fault| whole.show(&fault))?, *seed)
+                Draw::new(range(scope, element, bounds).map_err(show)?, *seed)
             }
-            Init::Random if element.is_float() => Draw::new(DEFAULT_FLOATS, None),
-            Init::Random => Draw::new(DEFAULT_INTEGERS, None),
+            Init::Normal(both, seed) => normal(scope, part, both, *seed).map_err(show)?,
+            Init::Random | Init::Fields(_) => Draw::new(default_range(part), None),
         };
         Ok(Start::Drawn(draw))
     }
@@ -78,24 +77,46 @@ impl Start {
     }
 }
 
-fn upload(harness: &Harness, bytes: &[u8]) -> Result<Memory> {
-    let memory = Memory::new(&harness.context, bytes.len())?;
-    harness.queue.write(&memory, 0, bytes)?;
-    Ok(memory)
+/// A pixel that stands for a fraction takes any value from 0 to 1, and so does a packed one.
+fn default_range(part: &Part) -> Range {
+    let element = part.numbers.element();
+    let is_packed = part.whole.image().is_some_and(|image| image.format.is_packed());
+    match element.is_float() {
+        true => DEFAULT_FLOATS,
+        false if part.is_normalized() || is_packed => {
+            let bits = 8 * element.size() - usize::from(element.is_signed_integer());
+            Range::Integers(0, 1 << bits)
+        }
+        false => DEFAULT_INTEGERS,
+    }
 }
 
-fn tabulate(
-    scope: &mut Scope<'_>,
-    spec: &BufferSpec,
-    formula: &Formula,
-    buffer: &Buffer,
-) -> Evaluated<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(buffer.bytes());
-    for index in 0..buffer.elements() {
+fn tabulate(scope: &mut Scope<'_>, formula: &Formula, part: &Part) -> Evaluated<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(part.numbers.bytes());
+    for index in 0..part.numbers.elements() {
         scope.set_counter(scope.spec.names.index_slot(), index as u64);
-        bytes.extend_from_slice(scope.scalar(spec.element, formula)?.as_bytes());
+        bytes.extend_from_slice(scope.scalar(part.ty, formula)?.as_bytes());
     }
     Ok(bytes)
+}
+
+fn normal(
+    scope: &mut Scope<'_>,
+    part: &Part,
+    [mean, deviation]: &[Formula; 2],
+    seed: Option<i64>,
+) -> Evaluated<Draw> {
+    let (name, element) = (part.numbers.name(), part.numbers.element());
+    if !element.is_float() {
+        return Err(mean.fault(format!("`normal` gives floats, and `{name}` holds {element}")));
+    }
+    let (middle, spread) = (scope.scalar(part.ty, mean)?, scope.scalar(part.ty, deviation)?);
+    match middle.to_f64().is_finite() && (0.0..f64::INFINITY).contains(&spread.to_f64()) {
+        true => Ok(Draw::normal(middle.to_f64(), spread.to_f64(), seed)),
+        false => Err(deviation.fault(format!(
+            "`normal` needs a finite mean and a deviation of 0 or more, not {middle} and {spread}"
+        ))),
+    }
 }
 
 fn range(

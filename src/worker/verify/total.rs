@@ -8,24 +8,26 @@ use crate::spec::element::ElementType;
 use crate::spec::scalar::Scalar;
 use half::f16;
 
-/// Leaves the total in the first written place, and 0 in the other written places. So a result
-/// passes only if it writes the places that the answer does, whichever of them the user adds up.
+/// Leaves the total of each column in its first written place, and 0 in its other written places. So
+/// a result passes only if it writes the places that the answer does, whichever of them the user adds up.
 pub(super) fn fold(
     harness: &Harness,
     array: Array<'_>,
     poison: Scalar,
-    total: Total,
+    (total, columns): (Total, usize),
 ) -> Called<()> {
     let (element, size) = (array.element, array.element.size());
-    let mut bytes = harness.queue.read(array.memory, 0, array.len * size)?;
-    let written = bytes.chunks(size).filter(|place| is_written(place, poison));
-    let values: Vec<Scalar> = written.map(|place| Scalar::from_bytes(element, place)).collect();
-    let folded = match element.is_float() {
-        true => of_floats(&values, element, total),
-        false => of_integers(&values, element, total),
-    };
-    let places = bytes.chunks_mut(size).filter(|place| is_written(place, poison));
-    places.zip(folded).for_each(|(place, value)| place.copy_from_slice(value.as_bytes()));
+    let mut bytes = harness.read(array)?;
+    for column in 0..columns.min(array.len) {
+        let places = bytes[column * size..].chunks_mut(size).step_by(columns);
+        let places = Vec::from_iter(places.filter(|place| is_written(place, poison)));
+        let values = Vec::from_iter(places.iter().map(|place| Scalar::from_bytes(element, place)));
+        let folded = match element.is_float() {
+            true => of_floats(&values, element, total),
+            false => of_integers(&values, element, total),
+        };
+        places.into_iter().zip(folded).for_each(|(place, value)| value.write_to(place));
+    }
     harness.queue.write(array.memory, 0, &bytes)
 }
 

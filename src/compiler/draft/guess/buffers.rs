@@ -205,7 +205,7 @@ impl Guess<'_> {
         }
         let mut facts = self.trace.accesses.iter().flat_map(|access| &access.facts);
         let is_offsets = facts.any(|fact| {
-            let is_turn = |atom| matches!(self.trace.meaning(atom), Some(Meaning::DeviceLock));
+            let is_turn = |atom| matches!(self.trace.meaning(atom), Some(Meaning::Turn));
             fact.factors().filter(|atom| is_data(atom)).count() == 2 && fact.factors().any(is_turn)
         });
         let users: Vec<&Access> =

@@ -163,7 +163,7 @@ impl Guess<'_> {
     fn guard(&self, fact: &Poly, access: &Access, axis: usize, unit: &Poly) -> Option<Guard> {
         let is_of_axis = |atom: &Atom| match *atom {
             Atom::GlobalId(own) | Atom::Group(own) | Atom::LocalId(own) => own == axis,
-            _ => !atom.varies() || matches!(self.trace.meaning(atom), Some(Meaning::DeviceLock)),
+            _ => !atom.varies() || matches!(self.trace.meaning(atom), Some(Meaning::Turn)),
         };
         let moving = fact.only(|atoms, _| !atoms.iter().all(is_of_problem));
         let mut share = &fact.coefficient(&Atom::GlobalId(axis))

@@ -151,7 +151,7 @@ impl Tracer<'_> {
         let mut changes = Changes::new();
         condition.into_iter().chain(step).for_each(|expr| note_changes(expr, false, &mut changes));
         note_all_changes(body, false, &mut changes);
-        let turn = self.variable(Meaning::DeviceLock, &[]);
+        let turn = self.variable(Meaning::Turn, &[]);
         let (outer_loops, outer_facts) = (self.loops.len(), self.facts.len());
         self.loops.extend(turn.atoms());
         for (&name, &change) in &changes {

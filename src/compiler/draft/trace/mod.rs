@@ -86,7 +86,7 @@ pub struct Variable {
 pub enum Meaning {
     Unknown,
     /// Counts a loop's turns from 0.
-    DeviceLock,
+    Turn,
     /// An integer that was read from the argument at this place.
     Data(usize),
     AtMost(Vec<Poly>),

@@ -1,6 +1,7 @@
 //! What each pointer points into, and what statements read and write.
 
 use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
+use crate::compiler::front::types::AddressSpace;
 use crate::compiler::rewrite::exprs::is_array;
 use crate::compiler::rewrite::kernel::{self, Kernel, Stmt};
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,7 +26,12 @@ pub struct Memory {
 
 impl Memory {
     pub fn of(kernel: &Kernel) -> Memory {
-        let root = |id| kernel.buffers.get(&id).map_or(Root::Local(id), |&it| Root::Buffer(it));
+        let root = |id| match (kernel.buffers.get(&id), kernel.type_of(id).pointee()) {
+            (Some(&buffer), _) => Root::Buffer(buffer),
+            // It is null.
+            (None, Some(pointee)) if pointee.space != Some(AddressSpace::Local) => Root::Unknown,
+            (None, _) => Root::Local(id),
+        };
         let pointers = kernel.parameters.iter().map(|&id| (id, root(id))).collect();
         let mut memory = Memory { pointers, escaping: escaping(&kernel.body) };
         memory.pointers.extend(memory.escaping.iter().map(|&id| (id, Root::Unknown)));
@@ -128,7 +134,7 @@ pub fn overlap(a: &Roots, b: &Roots) -> bool {
 }
 
 fn is_load(call: &Expr) -> bool {
-    call.function().is_some_and(|name| name.starts_with("vload"))
+    call.function().is_some_and(|name| name.starts_with("vload") || name.starts_with("read_image"))
 }
 
 /// The variables that are assigned by name, less those that the statements declare.

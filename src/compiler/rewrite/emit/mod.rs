@@ -118,7 +118,8 @@ fn signature(
                 && !unrestricted.contains(&Root::Buffer(*buffer))
                 && !unrestricted.contains(&Root::Unknown)
         };
-        let is_restrict = kernel.buffers.get(&id).is_some_and(is_alone);
+        let is_restrict =
+            kernel.type_of(id).pointee().is_some() && kernel.buffers.get(&id).is_some_and(is_alone);
         print.declarator(
             &Qualified { is_restrict, ..kernel.variable(id).ty.clone() },
             print.name(id),

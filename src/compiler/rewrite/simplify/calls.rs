@@ -41,6 +41,7 @@ impl Simplifier<'_> {
             let ty = &self.unit.variable(parameter).ty.ty;
             let pointee = ty.pointee().filter(|it| !it.is_volatile).map(|it| &it.ty);
             let stays = match (&value.kind, &value.ty) {
+                _ if ty.is_image() || ty.is_sampler() => true,
                 (ExprKind::AddressOf, _) => {
                     value.parts[0].variable().is_some() && pointee == Some(&value.parts[0].ty)
                 }
@@ -83,12 +84,14 @@ impl Simplifier<'_> {
         }
         let call = Expr::call(name, self.operands(&call.parts, out)?, call.ty.clone());
         let is_atomic = name.starts_with("atom");
-        if name.starts_with("get_") {
+        if name.starts_with("get_image_") || name.starts_with("read_image") {
+            return Ok(call);
+        } else if name.starts_with("get_") {
             return self.work_item(name, call.parts.first()).map(|value| value.cast(&call.ty));
         } else if is_atomic && is_used {
             return self
                 .refuse(format!("the result of `{name}` is used, so work-items communicate"));
-        } else if is_atomic || name.starts_with("vstore") {
+        } else if is_atomic || name.starts_with("vstore") || name.starts_with("write_image") {
             out.push(Stmt::Effect(call));
             return Ok(Expr::int(0));
         } else if name == "prefetch" || name.starts_with("vload") {
@@ -120,10 +123,13 @@ impl Simplifier<'_> {
         let Some(&axis) = self.kernel.axes.get(place as usize) else {
             return Ok(Expr::int((name.ends_with("_size") || name == "get_num_groups").into()));
         };
+        let (id, offset) = (self.kernel.read(axis.id), axis.offset.map(|it| self.kernel.read(it)));
         let value = match (name, axis.group.map(|size| Expr::int(size as i32))) {
-            ("get_global_id", _) => return Ok(self.kernel.read(axis.id)),
+            ("get_global_id", _) => {
+                return Ok(offset.into_iter().fold(id, |id, it| id.binary("+", it)));
+            }
             ("get_global_size", _) => return Ok(self.kernel.read(axis.items)),
-            ("get_global_offset", _) => return Ok(Expr::int(0)),
+            ("get_global_offset", _) => return Ok(offset.unwrap_or(Expr::int(0))),
             ("get_local_id" | "get_group_id" | "get_local_size" | "get_num_groups", None) => {
                 let call = Expr::call(name, vec![Expr::int(place as i32)], Type::INT);
                 let reason = format!("`{name}` depends on a local size that the driver chooses");

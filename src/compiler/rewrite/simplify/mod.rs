@@ -5,6 +5,7 @@
 mod calls;
 mod expressions;
 mod ids;
+mod nulls;
 mod scopes;
 mod statements;
 
@@ -31,6 +32,10 @@ type Done<T = ()> = Result<T, Obstacle>;
 pub struct Launched {
     /// For each axis, the local size unless the driver chooses it.
     pub groups: Vec<Option<u64>>,
+    /// For each axis, whether it has a global offset. It may be shorter.
+    pub offsets: Vec<bool>,
+    /// For each argument, whether it is a null pointer.
+    pub nulls: Vec<bool>,
     /// For each argument, the buffer that it is.
     pub buffers: Vec<Option<usize>>,
     pub assumes_finite: bool,
@@ -84,6 +89,8 @@ pub fn kernel(unit: &Unit, function: &Function, launched: &Launched, names: Name
     let mut body = simplifier.signature(function, launched)?;
     simplifier.function_body(function, &mut body)?;
     let mut kernel = simplifier.kernel;
+    let nulls = kernel.parameters.iter().zip(&launched.nulls).filter(|(_, is_null)| **is_null);
+    nulls::decide(&mut body, &Vec::from_iter(nulls.map(|(id, _)| *id)));
     scopes::tidy(&mut kernel, &mut body);
     let is_left = |(call, _): &(Expr, _)| nodes(&body).any(|node| node == call);
     let left = simplifier.unknown.into_iter().find(is_left);
@@ -114,7 +121,11 @@ impl Simplifier<'_> {
         for (letter, &group) in ["x", "y", "z"].iter().zip(&launched.groups) {
             let [id, local_id, group_id, items] = ["id", "local", "group", "items"]
                 .map(|name| self.kernel.add(&format!("{name}_{letter}"), Type::INT));
-            self.kernel.axes.push(Axis { id, local_id, group_id, items, group });
+            let has_offset = launched.offsets.get(self.kernel.axes.len()) == Some(&true);
+            let offset =
+                has_offset.then(|| self.kernel.add(&format!("offset_{letter}"), Type::INT));
+            self.kernel.parameters.extend(offset);
+            self.kernel.axes.push(Axis { id, local_id, group_id, items, offset, group });
         }
         Ok(copies)
     }
@@ -133,8 +144,14 @@ impl Simplifier<'_> {
     fn new_variable(&mut self, old: VariableId) -> Done<VariableId> {
         let model = self.unit.variable(old);
         let refuse = |what: &str| Err(model.at.obstacle(format!("`{}` is {what}", model.name)));
-        if matches!(model.ty.ty, Type::Opaque(_)) {
-            return refuse("an image, an event or an atomic");
+        match &model.ty.ty {
+            Type::Opaque(name) if name.contains("read_write") => {
+                return refuse("an image that is both read and written");
+            }
+            ty @ Type::Opaque(_) if !ty.is_image() && !ty.is_sampler() => {
+                return refuse("an event, a pipe or an atomic");
+            }
+            _ => {}
         }
         if model.ty.is_volatile {
             return refuse("volatile");

@@ -179,7 +179,9 @@ impl Simplifier<'_> {
     fn declare(&mut self, old: VariableId, value: Option<&Expr>, out: &mut Vec<Stmt>) -> Done {
         let model = self.unit.variable(old);
         let id = self.new_variable(old)?;
-        if model.ty.space == Some(AddressSpace::Constant) {
+        // A sampler can be declared only at the top of a kernel, or above it.
+        if model.ty.ty.is_sampler() || model.ty.space == Some(AddressSpace::Constant) {
+            self.kernel.variables[id.0].ty.space = Some(AddressSpace::Constant);
             return self.constant(id, value);
         }
         if model.is_static {

@@ -6,6 +6,7 @@ use crate::compiler::rewrite::names::Placeholders;
 use crate::compiler::rewrite::subject::{Subject, literal};
 use crate::spec::config::Config;
 use crate::spec::expr::Value;
+use crate::spec::layout::Layout;
 use crate::spec::{ArgSpec, Spec, TypeRef};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, value};
 
@@ -126,16 +127,21 @@ impl Editor<'_> {
         own["when"] = value(self.names.fill("$SHAPE == 0"));
         let given = own.get("args")?.as_value()?;
         let given: Vec<_> = given.as_array().map_or(vec![given], |list| list.iter().collect());
+        let offsets =
+            subject.offsets().map(|it| InlineTable::from_iter([("i32", &it.text)]).into());
+        let given: Vec<_> = given.into_iter().cloned().chain(offsets).collect();
         let mut args: Array =
             kept_parameters(&subject.kernel).map(|(place, _)| given[place].clone()).collect();
+        let source = own.get("source").cloned();
         for axis in 0..subject.items.len() {
             args.push(InlineTable::from_iter([("i32", self.names.fill(&items(axis)))]));
         }
         let each = shapes
             .iter()
             .flat_map(|shape| shape.launches.iter().map(|launch| (shape.number, launch)));
-        let added: Vec<Table> =
+        let mut added: Vec<Table> =
             each.map(|(number, launch)| self.launch(number, launch, args.clone())).collect();
+        added.iter_mut().for_each(|launch| launch.extend(source.clone().map(|it| ("source", it))));
         let after = subject.launch.place + 1;
         all.splice(after..after, added);
         // Tables are written in the order of their positions, and new ones have none.
@@ -178,14 +184,19 @@ impl Editor<'_> {
             };
             entries.push((format!("$ARGUMENT_{place}"), format!("int({}\n)", formula.text)));
         }
+        for (place, first) in (subject.launch.args.len()..).zip(subject.offsets()) {
+            entries.push((format!("$ARGUMENT_{place}"), format!("int({}\n)", first.text)));
+        }
         for (place, buffer) in spec.buffers.iter().enumerate() {
-            let element = match buffer.element {
-                TypeRef::Fixed(element) => element.name(),
-                TypeRef::Chosen(choice) => &spec.types[choice].name,
+            let largest = |choice: usize| spec.types[choice].largest();
+            let size = match buffer.element {
+                TypeRef::Chosen(choice) => format!("sizeof({})", spec.types[choice].name),
+                TypeRef::Fixed(number) if number.lanes == 1 => format!("sizeof({number})"),
+                other => Layout::of(other, &spec.structs, &largest).bytes.to_string(),
             };
             entries.push((
                 format!("$BYTES_{place}"),
-                format!("({}\n) * sizeof({element})", buffer.len.text),
+                format!("({}\n) * {size}", buffer.shape[0].text),
             ));
         }
         let texts = shapes

@@ -9,12 +9,10 @@ pub use document::spec_text;
 
 use super::analysis::form::Atom;
 use super::emit::{Emitted, Vector};
-use super::kernel::Kernel;
+use super::kernel::{Kernel, MOST_ITEMS};
 use crate::spec::element::ElementType;
 use std::collections::BTreeMap;
 
-/// IDs are `int`s, with room for a group's lanes past the last.
-const MOST_ITEMS: &str = "2**31 - 2**20";
 /// The most expressions in all lanes together. Builds take seconds near it.
 const MOST_CODE: usize = 40_000;
 
@@ -52,7 +50,7 @@ pub fn smaller(start: &Start) -> Option<Start> {
     let is_lanes = |name: &str| name.starts_with("$WIDTH") || name.starts_with("$RUNS");
     let lanes: i64 = start.iter().filter(|it| is_lanes(it.0)).map(|it| it.1).product();
     if let Some(unroll) = start.get("$UNROLL").filter(|it| **it > 0 && lanes <= FEW_LANES) {
-        return Some(start.clone().into_iter().chain([("$UNROLL".into(), unroll - 1)]).collect());
+        return Some(with(start, "$UNROLL", unroll - 1));
     }
     let is_size = |name: &str| {
         ["$WIDTH", "$RUNS", "$STEPS", "$GROUP", "$TEAM"].iter().any(|it| name.starts_with(it))
@@ -63,7 +61,13 @@ pub fn smaller(start: &Start) -> Option<Start> {
         |(name, value): &(&String, &i64)| if is_group(name) { **value } else { 32 * **value };
     let (name, value) =
         start.iter().filter(|(name, value)| is_size(name) && **value > 1).max_by_key(excess)?;
-    Some(start.clone().into_iter().chain([(name.clone(), value / 2)]).collect())
+    Some(with(start, name, value / 2))
+}
+
+pub fn with(start: &Start, name: &str, value: i64) -> Start {
+    let mut changed = start.clone();
+    changed.insert(name.into(), value);
+    changed
 }
 
 fn powers_of_two(most: i64) -> Vec<i64> {
