@@ -5,6 +5,7 @@ use super::console::Console;
 use super::options::ProblemOptions;
 use super::output::result::block;
 use super::output::{self, units};
+use super::steering::TrialOptions;
 use super::{Common, Found};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::spec_file;
@@ -25,7 +26,7 @@ use std::sync::Arc;
 /// Check a spec and count its valid configs, without running anything
 ///
 /// Where there is a device, the baseline is also built, and each launch is checked against its
-/// kernel's signature. The configs of a T1 file are counted even if it cannot be swept.
+/// kernel's signature. Only the draft of a .cl file is run, as by `init`. The configs of a T1 file are counted even if it cannot be swept.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The path of a spec, a .cl file or a T1 file, or a kernel's name
@@ -41,8 +42,12 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
-    let outcome =
-        args.choice.spec(&args.kernel, common).and_then(|spec| check(&spec, args, common));
+    let (timeouts, cancel) = Default::default();
+    let trial = TrialOptions { devices: args.device.as_slice(), timeouts, cancel };
+    let outcome = args
+        .choice
+        .spec_to_run(&args.kernel, common, &trial)
+        .and_then(|spec| check(&spec, args, common));
     if let Err(why) = &outcome
         && matches!(why.kind(), ErrorKind::Spec | ErrorKind::Build)
         && spec_file::is_t1(&args.kernel)

@@ -1,10 +1,12 @@
 //! From the arguments that name kernels to their specs. A source may hold several.
 
+use super::steering::{self, SteeringOptions, TrialOptions};
 use super::{Common, output};
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::source_file::{SourceFile, is_source};
 use crate::formats::spec_file::Resolved;
 use crate::spec::Spec;
+use crate::sweep::Drafter;
 use crate::text::suggest;
 use std::path::Path;
 use std::sync::Arc;
@@ -14,39 +16,105 @@ pub(super) struct KernelChoice {
     /// Only this kernel, of a source that has several
     #[arg(long = "kernel", value_name = "NAME")]
     names: Vec<String>,
+    #[command(flatten)]
+    steering: SteeringOptions,
 }
 
 impl KernelChoice {
-    /// For a command that takes one kernel.
+    /// For a command that reads the results of one kernel.
     pub fn spec(&self, argument: &Path, common: &Common) -> Result<Arc<Spec>> {
-        match &self.specs(&[argument], common)?[..] {
-            [only] => Ok(only.clone()),
-            several => Err(ErrorKind::Argument.error(format!(
-                "{} has several kernels ({}); choose one with --kernel NAME",
-                argument.display(),
-                Vec::from_iter(several.iter().map(|spec| spec.name.as_str())).join(", ")
-            ))),
-        }
+        only(argument, self.specs(&[argument], common)?)
     }
 
+    /// For a command that reads results. A source stands for the drafts of it that were swept.
     pub fn specs(&self, arguments: &[impl AsRef<Path>], common: &Common) -> Result<Vec<Arc<Spec>>> {
-        let (mut specs, mut offered) = (Vec::new(), Vec::new());
-        for argument in arguments.iter().map(AsRef::as_ref) {
-            if is_source(argument) {
-                let file = SourceFile::read(argument)?;
-                offered.extend(file.source.kernels().into_iter().map(String::from));
-                specs.extend(self.drafted(&file)?);
-            } else {
-                let spec = common.spec(argument)?;
-                offered.push(spec.name.clone());
-                specs.extend(self.wants(&spec.name).then_some(spec));
-            }
-        }
-        self.require_among(&offered).map(|()| specs)
+        self.resolve(arguments, common, None)
     }
 
-    /// For a command that was given no argument, and found these by itself.
+    pub fn spec_to_run(
+        &self,
+        argument: &Path,
+        common: &Common,
+        trial: &TrialOptions<'_>,
+    ) -> Result<Arc<Spec>> {
+        only(argument, self.specs_to_run(&[argument], common, trial)?)
+    }
+
+    /// For a command that runs kernels, and so may try a source's drafts first.
+    pub fn specs_to_run(
+        &self,
+        arguments: &[impl AsRef<Path>],
+        common: &Common,
+        trial: &TrialOptions<'_>,
+    ) -> Result<Vec<Arc<Spec>>> {
+        self.resolve(arguments, common, Some(trial))
+    }
+
+    fn resolve(
+        &self,
+        arguments: &[impl AsRef<Path>],
+        common: &Common,
+        trial: Option<&TrialOptions<'_>>,
+    ) -> Result<Vec<Arc<Spec>>> {
+        let (sources, others): (Vec<&Path>, _) =
+            arguments.iter().map(AsRef::as_ref).partition(|it| is_source(it));
+        let mut specs = others.into_iter().map(|it| common.spec(it)).collect::<Result<Vec<_>>>()?;
+        if sources.is_empty() {
+            return self.among(specs);
+        }
+        let mut offered = Vec::from_iter(specs.iter().map(|spec| spec.name.clone()));
+        specs.retain(|spec| self.wants(&spec.name));
+        // A store that cannot be read is reported by whoever needs it.
+        let stored = common.read_store().and_then(|store| store.bundles()).unwrap_or_default();
+        steering::with_sources(&sources, &self.steering, trial, |files, drafter| {
+            let mut swept = Vec::new();
+            for file in files {
+                let own = stored.iter().filter(|it| {
+                    file.is_drafted_as(it) || (trial.is_none() && file.is_part_of(it))
+                });
+                swept.push(Vec::from_iter(
+                    own.filter_map(|it| Spec::from_bundle(it).ok().map(Arc::new)),
+                ));
+            }
+            if trial.is_some() || swept.iter().any(Vec::is_empty) {
+                SourceFile::require_work(files)?;
+            }
+            let kernels = files.iter().zip(&swept).map(|(file, swept)| {
+                let mut kernels = file.kernels();
+                for spec in swept.iter().filter(|_| trial.is_none()) {
+                    kernels.extend((!kernels.contains(&&*spec.name)).then_some(&*spec.name));
+                }
+                kernels
+            });
+            let kernels = Vec::from_iter(kernels);
+            offered.extend(kernels.concat().into_iter().map(String::from));
+            self.require_among(&offered)?;
+            let mut refusals = Vec::new();
+            for ((file, swept), kernels) in files.iter().zip(&swept).zip(kernels) {
+                for kernel in kernels.into_iter().filter(|kernel| self.wants(kernel)) {
+                    match drafted(file, kernel, swept.iter().find(|it| it.name == kernel), drafter)
+                    {
+                        Ok(spec) => specs.push(spec),
+                        Err(why) if why.kind() == ErrorKind::Spec => refusals.push(why),
+                        Err(why) => return Err(why),
+                    }
+                }
+                if trial.is_some() && !specs.is_empty() {
+                    let note = format!(
+                        "the launch and the data are guessed from {}; `{}` writes the guesses as a spec that you can edit",
+                        file.path.display(),
+                        file.init_command()
+                    );
+                    output::say("note", note);
+                }
+            }
+            self.allow(&refusals, specs.is_empty()).map(|()| specs)
+        })
+    }
+
+    /// Those of the specs, none of them a draft, that are asked for.
     pub fn among(&self, mut specs: Vec<Arc<Spec>>) -> Result<Vec<Arc<Spec>>> {
+        self.steering.require_none()?;
         self.require_among(&Vec::from_iter(specs.iter().map(|spec| spec.name.clone())))?;
         specs.retain(|spec| self.wants(&spec.name));
         Ok(specs)
@@ -65,22 +133,46 @@ impl KernelChoice {
     }
 
     /// A kernel that has no draft is left out, unless it was asked for or no other is left.
-    fn drafted(&self, file: &SourceFile<'_>) -> Result<Vec<Arc<Spec>>> {
-        let (mut specs, mut refusals) = (Vec::new(), Vec::<Error>::new());
-        for kernel in file.source.kernels().into_iter().filter(|kernel| self.wants(kernel)) {
-            match file.spec(kernel) {
-                Ok(Resolved { spec, notes }) => {
-                    notes.iter().for_each(|note| output::say("note", note));
-                    specs.push(spec);
-                }
-                Err(why) => refusals.push(why),
-            }
-        }
-        if !refusals.is_empty() && (specs.is_empty() || !self.names.is_empty()) {
+    fn allow(&self, refusals: &[Error], is_none_left: bool) -> Result<()> {
+        if !refusals.is_empty() && (is_none_left || !self.names.is_empty()) {
             let reasons: Vec<String> = refusals.iter().map(Error::to_string).collect();
             return Err(ErrorKind::Spec.error(reasons.join("\n")));
         }
         refusals.iter().for_each(|why| output::say("warning", why));
-        Ok(specs)
+        Ok(())
+    }
+}
+
+/// The draft that was swept last is kept while it works, so that its results go on counting.
+fn drafted(
+    file: &SourceFile<'_>,
+    kernel: &str,
+    swept: Option<&Arc<Spec>>,
+    drafter: Option<&Drafter<'_>>,
+) -> Result<Arc<Spec>> {
+    if let Some(spec) = swept
+        && drafter.map_or(Ok(true), |drafter| drafter.works(spec))?
+    {
+        if !file.is_drafted_as(&spec.bundle) {
+            output::say(
+                "note",
+                format_args!("{kernel}: this is {}, which was swept last", spec.bundle.file),
+            );
+        }
+        return Ok(spec.clone());
+    }
+    let Resolved { spec, notes } = file.spec(&steering::draft(file, kernel, drafter)?)?;
+    notes.iter().for_each(|note| output::say("note", note));
+    Ok(spec)
+}
+
+fn only(argument: &Path, specs: Vec<Arc<Spec>>) -> Result<Arc<Spec>> {
+    match &specs[..] {
+        [only] => Ok(only.clone()),
+        several => Err(ErrorKind::Argument.error(format!(
+            "{} has several kernels ({}); choose one with --kernel NAME",
+            argument.display(),
+            Vec::from_iter(several.iter().map(|spec| spec.name.as_str())).join(", ")
+        ))),
     }
 }

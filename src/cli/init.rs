@@ -1,12 +1,13 @@
 //! `cltune init`
 
+use super::steering::{self, SteeringOptions, TrialOptions};
 use super::{Common, Found, output};
-use crate::compiler::draft::Source;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::new_spec::{create_all, seen_from};
 use crate::formats::source_file::SourceFile;
 use crate::formats::spec_file;
 use crate::formats::t1::Translation;
+use crate::sweep::Drafter;
 use crate::text::suggest;
 use crate::wording;
 use serde_json::json;
@@ -15,12 +16,15 @@ use std::path::{Path, PathBuf};
 /// Draft a spec from a kernel's source, or convert a T1 file
 ///
 /// The draft has the kernel's buffers, scalars and sizes, and a sweep of its local size, its
-/// overridable macros and its rewrites. Each guess is marked in a comment. No file is ever overwritten.
+/// overridable macros and its rewrites. Each guess is marked in a comment. Where there is a device, the
+/// draft is tried on it, and other guesses after it if it fails. No file is ever overwritten.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The OpenCL C source, or a T1 file
-    #[arg(value_name = "FILE.cl|FILE.json")]
-    file: PathBuf,
+    /// The OpenCL C sources, in the order in which your program joins them, or one T1 file
+    #[arg(value_name = "FILE.cl|FILE.json", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    steering: SteeringOptions,
     /// The spec to write, a folder for the specs, or - for standard output [default: FILE.toml
     /// beside the source, or FILE.KERNEL.toml for each of several kernels]
     #[arg(short, long, value_name = "SPEC")]
@@ -31,6 +35,13 @@ pub(super) struct Args {
     /// Sweep only the kernel as it is written
     #[arg(long)]
     no_rewrite: bool,
+    /// The device to try the drafts on: an index, an ID, gpu, cpu, or part of a name [default: a CPU,
+    /// else the first]
+    #[arg(long, value_name = "D")]
+    device: Option<String>,
+    /// Use no device, and do not try the drafts
+    #[arg(long, conflicts_with = "device")]
+    no_run: bool,
 }
 
 struct Drafted {
@@ -52,9 +63,20 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     if let Some(folder) = folder.filter(|folder| !folder.is_dir()) {
         return Err(ErrorKind::Argument.error(format!("there is no folder {}", folder.display())));
     }
-    let (specs, skipped) = match spec_file::is_t1(&args.file) {
-        true => (vec![converted(args)?], Vec::new()),
-        false => drafted(args)?,
+    let files = Vec::from_iter(args.files.iter().map(PathBuf::as_path));
+    let (timeouts, cancel) = Default::default();
+    let trial = TrialOptions { devices: args.device.as_slice(), timeouts, cancel };
+    let (specs, skipped) = match files[..] {
+        [file] if spec_file::is_t1(file) => (vec![converted(args, file)?], Vec::new()),
+        _ if files.iter().any(|file| spec_file::is_t1(file)) => {
+            return Err(ErrorKind::Argument.error("a T1 file is converted alone"));
+        }
+        _ => {
+            let trial = (!args.no_run).then_some(&trial);
+            steering::with_sources(&files, &args.steering, trial, |files, drafter| {
+                drafted(args, files, drafter)
+            })?
+        }
     };
     create_all(specs.iter().filter_map(|spec| Some((spec.path.as_deref()?, &*spec.text))))?;
     skipped.iter().for_each(|(_, why)| output::say("warning", why));
@@ -74,15 +96,19 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     Ok(Found::Everything)
 }
 
-fn drafted(args: &Args) -> Result<(Vec<Drafted>, Skipped)> {
-    let SourceFile { name, source, .. } = SourceFile::read(&args.file)?;
+fn drafted(
+    args: &Args,
+    files: &[SourceFile<'_>],
+    drafter: Option<&Drafter<'_>>,
+) -> Result<(Vec<Drafted>, Skipped)> {
+    SourceFile::require_work(files)?;
     let (mut specs, mut skipped) = (Vec::new(), Skipped::new());
-    for kernel in chosen(args, &source)? {
-        match source.draft(kernel) {
+    for (file, kernel) in chosen(args, files)? {
+        match steering::draft(file, kernel, drafter) {
             Ok(mut draft) => {
                 draft.rewrites = !args.no_rewrite;
-                let path = target(args, (source.kernels().len() > 1).then_some(kernel));
-                let text = draft.to_toml(&seen_from(path.as_deref(), &args.file, name)?);
+                let path = target(args, file.path, (file.kernels().len() > 1).then_some(kernel));
+                let text = draft.to_toml(&file.paths_from(path.as_deref())?);
                 let (kernel, edits, notes) = (draft.kernel, draft.edits, draft.notes);
                 specs.push(Drafted {
                     kernel,
@@ -93,7 +119,8 @@ fn drafted(args: &Args) -> Result<(Vec<Drafted>, Skipped)> {
                     text,
                 });
             }
-            Err(why) => skipped.push((kernel.into(), why)),
+            Err(why) if why.kind() == ErrorKind::Spec => skipped.push((kernel.into(), why)),
+            Err(why) => return Err(why),
         }
     }
     if specs.is_empty() {
@@ -103,16 +130,16 @@ fn drafted(args: &Args) -> Result<(Vec<Drafted>, Skipped)> {
     Ok((specs, skipped))
 }
 
-fn converted(args: &Args) -> Result<Drafted> {
-    let translation = Translation::of(&args.file)?;
+fn converted(args: &Args, file: &Path) -> Result<Drafted> {
+    args.steering.require_none()?;
+    let translation = Translation::of(file)?;
     let kernel = translation.kernel.clone();
     if let Some(other) = args.kernel.as_ref().filter(|&name| *name != kernel) {
-        let file = args.file.display();
+        let file = file.display();
         return Err(ErrorKind::Argument.error(format!("{file} is for `{kernel}`, not `{other}`")));
     }
-    let path = target(args, None);
-    let text =
-        translation.to_toml(seen_from(path.as_deref(), &args.file, "")?.trim_end_matches('/'));
+    let path = target(args, file, None);
+    let text = translation.to_toml(seen_from(path.as_deref(), file, "")?.trim_end_matches('/'));
     Ok(Drafted {
         kernel,
         edits: translation.faults,
@@ -147,26 +174,36 @@ impl Drafted {
     }
 }
 
-fn chosen<'a>(args: &'a Args, source: &'a Source) -> Result<Vec<&'a str>> {
-    let (kernels, file) = (source.kernels(), args.file.display());
+fn chosen<'a, 'f>(
+    args: &Args,
+    files: &'a [SourceFile<'f>],
+) -> Result<Vec<(&'a SourceFile<'f>, &'a str)>> {
+    let all =
+        files.iter().flat_map(|file| file.kernels().into_iter().map(move |kernel| (file, kernel)));
+    let mut all = Vec::from_iter(all);
+    let kernels = Vec::from_iter(all.iter().map(|(_, kernel)| *kernel));
+    let file =
+        Vec::from_iter(files.iter().map(|file| file.path.display().to_string())).join(" with ");
+    all.retain(|(_, kernel)| args.kernel.as_ref().is_none_or(|name| name == kernel));
     let is_one_file = args.output.as_ref().is_some_and(|output| !output.is_dir());
     let why = match args.kernel.as_deref() {
-        Some(name) if kernels.contains(&name) => return Ok(vec![name]),
-        Some(name) => format!("{file} has no kernel `{name}`; {}", suggest::hint(name, kernels)),
-        None if kernels.len() > 1 && is_one_file => format!(
+        Some(name) if all.is_empty() => {
+            format!("{file} has no kernel `{name}`; {}", suggest::hint(name, kernels))
+        }
+        _ if all.len() > 1 && is_one_file => format!(
             "{file} has several kernels ({}), and a spec is for one; choose with --kernel NAME, or \
              give -o a folder",
             kernels.join(", ")
         ),
-        None => return Ok(kernels),
+        _ => return Ok(all),
     };
     Err(ErrorKind::Argument.error(why))
 }
 
 /// Where a spec goes. `kernel` tells it from the others of its source.
-fn target(args: &Args, kernel: Option<&str>) -> Option<PathBuf> {
+fn target(args: &Args, file: &Path, kernel: Option<&str>) -> Option<PathBuf> {
     let beside =
-        args.file.with_extension(kernel.map_or("toml".into(), |kernel| format!("{kernel}.toml")));
+        file.with_extension(kernel.map_or("toml".into(), |kernel| format!("{kernel}.toml")));
     match &args.output {
         None => Some(beside),
         Some(output) if output == Path::new("-") => None,

@@ -19,6 +19,7 @@ mod options;
 mod output;
 mod replay;
 mod report;
+mod steering;
 mod submit;
 mod sweep;
 mod trials;

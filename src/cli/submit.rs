@@ -53,7 +53,7 @@ pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Result<
             "--shards sets the array, so sbatch cannot be given the array `{array}` too; to run at most N tasks at a time, give --array=%N"
         ))
     })?;
-    let specs = args.selection.specs(common)?;
+    let specs = args.selection.untried_specs(common)?;
     args.selection.problems.set().for_each_of(&specs)?;
     args.tuning.priors()?.iter().try_for_each(|prior| prior.require_names_of(&specs))?;
     let submission = Submission {

@@ -2,12 +2,14 @@
 //!
 //! `tuner` resolves what was asked into jobs. `run` takes one job from what the store knows to what
 //! it is told, and in between `tuning` searches, checks and races, with no I/O of its own.
-//! `rewriting` does that twice for a kernel that may be rewritten.
+//! `rewriting` does that twice for a kernel that may be rewritten. Before all that, `drafting` finds a
+//! spec that runs for a kernel that has none.
 
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod calibration;
 pub(crate) mod devices;
 mod doubt;
+mod drafting;
 mod inspect;
 mod job;
 mod load;
@@ -24,6 +26,7 @@ mod tuner;
 mod tuning;
 pub(crate) mod warm_start;
 
+pub(crate) use drafting::Drafter;
 pub(crate) use observer::{Event, Observer};
 pub(crate) use problems::ProblemSet;
 pub(crate) use result::{CacheFit, Conclusion, RewriteResult, SweepResult};

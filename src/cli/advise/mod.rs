@@ -6,6 +6,7 @@ mod text;
 use super::choice::KernelChoice;
 use super::console::Console;
 use super::options::ProblemOptions;
+use super::steering::TrialOptions;
 use super::tuning::{self, TuningOptions};
 use super::{Common, Found, output};
 use crate::advice::{self, Advice, Step};
@@ -38,7 +39,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let cancel = tuning::cancel_on_signal();
-    let (spec, settings) = (args.choice.spec(&args.kernel, common)?, args.tuning.settings(common)?);
+    let settings = args.tuning.settings(common)?;
+    let trial = TrialOptions {
+        devices: &args.devices,
+        timeouts: settings.timeouts,
+        cancel: cancel.clone(),
+    };
+    let spec = args.choice.spec_to_run(&args.kernel, common, &trial)?;
     if cfg!(debug_assertions) {
         output::say(
             "warning",

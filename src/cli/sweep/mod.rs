@@ -5,16 +5,17 @@ mod summary;
 use super::choice::KernelChoice;
 use super::console::Console;
 use super::options::ProblemOptions;
+use super::steering::TrialOptions;
 use super::tuning::{self, TuningOptions};
 use super::{Common, Found, output};
 use crate::cluster;
 use crate::error::{ErrorKind, Result};
-use crate::formats::source_file::is_source;
 use crate::spec::{Spec, builtin};
 use crate::store;
 use crate::sweep::{Settings, SweepResult, Tuner};
 use crate::trial::shard::Shard;
-use crate::wording;
+use crate::worker::Cancel;
+use crate::worker::protocol::Timeouts;
 use serde_json::json;
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -52,19 +53,27 @@ pub(super) struct Selection {
 }
 
 impl Selection {
-    pub fn specs(&self, common: &Common) -> Result<Vec<Arc<Spec>>> {
-        if self.kernels.is_empty() {
-            return self.choice.specs(&Vec::from_iter(builtin::names()), common);
+    /// For a machine that need not have the devices.
+    pub fn untried_specs(&self, common: &Common) -> Result<Vec<Arc<Spec>>> {
+        match self.kernels.is_empty() {
+            true => self.choice.specs(&Vec::from_iter(builtin::names()), common),
+            false => self.choice.specs(&self.kernels, common),
         }
-        let specs = self.choice.specs(&self.kernels, common)?;
-        for source in self.kernels.iter().filter(|kernel| is_source(kernel)) {
-            let (file, word) = (source.display(), wording::shell_path(source));
-            let note = format!(
-                "the launch and the data are guessed from {file}; `cltune init {word}` writes the guesses as a spec that you can edit"
-            );
-            output::say("note", note);
+    }
+
+    pub fn specs(
+        &self,
+        common: &Common,
+        timeouts: Timeouts,
+        cancel: Cancel,
+    ) -> Result<Vec<Arc<Spec>>> {
+        match self.kernels.is_empty() {
+            true => self.untried_specs(common),
+            false => {
+                let trial = TrialOptions { devices: &self.devices, timeouts, cancel };
+                self.choice.specs_to_run(&self.kernels, common, &trial)
+            }
         }
-        Ok(specs)
     }
 }
 
@@ -78,8 +87,9 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         let why = "give each shard a store of its own, with --db or CLTUNE_DB: SQLite's locks cannot be trusted on a network file system";
         return Err(ErrorKind::Argument.error(why));
     }
-    let (selection, specs) = (&args.selection, args.selection.specs(common)?);
     let settings = Settings { shard: args.shard, ..args.tuning.settings(common)? };
+    let selection = &args.selection;
+    let specs = selection.specs(common, settings.timeouts, cancel.clone())?;
 
     let results = RefCell::new(Vec::new());
     let show = |result: &SweepResult| {

@@ -86,6 +86,11 @@ impl Poly {
         self.number() == Some(number)
     }
 
+    /// Without its sign.
+    pub fn least_coefficient(&self) -> i64 {
+        self.0.values().map(|coefficient| coefficient.abs()).min().unwrap_or(1)
+    }
+
     pub fn is_one_term(&self) -> bool {
         self.0.len() == 1
     }
@@ -201,6 +206,10 @@ impl Poly {
                 .iter()
                 .fold(coefficient.into(), |product: Poly, atom| &product * &of(atom))
         })
+    }
+
+    pub fn with(&self, name: &str, value: &Poly) -> Poly {
+        self.replace(&|atom| matches!(atom, Atom::Name(own) if own == name).then(|| value.clone()))
     }
 
     pub fn value(&self, of: &impl Fn(&Atom) -> i64) -> i64 {

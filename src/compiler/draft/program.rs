@@ -1,9 +1,12 @@
-//! A source as a build with no options sees it, with the macros that a build may set.
+//! A source as one build sees it, with the macros that another may set.
 
+use super::build::{self, Build, count};
 use super::layout::{Form, Layout, Layouts};
 use crate::compiler::front::tree::{Obstacle, Unit};
-use crate::compiler::front::{self, Environment, Findings};
+use crate::compiler::front::types::AddressSpace;
+use crate::compiler::front::{self, Environment, Findings, Premises};
 use crate::spec::element::ElementType;
+use crate::spec::number_type::NumberType;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The source is read once more for each macro that names a type, up to so many.
@@ -15,41 +18,64 @@ pub type Formals = Vec<(String, Layout)>;
 pub struct Program {
     pub unit: Unit,
     pub findings: Findings,
+    pub premises: Premises,
     pub layouts: Layouts,
     /// Only those that the source uses.
     pub overridable: BTreeMap<String, Overridable>,
     /// For each function.
     pub formals: Vec<Formals>,
+    /// The macros for types that some argument follows in a way that a spec cannot.
+    pub fixed_types: BTreeSet<String>,
 }
 
 /// The default of a macro that the host may set.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Overridable {
     Integer(i64),
-    Type(ElementType),
+    Type(NumberType),
     Tokens(String),
 }
 
 impl Program {
-    /// Reads a flattened source. `given` is a macro that is set above it.
-    pub fn read(source: &str, given: Option<(&str, i32)>) -> Result<Program, Obstacle> {
-        let symbols = given.iter().map(|&(name, value)| (name.into(), value)).collect();
-        let environment = Environment { symbols, ..Environment::default() };
+    /// Reads a flattened source.
+    pub fn read(
+        source: &str,
+        build: &Build,
+        driver: &BTreeMap<String, Option<i64>>,
+    ) -> Result<Program, Obstacle> {
+        let options = build.options().join(" ");
+        let mut environment =
+            Environment { options, driver: driver.clone(), ..Environment::default() };
+        let given = build.defines.iter().filter(|(name, _)| build::fits_a_table(name));
+        for (name, tokens) in given.clone() {
+            match count(tokens) {
+                Some(value) => drop(environment.symbols.insert(name.clone(), value)),
+                None => environment.defines.push((name.clone(), tokens.clone())),
+            }
+        }
         let mut program = Program::in_environment(source, &environment)?;
-        for (name, default) in program.type_macros().into_iter().take(MOST_TYPES) {
-            let other =
-                if default == ElementType::I16 { ElementType::I64 } else { ElementType::I16 };
-            let defines = vec![(name.clone(), other.c_name().into())];
-            let changed = Environment { defines, ..environment.clone() };
-            if let Ok(changed) = Program::in_environment(source, &changed) {
-                program.note_chosen(&name, other, &changed);
+        let given_types = given.filter_map(|(name, tokens)| {
+            Some((name.clone(), Overridable::Type(number_type(tokens)?)))
+        });
+        program.overridable.extend(given_types);
+        for (index, (name, default)) in program.type_macros().into_iter().enumerate() {
+            let element = if default.element == ElementType::I16 {
+                ElementType::I64
+            } else {
+                ElementType::I16
+            };
+            let mut changed = environment.clone();
+            changed.defines.push((name.clone(), NumberType { element, ..default }.c_name()));
+            match (index < MOST_TYPES).then(|| Program::in_environment(source, &changed)) {
+                Some(Ok(changed)) => program.note_chosen(&(name, default.lanes), &changed),
+                _ => drop(program.fixed_types.insert(name)),
             }
         }
         Ok(program)
     }
 
     fn in_environment(source: &str, environment: &Environment) -> Result<Program, Obstacle> {
-        let (unit, findings) = front::read_leniently(source, environment, is_spellable)?;
+        let (unit, findings, premises) = front::read_leniently(source, environment, is_spellable)?;
         let layouts = Layouts::new(&unit.records);
         let defaults = findings.defaults.iter();
         let overridable = defaults.map(|(name, tokens)| (name.clone(), Overridable::of(tokens)));
@@ -61,31 +87,44 @@ impl Program {
             }))
         });
         let (overridable, formals) = (overridable.collect(), formals.collect());
-        Ok(Program { unit, findings, layouts, overridable, formals })
+        let fixed_types = BTreeSet::new();
+        Ok(Program { unit, findings, premises, layouts, overridable, formals, fixed_types })
     }
 
-    fn type_macros(&self) -> Vec<(String, ElementType)> {
+    fn type_macros(&self) -> Vec<(String, NumberType)> {
         let defined = self.overridable.iter().filter_map(|(name, default)| match default {
             Overridable::Type(element) => Some((name.clone(), *element)),
             _ => None,
         });
         let undefined = self.findings.undefined_types.iter();
-        defined.chain(undefined.map(|name| (name.clone(), ElementType::F32))).collect()
+        defined.chain(undefined.map(|name| (name.clone(), ElementType::F32.into()))).collect()
     }
 
-    /// Marks the arguments whose elements follow a macro. In `changed`, that macro is `other`.
-    fn note_chosen(&mut self, name: &str, other: ElementType, changed: &Program) {
+    /// Marks the arguments whose elements follow a macro. In `changed`, that macro is another type.
+    fn note_chosen(&mut self, chosen_by: &(String, u8), changed: &Program) {
         let functions = self.unit.functions.iter().zip(&changed.unit.functions);
         let same = functions.take_while(|(ours, theirs)| ours.name == theirs.name).count();
-        for (ours, theirs) in self.formals.iter_mut().zip(&changed.formals).take(same) {
+        let formals = self.formals.iter_mut().zip(&changed.formals).zip(&self.unit.functions);
+        for ((ours, theirs), _) in formals.take(same).filter(|(_, function)| function.is_kernel) {
             for ((_, ours), (_, theirs)) in ours.iter_mut().zip(theirs) {
-                if theirs.form == Form::Mixed {
-                    *ours = ours.clone().mixed();
-                } else if theirs.element == other && ours.element != other {
-                    ours.chosen_by = Some(name.into());
+                if !follow(ours, theirs, chosen_by) {
+                    self.fixed_types.insert(chosen_by.0.clone());
                 }
             }
         }
+    }
+
+    /// Every name that the source uses and does not define.
+    pub fn missing(&self) -> BTreeSet<String> {
+        let Findings { undefined_types, unknown_functions, .. } = &self.findings;
+        let names = self.findings.undeclared.iter().map(|(_, name)| name);
+        names.chain(undefined_types).chain(unknown_functions).cloned().collect()
+    }
+
+    /// The macros that nothing defines, and that both an `#if` and the code use.
+    pub fn tested_and_undefined(&self) -> BTreeSet<String> {
+        let names = self.findings.undeclared.iter().map(|(_, name)| name);
+        names.filter(|name| self.overridable.contains_key(*name)).cloned().collect()
     }
 
     /// The macros that the source uses as values, and that nothing defines.
@@ -114,11 +153,40 @@ impl Overridable {
         let ([only] | ["(", only, ")"]) = words[..] else {
             return Overridable::Tokens(tokens.join(" "));
         };
-        let element = ElementType::parse(only).filter(|element| element.c_name() == only);
-        let known =
-            front::integer(only).map(Overridable::Integer).or(element.map(Overridable::Type));
+        let named = number_type(only).map(Overridable::Type);
+        let known = front::integer(only).map(Overridable::Integer).or(named);
         known.unwrap_or_else(|| Overridable::Tokens(only.into()))
     }
+}
+
+/// Marks what differs in `changed` as chosen by a macro. Says whether a spec can follow all of it.
+fn follow(own: &mut Layout, changed: &Layout, chosen_by: &(String, u8)) -> bool {
+    let is_local = own.space == AddressSpace::Local;
+    if let (Form::Struct(own), Form::Struct(changed)) = (&mut own.form, &changed.form)
+        && own.is_natural
+        && !is_local
+    {
+        let members = own.members.iter_mut().zip(&changed.members);
+        let each =
+            Vec::from_iter(members.map(|(a, b)| follow(&mut a.layout, &b.layout, chosen_by)));
+        return !each.contains(&false);
+    }
+    let elements = |it: &Layout| Vec::from_iter(it.numbers("").iter().map(|it| it.1.element));
+    match own.form {
+        Form::Struct(_) => elements(own) == elements(changed),
+        _ if own.element == changed.element => true,
+        _ if own.lanes() == chosen_by.1
+            || (chosen_by.1 == 1 && own.is_pointer && own.is_flat()) =>
+        {
+            own.chosen_by = Some(chosen_by.clone());
+            true
+        }
+        _ => false,
+    }
+}
+
+fn number_type(tokens: &str) -> Option<NumberType> {
+    NumberType::from_c(tokens).filter(|number| number.c_name() == tokens)
 }
 
 /// A name as a spec's expressions can spell it.

@@ -49,6 +49,8 @@ pub(crate) struct Findings {
     pub undeclared: BTreeSet<(usize, String)>,
     /// Names that stand where a type must, and that nothing defines.
     pub undefined_types: Vec<String>,
+    /// Functions that are called, and that neither the source nor OpenCL C defines.
+    pub unknown_functions: BTreeSet<String>,
     /// The expression behind the text of each array's length.
     pub lengths: BTreeMap<String, Expr>,
     /// The places of the functions from which a statement was left out.

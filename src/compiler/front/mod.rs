@@ -45,10 +45,10 @@ pub(crate) fn read_leniently(
     source: &str,
     environment: &Environment,
     may_be_set: fn(&str) -> bool,
-) -> Result<(Unit, Findings), Obstacle> {
+) -> Result<(Unit, Findings, Premises), Obstacle> {
     let mut context = Context::new(environment, Some(may_be_set))?;
     let tokens = preprocess::run(source, &mut context)?;
-    Ok((parse::unit(&tokens, &mut context), context.findings))
+    Ok((parse::unit(&tokens, &mut context), context.findings, context.premises))
 }
 
 /// The value of an integer literal.

@@ -190,7 +190,7 @@ impl Inliner<'_> {
         let file = found.ok_or_else(|| InlineError {
             message: format!("cannot find the included file `{name}`"),
             hint: Some(format!(
-                "tried `{}`; a header for the host alone belongs under `#ifndef __OPENCL_VERSION__`",
+                "tried `{}`; `-I` adds a folder, and a header for the host alone belongs under `#ifndef __OPENCL_VERSION__`",
                 paths.join("`, `")
             )),
         })?;

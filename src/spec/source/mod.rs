@@ -10,6 +10,7 @@ mod lexer;
 #[cfg(feature = "tuner")]
 #[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub(crate) mod lines;
+mod raw_string;
 mod search;
 #[cfg(test)]
 mod tests;

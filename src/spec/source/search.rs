@@ -1,7 +1,7 @@
 //! Finds source files, and reads each once.
 
 use super::directives::{Action, Outline, Unbalanced};
-use super::{Files, lexer};
+use super::{Files, lexer, raw_string};
 use crate::text::file;
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
@@ -21,7 +21,8 @@ pub(super) struct File {
 }
 
 impl File {
-    fn new(id: usize, name: String, mut text: String) -> Self {
+    fn new(id: usize, name: String, text: String) -> Self {
+        let mut text = raw_string::unwrapped(&text).unwrap_or(text);
         if !text.ends_with('\n') {
             text.push('\n');
         }

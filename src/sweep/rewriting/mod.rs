@@ -5,6 +5,8 @@ mod rewriter;
 #[cfg(test)]
 mod tests;
 
+pub(super) use rewriter::integer;
+
 use super::job::Job;
 use super::result::{RewriteResult, SweepResult};
 use super::run::Run;

@@ -80,7 +80,7 @@ impl Rewriter {
 }
 
 /// The value of a signed C integer literal, which may stand in parentheses.
-pub(super) fn integer(text: &str) -> Option<i64> {
+pub(in crate::sweep) fn integer(text: &str) -> Option<i64> {
     let text = text.trim();
     if let Some(inner) = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
         return integer(inner);

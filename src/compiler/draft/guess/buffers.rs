@@ -1,98 +1,98 @@
-//! Each buffer's role, length and content.
+//! Each buffer's role and length.
 
-use super::{Guess, names};
+use super::Guess;
+use super::content::Init;
 use crate::compiler::draft::layout::Form;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
 use crate::compiler::draft::trace::{Access, Meaning, Usage, larger};
 use crate::compiler::front::types::AddressSpace;
 
-/// A prime above any length, so that `i * SHUFFLE % len` takes each value once.
-const SHUFFLE: i64 = 2_654_435_761;
-const ROW_LENGTH: i64 = 8;
-/// Where the integers of `init = "random"` end.
-const RANDOM_RANGE: i64 = 100;
+/// What a buffer that proved too short gets beyond its multiple, in elements.
+const SPARE: i64 = 1024;
 
 #[derive(PartialEq)]
 pub(super) struct Buffer {
     pub role: &'static str,
-    /// In elements.
+    /// In the units of its layout.
     pub len: Poly,
-    /// With the reason for it.
-    pub init: Option<(Init, &'static str)>,
-    /// Where its values end, if they are indices.
+    /// Its content and the reason for it, if its integers are indices.
+    pub indices: Option<(Init, &'static str)>,
+    /// Where those end.
     pub range: Poly,
     /// `len` follows from the kernel's indices.
     pub is_bounded: bool,
-}
-
-/// What a buffer holds at the start.
-#[derive(Clone, PartialEq)]
-pub(super) enum Init {
-    Zeros,
-    Expr(String),
-    Uniform([f64; 2]),
-    /// Uniform, from 0 up to this limit.
-    Below(Poly),
+    /// Work-items find their places in it through an atomic counter.
+    pub is_any_order: bool,
 }
 
 impl Guess<'_> {
     pub(super) fn find_buffers(&mut self) -> Result<(), String> {
         let formals = self.formals.iter().enumerate();
         for (place, (name, formal)) in formals.filter(|(_, (_, formal))| formal.is_pointer) {
+            let factor = self.guesses.longer.get(name).copied();
             if formal.space == AddressSpace::Local {
                 let group =
                     self.axes.iter().fold(formal.bytes.into(), |all: Poly, a| &all * &a.local);
-                let bytes = self.local_reach(place).filter(|bytes| !bytes.is(0)).unwrap_or(group);
-                self.scratch.insert(place, bytes);
+                let bytes = self.local_reach(place).filter(|bytes| self.value(bytes) > 0);
+                self.draft.unsettled.unbounded.extend(bytes.is_none().then(|| name.clone()));
+                self.draft.unsettled.buffers.push(name.clone());
+                // A scan keeps two values for each work-item.
+                let bytes = bytes.unwrap_or(&group * &2.into());
+                self.scratch.insert(place, &bytes * &factor.unwrap_or(1).min(4).into());
                 continue;
             }
             let len = self.reach(place);
             if len.is_none() {
-                self.edit(format!(
+                self.doubt(format!(
                     "how far the kernel reaches into `{name}` is not known: set its `len`"
                 ));
+                self.draft.unsettled.unbounded.push(name.clone());
             }
             let len = len.filter(|len| self.value(len) > 0);
-            let lanes = Poly::from(formal.bytes / formal.element_bytes());
-            let fallback = match formal.space {
-                AddressSpace::Constant => &lanes * &256.into(),
-                _ => &lanes * &self.elements(),
+            let (is_bounded, each) =
+                (len.is_some() && factor.is_none(), Poly::from(formal.bytes / formal.unit_bytes()));
+            let len = len.unwrap_or_else(|| match formal.space {
+                AddressSpace::Constant => &each * &(1024 / formal.bytes).max(1).into(),
+                _ => &each * &self.elements(),
+            });
+            let len = match factor {
+                Some(factor) => {
+                    &(&len * &factor.into()) + &(SPARE / (formal.unit_bytes() / 4).max(1)).into()
+                }
+                None => len,
             };
-            let (role, is_bounded) = (self.role(place), len.is_some());
+            let is_ticket = |atom| matches!(self.trace.meaning(atom), Some(Meaning::Ticket));
+            let is_any_order = self.guesses.any_order.contains(name)
+                || self.uses(place).any(|it| it.writes() && it.offset.factors().any(is_ticket));
+            let (role, range) = (self.role(place), 0.into());
             self.buffers.insert(
                 place,
-                Buffer {
-                    role,
-                    len: len.unwrap_or(fallback),
-                    init: None,
-                    range: 0.into(),
-                    is_bounded,
-                },
+                Buffer { role, len, indices: None, range, is_bounded, is_any_order },
             );
             self.check_order(place);
         }
-        if self.buffers.values().all(|buffer| buffer.role == "in") {
-            let is_open = |place: usize| {
-                !self.formals[place].1.is_const
-                    && self.formals[place].1.space != AddressSpace::Constant
-            };
-            let last = self.buffers.iter_mut().rfind(|(place, _)| is_open(**place));
-            last.ok_or("it writes to no buffer, so no result could be checked")?.1.role = "inout";
-            self.edit("no write to a buffer was found: set the `role` of each");
-        }
-        for place in self.buffers.keys().copied().collect::<Vec<_>>() {
-            let init = self.indices(place).or_else(|| self.domain(place));
-            let reads = |buffer: &&mut Buffer| buffer.role != "out";
-            self.buffers
-                .get_mut(&place)
-                .filter(reads)
-                .into_iter()
-                .for_each(|b| b.init = init.clone());
-        }
-        for place in self.scratch.keys().copied().collect::<Vec<_>>() {
-            self.set_range(place, &RANDOM_RANGE.into());
-        }
+        self.require_an_output()?;
+        self.find_indices();
         Ok(())
+    }
+
+    fn require_an_output(&mut self) -> Result<(), String> {
+        let is_written = |form: &Form| matches!(form, Form::Image { role: "out" | "inout", .. });
+        if self.buffers.values().any(|buffer| buffer.role != "in")
+            || self.formals.iter().any(|(_, formal)| is_written(&formal.form))
+        {
+            return Ok(());
+        }
+        let last = self.buffers.keys().copied().rfind(|&place| !self.is_read_only(place));
+        let last = last.ok_or("it writes to no buffer, so no result could be checked")?;
+        self.buffers.entry(last).and_modify(|buffer| buffer.role = "inout");
+        self.doubt("no write to a buffer was found: set the `role` of each".into());
+        Ok(())
+    }
+
+    pub(super) fn is_read_only(&self, place: usize) -> bool {
+        let formal = &self.formals[place].1;
+        formal.is_const || formal.space == AddressSpace::Constant
     }
 
     /// All that the launch runs over.
@@ -105,11 +105,12 @@ impl Guess<'_> {
     }
 
     fn role(&self, place: usize) -> &'static str {
-        let formal = &self.formals[place].1;
-        let is_read_only = formal.is_const || formal.space == AddressSpace::Constant;
         match self.uses(place).any(Access::writes) {
-            _ if is_read_only => "in",
-            _ if self.trace.is_partial => "inout",
+            // A cast may drop the `const`.
+            false if self.is_read_only(place) => "in",
+            _ if self.trace.is_partial || self.guesses.inout.contains(&self.formals[place].0) => {
+                "inout"
+            }
             true if self.uses(place).all(|access| access.usage == Usage::Write) => "out",
             true => "inout",
             false => "in",
@@ -141,7 +142,7 @@ impl Guess<'_> {
                 bound = whole;
             }
             ends.push(tidy(
-                bound.apply(Operation::Ceil, &self.formals[place].1.element_bytes().into()),
+                bound.apply(Operation::Ceil, &self.formals[place].1.unit_bytes().into()),
             ));
         }
         self.multiples.extend(multiples);
@@ -164,10 +165,7 @@ impl Guess<'_> {
     /// Notes accesses that no length can make right.
     fn check_order(&mut self, place: usize) {
         let name = &self.formals[place].0;
-        let is_before_start = self.uses(place).any(|access| {
-            let before = self.least_bound(&(&Poly::default() - &access.offset), &access.facts);
-            before.is_some_and(|before| self.value(&before) > 0)
-        });
+        let is_before_start = self.uses(place).any(|access| self.is_before_start(access, &[0; 3]));
         let is_shared = self.trace.dimensions > 0
             && self.uses(place).any(|access| {
                 let mut roots = access.polys().flat_map(|poly| self.trace.roots(poly));
@@ -176,112 +174,17 @@ impl Guess<'_> {
                     && !roots.any(|atom| atom.is_id())
             });
         if is_before_start {
-            self.edit(format!(
-                "the first work-items seem to reach before the start of `{name}`, and a spec has no \
-                 global offset: add a bounds check to the kernel"
+            self.doubt(format!(
+                "the first work-items seem to reach before the start of `{name}`: give the launch \
+                 the `offset`, and the integers the values, that your program does"
             ));
         }
         if is_shared {
-            self.edit(format!(
+            self.doubt(format!(
                 "work-items seem to update the same elements of `{name}` with no atomics, so each \
                  run may give another result: fix the kernel"
             ));
         }
-    }
-
-    /// The content of a buffer whose values are used as indices.
-    fn indices(&mut self, place: usize) -> Option<(Init, &'static str)> {
-        let range = Atom::Range(place);
-        let is_data = |atom: &Atom| matches!(self.trace.meaning(atom), Some(&Meaning::Data(of)) if of == place);
-        let indexed = |poly: &Poly| self.trace.roots(poly).contains(&range);
-        let lengths = self.buffers.values().map(|buffer| &buffer.len).chain(self.scratch.values());
-        let sets_length = lengths.clone().any(|len| len.has(&range));
-        let arrays = self.trace.subscripts.iter().filter(|at| at.index.factors().any(is_data));
-        let arrays =
-            arrays.map(|at| &at.dimension).filter(|size| !size.varies() && self.value(size) > 0);
-        let array = arrays.min_by_key(|size| self.value(size)).cloned();
-        if !sets_length && array.is_none() {
-            return None;
-        }
-        let mut facts = self.trace.accesses.iter().flat_map(|access| &access.facts);
-        let is_offsets = facts.any(|fact| {
-            let is_turn = |atom| matches!(self.trace.meaning(atom), Some(Meaning::Turn));
-            fact.factors().filter(|atom| is_data(atom)).count() == 2 && fact.factors().any(is_turn)
-        });
-        let users: Vec<&Access> =
-            self.trace.accesses.iter().filter(|a| indexed(&a.offset)).collect();
-        let is_update =
-            |access: &&Access| access.usage == Usage::Tally || access.usage == Usage::Atomic;
-        let (counts, scatters) =
-            (users.iter().any(is_update), users.iter().any(|a| a.usage == Usage::Write));
-        let is_unused = users.is_empty();
-        let element = self.formals[place].1.element;
-        let capacity = 1 << (8 * element.size().min(4) - usize::from(element.is_signed_integer()));
-        let is_narrow = element.size() < 4;
-        let own = Some(self.buffers[&place].len.clone());
-        let own = own.filter(|len| len.atoms().len() == len.names().count() && !is_narrow);
-        let limit = match (own, array) {
-            (Some(len), _) if is_offsets => {
-                self.set_range(place, &(&len * &ROW_LENGTH.into()));
-                let init = Init::Expr(format!("{ROW_LENGTH} * i"));
-                return Some((init, "its values are where rows start, so they rise"));
-            }
-            (Some(len), None) if scatters && !counts => {
-                self.set_range(place, &len);
-                let init = Init::Expr(format!("i * {SHUFFLE} % {}", len.bracketed()));
-                return Some((init, "its values say where to write, so no two are the same"));
-            }
-            (_, Some(size)) if self.value(&size) <= capacity => size,
-            _ if is_unused => RANDOM_RANGE.into(),
-            _ if is_narrow => capacity.into(),
-            _ => {
-                let bins =
-                    self.integers.iter().find(|name| names::has_part(name, "bins nbins buckets"));
-                match bins.cloned().or_else(|| self.spare_sizes().into_iter().next()) {
-                    Some(name) => Poly::name(&name),
-                    None if counts => self.invent("bins", Some(256)),
-                    None => self.elements(),
-                }
-            }
-        };
-        if scatters {
-            self.edit(format!(
-                "the values of `{}` say where to write, and work-items that share one will clash: \
-                 use atomics, or give it an `init` without repeats",
-                self.formals[place].0
-            ));
-        }
-        self.set_range(place, &limit);
-        Some((Init::Below(limit), "its values are indices, so they stay in range"))
-    }
-
-    fn set_range(&mut self, place: usize, limit: &Poly) {
-        self.buffers.entry(place).and_modify(|buffer| buffer.range = limit.clone());
-        let lengths = self.buffers.values_mut().map(|buffer| &mut buffer.len);
-        for len in lengths.chain(self.scratch.values_mut()) {
-            *len = len.replace(&|atom| (*atom == Atom::Range(place)).then(|| limit.clone()));
-        }
-    }
-
-    /// The content of a buffer for which the default would not do.
-    fn domain(&self, place: usize) -> Option<(Init, &'static str)> {
-        let (range, formal) = (Atom::Range(place), &self.formals[place].1);
-        let is_tally = self.uses(place).any(|access| access.usage == Usage::Tally);
-        let (init, why) = match formal.element.is_float() {
-            _ if formal.form == Form::Mixed => (Init::Zeros, "its structs are given as bytes"),
-            _ if is_tally => (Init::Zeros, "the kernel adds to it"),
-            true if self.trace.above_one.contains(&range) => {
-                (Init::Uniform([1.0, 2.0]), "it reaches `acosh`")
-            }
-            _ if !self.trace.nonzero.contains(&range) => return None,
-            true => {
-                (Init::Uniform([0.25, 0.75]), "it reaches a divisor or a logarithm, so it avoids 0")
-            }
-            false => {
-                (Init::Uniform([1.0, 100.0]), "it reaches a divisor or a logarithm, so it avoids 0")
-            }
-        };
-        Some((init, why))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a kernel demands of its work-group.
 
-use super::{Guess, free_sizes};
+use super::Guess;
 use crate::compiler::draft::layout::Form;
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::trace::{Access, Subscript, Usage};
@@ -8,7 +8,7 @@ use crate::compiler::draft::trace::{Access, Subscript, Usage};
 impl Guess<'_> {
     /// The local size on each axis where the source fixes it, and a symbol elsewhere.
     pub(super) fn needed_local_sizes(&self) -> [Poly; 3] {
-        let mut sizes = free_sizes();
+        let mut sizes = self.givens.local_sizes.clone();
         for (axis, size) in sizes.iter_mut().enumerate() {
             // A kernel that asks for the size adapts to it, unless a macro says what it is.
             let adapts = self.trace.asked.contains(&Atom::LocalSize(axis));
@@ -29,6 +29,22 @@ impl Guess<'_> {
             };
             let found = from_indices(axis).chain(from_arrays).filter(is_plain);
             let found = found.min_by_key(|size| self.value(size));
+            // As in `y[first + get_local_id(0) + 64 * turn]`, where a group takes several turns.
+            let from_turns = self.accesses().into_iter().filter(|it| it.writes()).find_map(|it| {
+                let within = it.offset.coefficient(&Atom::LocalId(axis));
+                let tile = it.offset.coefficient(&Atom::Group(axis)).exactly(&within)?;
+                let steps =
+                    it.loops.iter().filter_map(|turn| it.offset.coefficient(turn).exactly(&within));
+                steps.filter(is_plain).find(|step| {
+                    let [step_value, tile_value] = [step, &tile].map(|it| self.value(it));
+                    !adapts
+                        && is_plain(&tile)
+                        && *step != tile
+                        && step_value > 1
+                        && tile_value % step_value == 0
+                })
+            });
+            let found = from_turns.or(found);
             let required = self.trace.required_group.get(axis).filter(|size| is_plain(size));
             if let Some(needed) =
                 required.cloned().or(found).or_else(|| from_indices(axis ^ 1).find(is_plain))
@@ -96,14 +112,17 @@ impl Guess<'_> {
     /// For each local array that limits the group: the elements that it needs, and those it has.
     pub(super) fn array_limits(&self) -> Vec<(Poly, Poly)> {
         let is_own =
-            |name: String| self.axes.iter().any(|axis| axis.parameter == Some(name.clone()));
+            |name: String| self.axes.iter().any(|axis| axis.local.names().any(|it| it == name));
         let limits = self.trace.subscripts.iter().filter(|at| at.is_local).filter_map(|at| {
             let needs = self.bound(&(&at.index + &1.into()), &at.facts)?;
             let is_plain = |poly: &Poly| poly.names().all(|name| self.is_setting(&name));
             let is_named =
                 |poly: &Poly| poly.atoms().len() == poly.names().count() && is_plain(poly);
-            (needs.names().any(is_own) && is_named(&needs) && is_named(&at.dimension))
-                .then(|| (needs, at.dimension.clone()))
+            (needs.names().any(is_own)
+                && !at.dimension.covers(&needs.evenly())
+                && is_named(&needs)
+                && is_named(&at.dimension))
+            .then(|| (needs, at.dimension.clone()))
         });
         limits.collect()
     }

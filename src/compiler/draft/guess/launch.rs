@@ -4,6 +4,9 @@ use super::{Guess, names};
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
 use crate::compiler::draft::trace::{Access, Meaning, larger};
 
+/// The widest border that is taken for one that the host leaves out with a global offset.
+const LARGEST_OFFSET: i64 = 16;
+
 #[derive(Default, PartialEq)]
 pub(super) struct Axis {
     /// The elements that it runs over.
@@ -61,7 +64,47 @@ impl Axis {
 }
 
 impl Guess<'_> {
-    pub(super) fn find_axes(&mut self, local_sizes: &[Poly; 3]) {
+    /// The first IDs with which no work-item reaches before the start of a buffer, if 0 will not do.
+    pub(super) fn needed_offsets(&self) -> Option<[Poly; 3]> {
+        let is_early =
+            |offsets: &[i64; 3]| self.accesses().iter().any(|it| self.is_before_start(it, offsets));
+        if !self.may_have_offset() || !(self.guesses.offset || is_early(&[0; 3])) {
+            return None;
+        }
+        let on_each =
+            |first: i64| [0, 1, 2].map(|axis| if axis < self.trace.dimensions { first } else { 0 });
+        let mut offsets = (1..=LARGEST_OFFSET).map(on_each).find(|offsets| !is_early(offsets))?;
+        for axis in (0..3).filter(|_| !self.guesses.offset) {
+            let mut without = offsets;
+            without[axis] = 0;
+            // Within a grid, a step to the left of the first column would land in the row above.
+            let steps_back = self.accesses().iter().any(|it| axis == 0 && it.offset.constant() < 0);
+            if !is_early(&without) && !steps_back {
+                offsets = without;
+            }
+        }
+        Some(offsets.map(Poly::from))
+    }
+
+    pub(super) fn may_have_offset(&self) -> bool {
+        !self.needs_group() && self.trace.asked.contains(&Atom::GlobalId(0))
+    }
+
+    /// With these added to the global IDs.
+    pub(super) fn is_before_start(&self, access: &Access, offsets: &[i64; 3]) -> bool {
+        let shifted = |poly: &Poly| {
+            poly.replace(&|atom| match *atom {
+                Atom::GlobalId(axis) => Some(&Poly::from(atom.clone()) + &offsets[axis].into()),
+                _ => None,
+            })
+        };
+        let facts = Vec::from_iter(access.facts.iter().map(shifted));
+        let before = self.least_bound(&(&Poly::default() - &shifted(&access.offset)), &facts);
+        access.coordinates.is_empty() && before.is_some_and(|before| self.value(&before) > 0)
+    }
+
+    pub(super) fn find_axes(&mut self) {
+        let local_sizes = self.givens.local_sizes.clone();
         let required = self.trace.required_group.iter().rposition(|size| !size.is(1));
         let dimensions = self.trace.dimensions.max(required.map_or(1, |axis| axis + 1));
         let is_free = |axis: usize| local_sizes[axis].has(&Atom::LocalSize(axis));
@@ -139,7 +182,7 @@ impl Guess<'_> {
             })
             .filter(|guard| is_all_checked || guard.extent.number().is_none());
         let of_others = accesses.iter().filter_map(|access| guard(access)).find_map(|guard| {
-            let is_size = |atom: &Atom| matches!(atom, Atom::Name(name) if names::is_size(name));
+            let is_size = |atom: &Atom| matches!(atom, Atom::Name(name) if self.is_large(name));
             let extent = match is_all_checked {
                 true => guard.extent,
                 false => guard.extent.only(|atoms, sign| sign > 0 && atoms.iter().any(is_size)),
@@ -194,6 +237,9 @@ impl Guess<'_> {
 
     /// The extent and the share of an axis that has no bounds check.
     fn unchecked(&mut self, axis: usize, unit: &Poly, dimensions: usize) -> (Poly, Poly) {
+        if let Some((side, share)) = self.side_along(axis, unit) {
+            return (self.image_side(side), share);
+        }
         let accesses = self.accesses();
         let steps: Vec<(&Access, Poly, Poly)> = accesses
             .iter()
@@ -242,7 +288,7 @@ impl Guess<'_> {
         // A size that is also the length of a row counts the rows only if it is named like a square's.
         let is_count = |name: &&String| {
             let is_row = steps.iter().any(|(_, step, _)| step.has(&Atom::Name((*name).clone())));
-            (dimensions == 1 && !is_row && names::is_size(name))
+            (dimensions == 1 && !is_row && names::is_size(name) && self.is_large(name))
                 || ["n", "size", "order"].contains(&&*name.to_lowercase())
         };
         let macros = self.trace.macros.iter().filter(|name| self.is_size_macro(name));
@@ -254,6 +300,7 @@ impl Guess<'_> {
             ([first, ..], _) => Poly::name(first),
             (_, Some(count)) => count,
             _ if dimensions == 1 => self.invent("n", None),
+            _ if self.formals.iter().any(|(_, formal)| formal.is_image()) => self.image_side(axis),
             _ => self.invent(["width", "height", "depth"][axis], None),
         };
         (extent, share)
@@ -300,8 +347,11 @@ impl Guess<'_> {
             .chain(self.axes.iter().map(|axis| &axis.extent))
             .flat_map(Poly::atoms)
             .collect();
-        let is_spare =
-            |name: &&String| names::is_size(name) && !used.contains(&Atom::Name((*name).clone()));
+        let is_spare = |name: &&String| {
+            names::is_size(name)
+                && self.is_large(name)
+                && !used.contains(&Atom::Name((*name).clone()))
+        };
         self.integers.iter().filter(is_spare).cloned().collect()
     }
 }

@@ -2,17 +2,25 @@
 
 mod arguments;
 mod buffers;
+mod content;
 mod group;
+mod images;
+mod integers;
 mod launch;
+mod macros;
 mod names;
 mod parameters;
 mod sizes;
+mod structs;
+mod variants;
+
+pub(super) use parameters::is_own_parameter;
 
 use super::layout::{Form, Layout};
 use super::poly::{Atom, Operation, Poly};
 use super::program::{Overridable, Program, spelt};
-use super::trace::{Access, Trace};
-use super::{Draft, Source};
+use super::trace::{Access, Givens, Trace};
+use super::{Draft, Guesses, Source};
 use crate::compiler::front::tree::Function;
 use crate::compiler::front::types::AddressSpace;
 use crate::text::toml::Line;
@@ -22,44 +30,65 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Stands for every size while bounds are compared, before the defaults are chosen.
 const TYPICAL_SIZE: i64 = 1024;
+/// For a macro that sets the local size, and that nothing defines.
+const USUAL_TILE: i64 = 16;
 
 struct Guess<'a> {
     source: &'a Source,
     program: &'a Program,
+    guesses: &'a Guesses,
     formals: &'a [(String, Layout)],
+    givens: Givens,
     trace: Trace,
-    /// The integer arguments, as expressions spell them.
+    /// The integers that the host passes, as expressions spell them.
     integers: Vec<String>,
+    /// Whether an integer is as large as the problem, where its use shows that.
+    scales: BTreeMap<String, bool>,
     /// The sizes that the kernel does not name, each with its default if that is small.
     invented: Vec<(String, Option<i64>)>,
+    /// The distances between rows that follow from other sizes.
+    pitches: BTreeMap<String, Poly>,
     axes: Vec<Axis>,
-    /// By the place of their argument.
+    /// By the place of their argument, as are the images.
     buffers: BTreeMap<usize, Buffer>,
+    images: BTreeMap<usize, images::Image>,
     /// The bytes of each `local` argument.
     scratch: BTreeMap<usize, Poly>,
     /// Each with what it must be a multiple of.
     multiples: BTreeSet<(Poly, Poly)>,
     /// The default of each size, and the baseline of each parameter.
     values: BTreeMap<String, i64>,
+    /// The parameters that have several values.
+    swept: BTreeMap<String, BTreeSet<i64>>,
+    /// What is passed for an integer that counts vectors whose width is swept.
+    passed: BTreeMap<String, Poly>,
     draft: Draft,
 }
 
-/// The local sizes of a kernel that is not known to need any.
-fn free_sizes() -> [Poly; 3] {
-    [0, 1, 2].map(|axis| Atom::LocalSize(axis).into())
-}
-
-pub(super) fn draft(source: &Source, kernel: &str) -> Result<Draft, String> {
-    let mut guess = Guess::new(source, &source.program, kernel)?;
+pub(super) fn draft(source: &Source, kernel: &str, guesses: &Guesses) -> Result<Draft, String> {
+    let mut guess = Guess::new(source, &source.program, kernel, guesses)?;
+    guess.check_token_parameters()?;
     guess.write_sizes();
     guess.write_parameters();
     guess.write_arguments();
+    if !guesses.changes.is_empty() && guesses.is_tried {
+        let changes = guesses.changes.join("; ");
+        guess
+            .draft
+            .notes
+            .push(format!("the first guesses failed on the device, and it ran with {changes}"));
+    }
     Ok(guess.draft)
 }
 
 impl<'a> Guess<'a> {
     /// Works out the launch and the buffers.
-    fn new(source: &'a Source, program: &'a Program, kernel: &str) -> Result<Self, String> {
+    fn new(
+        source: &'a Source,
+        program: &'a Program,
+        kernel: &str,
+        guesses: &'a Guesses,
+    ) -> Result<Self, String> {
         let is_it = |function: &Function| function.is_kernel && function.name == kernel;
         let function =
             program.unit.functions.iter().position(is_it).ok_or("it is not in the source")?;
@@ -67,19 +96,12 @@ impl<'a> Guess<'a> {
             return Err(format!("its arguments cannot be read: {why}"));
         }
         let formals = &program.formals[function][..];
-        for (name, formal) in formals {
-            if let Form::Opaque(what) = &formal.form {
-                return Err(format!(
-                    "`{name}` has the type {what}, and a spec gives only buffers, scalars and local memory"
-                ));
-            }
-        }
-        let integers = formals.iter().filter(|(_, formal)| formal.is_countable());
-        let integers = integers.flat_map(|(name, formal)| match formal.form {
-            Form::Scalar => vec![spelt(name)],
-            _ => vec![format!("{name}_x"), format!("{name}_y")],
+        let integers = formals.iter().filter(|(_, formal)| !formal.is_pointer);
+        let integers = integers.flat_map(|(name, formal)| {
+            let parts =
+                formal.integer_parts().into_iter().map(move |part| format!("{name}_{part}"));
+            parts.chain(formal.is_countable().then(|| spelt(name)))
         });
-        let trace = |local_sizes| Trace::of(program, function, &local_sizes, &source.undefined);
         let integers: Vec<String> = integers.collect();
         let is_taken = |name: &&String| {
             integers.contains(name)
@@ -89,43 +111,98 @@ impl<'a> Guess<'a> {
         if let Some(name) = program.findings.undefined_types.iter().find(is_taken) {
             return Err(format!("`{name}` stands where a type must, and nothing defines it"));
         }
+        let local_sizes = [0, 1, 2].map(|axis| Atom::LocalSize(axis).into());
+        let options = source.build.options();
         let mut guess = Guess {
             source,
             program,
+            guesses,
             formals,
-            trace: trace(free_sizes()),
+            givens: Givens {
+                local_sizes,
+                undefined: source.undefined.clone(),
+                ..Givens::default()
+            },
+            trace: Trace::default(),
             integers,
+            scales: BTreeMap::new(),
             invented: Vec::new(),
+            pitches: BTreeMap::new(),
             axes: Vec::new(),
             buffers: BTreeMap::new(),
+            images: BTreeMap::new(),
             scratch: BTreeMap::new(),
             multiples: BTreeSet::new(),
             values: BTreeMap::new(),
-            draft: Draft { kernel: kernel.into(), rewrites: true, ..Draft::default() },
+            swept: BTreeMap::new(),
+            passed: BTreeMap::new(),
+            draft: Draft { kernel: kernel.into(), rewrites: true, options, ..Draft::default() },
         };
-        let local_sizes = guess.needed_local_sizes();
-        guess.trace = trace(local_sizes.clone());
-        guess.find_axes(&local_sizes);
+        guess.name_image_sides();
+        guess.follow(function);
+        guess.refuse_the_impossible()?;
+        guess.find_axes();
+        guess.find_images();
+        guess.find_pitches();
         guess.find_buffers()?;
         for (_, error) in &program.findings.errors {
-            guess.edit(format!("with no macros set, the source reaches `#error {error}`"));
+            guess.edit(format!(
+                "the source reaches `#error {error}`: give the -D options that your program does"
+            ));
         }
         if guess.trace.is_partial {
             // It is no gap, since a sweep shows a `len` that is too short or a `role` that is wrong.
             let check = "part of the kernel could not be followed, so check every `len` and `role`";
-            guess.draft.edits.push(check.into());
+            let list =
+                if guesses.is_tried { &mut guess.draft.notes } else { &mut guess.draft.edits };
+            list.push(check.into());
         }
         Ok(guess)
     }
 
-    /// Whether the launch and the buffers stay as they are when a macro has another value.
-    fn is_same_with(&self, name: &str, value: i64) -> bool {
-        let Ok(value) = value.try_into() else { return false };
-        Program::read(&self.source.text, Some((name, value))).is_ok_and(|program| {
-            Guess::new(self.source, &program, &self.draft.kernel).is_ok_and(|other| {
-                (&other.axes, &other.buffers, &other.scratch, &other.draft.edits)
-                    == (&self.axes, &self.buffers, &self.scratch, &Vec::new())
-            })
+    /// Traces the kernel, and again whenever a trace shows more of how it is launched.
+    fn follow(&mut self, function: usize) {
+        let program = self.program;
+        let trace = |givens: &Givens| Trace::of(program, function, givens);
+        self.trace = trace(&self.givens);
+        self.givens.settings = self.buffers_of_settings();
+        self.givens.local_sizes = self.needed_local_sizes();
+        let undefined = self.givens.local_sizes.iter().flat_map(Poly::names);
+        let undefined = undefined.filter(|name| self.source.undefined.contains(name));
+        self.values.extend(undefined.map(|name| (name, USUAL_TILE)));
+        self.trace = trace(&self.givens);
+        self.integers.extend(self.trace.settings.clone());
+        self.scales = self.find_scales();
+        if let Some(offsets) = self.needed_offsets() {
+            self.givens.offsets = offsets;
+            self.trace = trace(&self.givens);
+        }
+    }
+
+    fn refuse_the_impossible(&self) -> Result<(), String> {
+        let opaque = self.formals.iter().find_map(|(name, formal)| match &formal.form {
+            Form::Opaque(what) => Some((name, what.as_str())),
+            _ => None,
+        });
+        // A block cannot be read, so its call shows only in the text.
+        let enqueues = self.trace.enqueues
+            || (self.trace.is_partial && self.source.words.contains("enqueue_kernel"));
+        Err(match opaque {
+            Some((name, "pipe")) => {
+                format!("`{name}` is a pipe, and cltune does not support pipes")
+            }
+            Some((_, "queue_t")) | None if enqueues || opaque.is_some() => {
+                "it enqueues kernels itself, and cltune does not support device-side enqueue".into()
+            }
+            Some((name, what)) => {
+                format!("`{name}` has the type {what}, whose content is not known")
+            }
+            None if self.trace.follows_stored_pointer => {
+                "it follows pointers that are stored in a \
+                buffer, and cltune does not support shared virtual memory"
+                    .into()
+            }
+            None => return Ok(()),
         })
     }
 
@@ -133,6 +210,13 @@ impl<'a> Guess<'a> {
         let what = what.into();
         self.draft.gaps.push(what.clone());
         self.draft.edits.push(what);
+    }
+
+    /// An edit that a good run makes needless.
+    fn doubt(&mut self, what: String) {
+        if !self.guesses.is_tried {
+            self.edit(what);
+        }
     }
 
     fn is_macro(&self, name: &str) -> bool {
@@ -151,6 +235,8 @@ impl<'a> Guess<'a> {
         let atom = Atom::Name(name.into());
         self.is_macro(name)
             && names::is_size(name)
+            && !self.source.given.parameters.contains_key(name)
+            && !self.shapes_a_struct(name)
             && self.macro_default(name).is_none_or(|default| default > 16)
             && self.trace.macros.contains(name)
             && !self.program.findings.structural.contains_key(name)
@@ -168,6 +254,7 @@ impl<'a> Guess<'a> {
         let mut name = wanted.to_owned();
         while self.integers.contains(&name)
             || self.is_macro(&name)
+            || self.source.build.defines.contains_key(&name)
             || self.program.findings.undefined_types.contains(&name)
             || self.invented.iter().any(|(invented, _)| *invented == name)
             || (is_macro && self.source.words.contains(&name))
@@ -187,12 +274,12 @@ impl<'a> Guess<'a> {
     fn value(&self, poly: &Poly) -> i64 {
         poly.value(&|atom| match atom {
             Atom::Name(name) => {
+                let pitch = self.pitches.get(name).map(|row| self.value(row));
                 let known = self.values.get(name).copied().or_else(|| self.macro_default(name));
-                let is_large =
-                    names::is_size(name) || self.invented.contains(&(name.clone(), None));
-                known.unwrap_or_else(
-                    || if is_large { TYPICAL_SIZE } else { names::small_value(name) },
-                )
+                pitch.or(known).unwrap_or_else(|| match self.is_large(name) {
+                    true => TYPICAL_SIZE,
+                    false => self.small_value(name),
+                })
             }
             Atom::LocalSize(_) => 16,
             _ => TYPICAL_SIZE,

@@ -6,7 +6,7 @@ const SIZES: &str = "n m k w h num count cnt size sz len length width height dep
 const SMALL: &str = "radius filter mask kernel ksize window taps channel channels iter iters \
     iterations steps offset inc incx incy pad padding halo bins clusters features classes";
 const TUNING: &str = "tile block blocksize tilesize wg wgs wgsize workgroup group local ls ts \
-    unroll chunk per wpt vec vector vw batch";
+    unroll chunk per wpt vec vector vw batch tsk tsm tsn";
 
 /// The parts of `numRows` or `NUM_ROWS2`, in lower case.
 fn parts(name: &str) -> Vec<String> {
@@ -26,8 +26,12 @@ pub(super) fn has_part(name: &str, words: &str) -> bool {
 pub(super) fn is_size(name: &str) -> bool {
     let joined = parts(name).concat();
     (has_part(name, SIZES) || has_part(&joined, SIZES) || joined.starts_with("num"))
-        && !has_part(name, SMALL)
-        && !is_tuning(name)
+        && !is_small(name)
+}
+
+/// It does not grow with the problem.
+pub(super) fn is_small(name: &str) -> bool {
+    has_part(name, SMALL) || is_tuning(name)
 }
 
 /// It says how work is cut up, and so should not change the result.

@@ -1,14 +1,12 @@
 //! What is swept, what is held, and the constraints between them.
 
-use super::{Guess, names};
+use super::Guess;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
-use crate::compiler::draft::program::Overridable;
-use crate::spec::element::ElementType;
-use crate::text::toml::{self, Line, Value};
+use crate::text::toml::{Line, Value};
 use std::collections::BTreeSet;
 
 /// By the number of axes, and then by axis.
-const LOCAL_SIZES: [&[&[i64]]; 3] = [
+pub(super) const LOCAL_SIZES: [&[&[i64]]; 3] = [
     &[&[8, 16, 32, 64, 128, 256, 512, 1024]],
     &[&[4, 8, 16, 32, 64, 128, 256], &[1, 2, 4, 8, 16, 32]],
     &[&[4, 8, 16, 32, 64], &[1, 2, 4, 8], &[1, 2, 4]],
@@ -16,18 +14,31 @@ const LOCAL_SIZES: [&[&[i64]]; 3] = [
 /// On each axis, by the number of axes, where the driver may not choose.
 const USUAL_LOCAL_SIZE: [i64; 3] = [256, 16, 4];
 const LARGEST_GROUP: i64 = 1024;
+pub(super) const ONE_LENGTH: &str = "a buffer has one length for all configs";
 const TURNS: [i64; 5] = [1, 4, 16, 64, 256];
 
 impl Guess<'_> {
     pub(super) fn write_parameters(&mut self) {
-        // An application owns its buffers, so no config may change their length or content.
-        let fixed = self.buffers.values().flat_map(|buffer| [&buffer.len, &buffer.range]);
-        let mut held: BTreeSet<String> = fixed.flat_map(Poly::names).collect();
+        // An application owns its buffers, so no config may change their content or their shape.
+        let ranges = self.buffers.values().map(|buffer| &buffer.range);
+        let shapes = self.images.values().flat_map(|image| &image.shape);
+        let mut held: BTreeSet<String> = ranges.chain(shapes).flat_map(Poly::names).collect();
         let locals: Vec<String> = self.axes.iter().flat_map(|axis| axis.local.names()).collect();
+        let outputs = self.buffers.iter().filter(|(_, buffer)| buffer.role != "in");
+        let changes =
+            outputs.flat_map(|(&place, buffer)| buffer.len.names().map(move |name| (place, name)));
+        let changes =
+            Vec::from_iter(changes.filter(|(place, name)| self.changes_length(name, *place)));
         let by_length =
-            self.buffers.iter().find(|(_, b)| b.len.names().any(|n| locals.contains(&n)));
-        let by_length = by_length.map(|(&place, _)| &*self.formals[place].0);
-        if let Some(buffer) = self.result_by_group().or(by_length).filter(|_| !locals.is_empty()) {
+            changes.iter().find(|(_, name)| locals.contains(name) && !self.is_structural(name));
+        let by_length = by_length.map(|&(place, _)| &*self.formals[place].0);
+        let is_asked = |name: &String| self.source.given.parameters.contains_key(name);
+        held.extend(
+            changes.into_iter().map(|(_, name)| name).filter(|name| !self.is_structural(name)),
+        );
+        if let Some(buffer) =
+            self.result_by_group().or(by_length).filter(|_| !locals.iter().all(is_asked))
+        {
             let is_it = |&place: &usize| self.formals[place].0 == buffer && self.holds_parts(place);
             let remedy = match self.buffers.keys().any(is_it) {
                 true => format!(
@@ -43,8 +54,10 @@ impl Guess<'_> {
             ));
             held.extend(locals);
         }
+        held.retain(|name| !is_asked(name));
         self.write_local_sizes(&held);
         self.write_macros(&held);
+        self.fix_lengths();
         self.write_multiples();
         self.write_types();
         if self.trace.dimensions == 0 {
@@ -53,7 +66,14 @@ impl Guess<'_> {
         }
     }
 
-    fn add_parameter(&mut self, name: &str, values: &[i64], baseline: i64, why: &str) {
+    /// The user's own list comes before `values`.
+    pub(super) fn add_parameter(&mut self, name: &str, values: &[i64], baseline: i64, why: &str) {
+        let asked = self.source.given.counts(name);
+        let (values, why) =
+            asked.as_deref().map_or((values, why), |asked| (asked, "as --param asks"));
+        if values.iter().any(|value| *value != baseline) {
+            self.swept.insert(name.into(), values.iter().copied().collect());
+        }
         self.values.insert(name.into(), baseline);
         self.draft
             .parameters
@@ -68,10 +88,14 @@ impl Guess<'_> {
         let own: Vec<(usize, String)> = (0..dimensions)
             .filter_map(|axis| Some((axis, self.axes[axis].parameter.clone()?)))
             .collect();
-        let mut usual = if may_be_left { 0 } else { USUAL_LOCAL_SIZE[dimensions - 1] };
+        self.draft.unsettled.has_open_group = !own.is_empty() && !may_be_left;
+        let usual = self.guesses.local_size.unwrap_or(USUAL_LOCAL_SIZE[dimensions - 1]);
+        let mut usual = if may_be_left { 0 } else { usual };
         loop {
             self.values.extend(own.iter().map(|(_, name)| (name.clone(), usual)));
-            if usual <= 1 || limits.iter().all(|(needs, has)| self.value(needs) <= self.value(has))
+            if usual <= 1
+                || own.is_empty()
+                || limits.iter().all(|(needs, has)| self.value(needs) <= self.value(has))
             {
                 break;
             }
@@ -99,9 +123,15 @@ impl Guess<'_> {
             self.constrain(rule, "the driver chooses on every axis or on none");
         }
         let group = self.axes.iter().fold(1.into(), |all: Poly, axis| &all * &axis.local);
-        if dimensions > 1 && group.names().any(|name| !held.contains(&name)) {
+        if (dimensions > 1 || group.complexity() > 1)
+            && group.names().any(|name| !held.contains(&name))
+        {
             self.constrain(format!("{group} <= {LARGEST_GROUP}"), "few devices have larger groups");
         }
+        // A limit that the source's own values break has been misread.
+        let limits = Vec::from_iter(
+            limits.iter().filter(|(needs, has)| self.value(needs) <= self.value(has)),
+        );
         for (needs, has) in &limits {
             if !limits.iter().any(|(more, same)| {
                 same == has && more != needs && self.value(more) > self.value(needs)
@@ -124,117 +154,6 @@ impl Guess<'_> {
         }
     }
 
-    fn write_macros(&mut self, held: &BTreeSet<String>) {
-        let (macros, overridable) = (&self.program.findings, &self.program.overridable);
-        let integers = overridable.keys().filter(|name| self.macro_default(name).is_some());
-        let is_used = |name: &String| {
-            self.trace.macros.contains(name)
-                || macros.structural.contains_key(name)
-                || macros.unrolling.contains(name)
-        };
-        let is_sound = self.draft.edits.is_empty();
-        let integers: Vec<&String> = integers.chain(&self.source.undefined).collect();
-        let choices: Vec<_> = integers
-            .into_iter()
-            .filter(|name| {
-                !self.is_size_macro(name)
-                    && (is_used(name) || self.source.undefined.contains(*name))
-            })
-            .map(|name| (name, self.choices(name).filter(|_| is_sound && !held.contains(name))))
-            .collect();
-        for (name, choices) in choices {
-            let default = self.baseline_of(name);
-            if self.source.undefined.contains(name)
-                && self.trace.macros.contains(name)
-                && choices.is_none()
-            {
-                self.edit(format!(
-                    "nothing defines `{name}`: give it the value that your program does"
-                ));
-            }
-            match choices {
-                Some((values, why)) => {
-                    self.add_parameter(name, &Vec::from_iter(values), default, why)
-                }
-                None if held.contains(name) => {
-                    let why =
-                        "not swept, since the length or the content of a buffer depends on it";
-                    self.draft.defines.push(Line::pair(name, default).above(why));
-                }
-                None => {
-                    let why = "guess: not swept, since it may change the result or the launch";
-                    self.add_parameter(name, &[default], default, why);
-                }
-            }
-        }
-        for (name, default) in overridable {
-            if let Overridable::Tokens(tokens) = default {
-                let line = Line::pair(name, Value::from_iter([tokens]));
-                let why = format!("also overridable: {}", line.text);
-                self.draft.parameters.push(Line::comment(why));
-            }
-        }
-        for name in macros.flags.iter().filter(|name| !self.is_macro(name)).collect::<Vec<_>>() {
-            let why = format!("guess: `{name}`, which an `#ifdef` asks for, is not defined");
-            self.draft.defines.push(Line::comment(why));
-        }
-    }
-
-    /// Untuned, a work-item's share is one element, unless the source gives a default.
-    fn baseline_of(&self, name: &str) -> i64 {
-        let is_share = self
-            .axes
-            .iter()
-            .any(|axis| !axis.counts_groups && axis.share.has(&Atom::Name(name.into())));
-        if is_share && self.source.undefined.contains(name) {
-            1
-        } else {
-            self.value(&Poly::name(name))
-        }
-    }
-
-    /// The values to try for a macro that should leave the result as it is, and why it should.
-    fn choices(&self, name: &str) -> Option<(BTreeSet<i64>, &'static str)> {
-        let (atom, macros) = (Atom::Name(name.into()), &self.program.findings);
-        let default = self.baseline_of(name);
-        let is_in_result = self.accesses().iter().any(|access| access.sources.contains(&atom));
-        let around =
-            [default / 4, default / 2, default.saturating_mul(2), default.saturating_mul(4)];
-        let (values, why): (Vec<i64>, _) = match macros.structural.get(name) {
-            _ if self.axes.iter().any(|axis| axis.local == Poly::name(name)) => {
-                let values = if self.axes.len() == 1 { LOCAL_SIZES[0][0] } else { &[4, 8, 16, 32] };
-                (values.into(), "guess: it sets the local size")
-            }
-            _ if self.axes.iter().any(|axis| axis.share.has(&atom) || axis.local.has(&atom)) => (
-                vec![1, 2, 4, 8, 16, 32],
-                "guess: it sets a work-item's share, and `global` follows it",
-            ),
-            _ if macros.unrolling.contains(name) => (vec![1, 2, 4, 8], "it unrolls a loop"),
-            _ if is_in_result => return None,
-            Some(numbers) if !self.trace.macros.contains(name) => {
-                let switch = if default <= 1 { vec![0, 1] } else { Vec::new() };
-                let values = numbers.iter().copied().take(8).chain(switch).collect();
-                (
-                    values,
-                    "guess: it chooses between ways to one result; a sweep rejects any other result",
-                )
-            }
-            _ if names::is_tuning(name) && self.trace.macros.contains(name) => (
-                around.into_iter().filter(|value| *value > 0).collect(),
-                "guess: by its name, it only cuts up the work",
-            ),
-            _ => return None,
-        };
-        // Another branch of the source may need another launch.
-        let is_safe = |value: &i64| {
-            *value == default
-                || !macros.structural.contains_key(name)
-                || self.is_same_with(name, *value)
-        };
-        let values: BTreeSet<i64> = values.into_iter().chain([default]).filter(is_safe).collect();
-        (values.len() > 1).then_some((values, why))
-    }
-
     fn write_multiples(&mut self) {
         let mut rules = Vec::new();
         for axis in self.axes.iter().filter(|axis| !axis.is_checked) {
@@ -248,21 +167,25 @@ impl Guess<'_> {
         );
         // A loop to `n / TILE` drops the rest.
         let facts = self.trace.accesses.iter().flat_map(|access| &access.facts);
-        let locals = self.axes.iter().map(|axis| &axis.local);
+        let locals = self.axes.iter().flat_map(|axis| [&axis.local, &axis.extent, &axis.share]);
         for atom in facts.chain(locals).flat_map(Poly::factors) {
             if let Atom::Apply(Operation::Floor, operands) = atom {
                 let [whole, part] = [&operands[0], &operands[1]].map(|poly| self.resolved(poly));
                 let is_known =
                     |name: String| self.values.contains_key(&name) || self.is_macro(&name);
-                let is_plain =
-                    whole.is_one_term() && whole.complexity() <= 1 && whole.names().all(is_known);
+                let is_plain = whole.is_one_term()
+                    && (whole.complexity() <= 1 || self.has_setting(&whole))
+                    && whole.names().all(is_known);
                 if is_plain && self.has_setting(&part) && part.names().all(is_known) {
                     rules.push((whole, part, false));
                 }
             }
         }
         for (whole, part, may_be_zero) in rules {
-            if whole.exactly(&part).is_none() {
+            let is_misread = !may_be_zero && self.value(&whole) % self.value(&part).max(1) != 0;
+            if whole.exactly(&part).is_none()
+                && !(is_misread && whole.names().all(|it| self.is_setting(&it)))
+            {
                 let unless = if may_be_zero { format!("{part} == 0 or ") } else { String::new() };
                 let rule = format!("{unless}{} % {} == 0", whole.bracketed(), part.bracketed());
                 self.constrain(rule, "no bounds check was found that would allow a remainder");
@@ -270,29 +193,47 @@ impl Guess<'_> {
         }
     }
 
-    fn write_types(&mut self) {
-        for (name, default) in &self.program.overridable {
-            let Overridable::Type(default) = default else { continue };
-            let other = match default {
-                ElementType::F32 => Some(ElementType::F64),
-                ElementType::F64 => Some(ElementType::F32),
-                _ => None,
-            };
-            let allowed = Value::from_iter([*default].into_iter().chain(other).map(toml::string));
-            let why = "the source's default comes first; --type picks another";
-            self.draft.types.push(Line::pair(name, allowed).above(why));
-        }
-        for name in &self.program.findings.undefined_types {
-            if !self.source.words.contains(name) {
-                self.edit(format!("the type `{name}` is pasted together from macros that nothing defines: give each \
-    a default under `#ifndef` in the source, and draft again"));
+    /// Gives each buffer one length for all configs, since the application owns it.
+    fn fix_lengths(&mut self) {
+        for place in self.buffers.keys().copied().collect::<Vec<_>>() {
+            let (own, is_input) = (&self.buffers[&place].len, self.buffers[&place].role == "in");
+            // Each value of such a macro has its own length, and has been compared already.
+            let structural =
+                own.names().filter(|name| self.is_structural(name) && self.is_parameter(name));
+            let len = structural
+                .fold(own.clone(), |len, name| len.with(&name, &self.values[&name].into()));
+            let mut fixed = len.clone();
+            for name in len.names().filter(|name| self.is_setting(name)) {
+                let baseline = self.value(&Poly::name(&name));
+                // The user has asked for these values, so there must be room for each.
+                let asked = self.source.given.counts(&name).into_iter().flatten();
+                let each = asked.chain([baseline]).map(|value| fixed.with(&name, &value.into()));
+                fixed = each.max_by_key(|len| self.value(len)).unwrap_or(fixed);
             }
-            self.draft
-                .notes
-                .push(format!("nothing defines the type `{name}`, so it is taken for float"));
-            self.draft.gaps.push(format!("nothing defines the type `{name}`"));
-            let why = "guess: your program defines this type when it builds the kernel";
-            self.draft.types.push(Line::pair(name, Value::from_iter(["f32", "f64"])).above(why));
+            let is_asked = len.names().any(|name| self.source.given.parameters.contains_key(&name));
+            if len.names().any(|name| self.swept.contains_key(&name)) {
+                let relation = if is_input || is_asked { "<=" } else { "==" };
+                self.constrain(format!("{len} {relation} {fixed}"), ONE_LENGTH);
+            }
+            if self.buffers[&place].len.names().any(|name| self.is_parameter(&name)) {
+                self.buffers.entry(place).and_modify(|buffer| buffer.len = fixed);
+            }
         }
     }
+
+    fn is_parameter(&self, name: &str) -> bool {
+        self.draft.parameters.iter().any(|line| line.text.starts_with(&format!("{name} =")))
+    }
+
+    /// Whether a buffer's length changes with a setting, at the default sizes.
+    pub(super) fn changes_length(&self, name: &str, place: usize) -> bool {
+        let at = |value: i64| self.value(&self.buffers[&place].len.with(name, &value.into()));
+        let baseline = self.value(&Poly::name(name)).max(1);
+        at(baseline) != at(baseline.saturating_mul(2))
+    }
+}
+
+/// Whether drafts give this name to a parameter of their own.
+pub(in crate::compiler::draft) fn is_own_parameter(name: &str) -> bool {
+    ["LOCAL", "LOCAL_X", "LOCAL_Y", "LOCAL_Z", "TURNS", "TURNS_Y", "TURNS_Z"].contains(&name)
 }

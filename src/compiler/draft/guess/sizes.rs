@@ -3,6 +3,7 @@
 use super::{Guess, names};
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::program::spelt;
+use crate::compiler::draft::trace::Access;
 use crate::compiler::front::types::AddressSpace;
 use crate::text::toml::Line;
 use std::collections::BTreeSet;
@@ -11,10 +12,18 @@ use std::collections::BTreeSet;
 const MOST_ITEMS: i64 = 1 << 22;
 const MOST_ELEMENTS: i64 = 1 << 24;
 const MOST_LOOP_TURNS: i64 = 1 << 27;
+/// A CPU has no hardware for images, and reads them far more slowly than buffers.
+const MOST_PIXELS: i64 = 1 << 20;
+const MOST_IMAGE_READS: i64 = 1 << 24;
+/// A first trial has less work than the default, by this power of two.
+const SMALL_TRIAL: u32 = 8;
+/// Tiles and groups are no wider.
+const SMALLEST_SIZE: i64 = 128;
 /// Counts of turns that are more intricate than this are left out, or their product would be vast.
 const MOST_COMPLEXITY: usize = 6;
 /// What every device has.
 const CONSTANT_BYTES: i64 = 64 << 10;
+const LONGEST_SIDE: i64 = 2048;
 const LOCAL_BYTES: i64 = 16 << 10;
 
 impl Guess<'_> {
@@ -24,45 +33,47 @@ impl Guess<'_> {
         let macros = self.trace.macros.iter().filter(|name| self.is_size_macro(name));
         let invented = self.invented.iter().map(|(name, _)| name);
         let needed = self.needed_names();
-        let integers =
-            self.integers.iter().filter(|name| names::is_size(name) || needed.contains(*name));
+        let integers = self
+            .integers
+            .iter()
+            .filter(|name| names::is_size(name) || self.is_large(name) || needed.contains(*name));
         let sizes: Vec<String> = invented.chain(integers).chain(macros).cloned().collect();
 
         let mut large = Vec::new();
-        for name in &sizes {
+        for name in sizes.iter().filter(|name| !self.pitches.contains_key(*name)) {
             let invented = self.invented.iter().find(|(invented, _)| invented == name);
+            let guessed = self.guesses.integers.get(name).copied();
             let given = self.macro_default(name).or(invented.and_then(|(_, default)| *default));
-            let is_extent = extents.contains(name)
-                && self.axes.iter().any(|axis| {
-                    let atom = Atom::Name(name.clone());
-                    axis.extent.only(|_, sign| sign > 0).has(&atom)
-                });
+            let atom = Atom::Name(name.clone());
+            let is_extent =
+                self.axes.iter().any(|it| it.extent.only(|_, sign| sign > 0).has(&atom));
+            let is_plain = guessed.is_none() && !self.scales.contains_key(name);
             let is_large = is_extent
-                || ((names::is_size(name)
-                    || self.is_pitch(name)
-                    || sizes.len() == 1 && extents.is_empty())
-                    && !constant.has(&Atom::Name(name.clone()))
+                || guessed == Some(None)
+                || ((self.is_large(name)
+                    || is_plain
+                        && (self.is_pitch(name) || sizes.len() == 1 && extents.is_empty()))
+                    && !constant.has(&atom)
                     && !self.is_threshold(name));
-            match given {
+            match given.or(guessed.flatten()) {
                 None if is_large => large.push(name),
-                _ => drop(
+                given => drop(
                     self.values.insert(name.clone(), given.unwrap_or(names::small_value(name))),
                 ),
             }
         }
-        let loads = self.loads();
-        for power in (2..=MOST_ITEMS.ilog2()).rev() {
-            for &name in &large {
-                self.values.insert(name.clone(), self.capacity(name).min(1 << power));
-            }
-            let is_fixed = |load: &Poly| !load.names().any(|name| large.contains(&&name));
-            if loads.iter().all(|(load, most)| is_fixed(load) || self.value(load) <= *most) {
-                break;
-            }
-        }
+        let open = self.integers.iter().filter(|name| {
+            !self.pitches.contains_key(*name) && (!extents.contains(*name) || !large.contains(name))
+        });
+        let open =
+            open.filter(|name| self.steers(name)).map(|name| (name.clone(), large.contains(&name)));
+        self.draft.unsettled.integers = open.collect();
+        self.choose(&large, SMALL_TRIAL.max(self.guesses.shrinkage));
+        let small = self.values.clone();
+        self.choose(&large, self.guesses.shrinkage);
 
         for name in &sizes {
-            if let Some(row) = self.row_length(name, &sizes) {
+            if let Some(row) = self.pitches.get(name) {
                 let why = "guess: rows have no padding";
                 self.draft.derived.push(Line::pair(name, row.to_string()).above(why));
                 continue;
@@ -75,6 +86,8 @@ impl Guess<'_> {
             }
             let why = "guess: put your real sizes here, or give them with --size";
             self.draft.sizes.push(Line::pair(&key, self.values[name]).above(why));
+            let least = self.values[name].min(SMALLEST_SIZE);
+            self.draft.small_sizes.insert(key, small[name].max(least).unsigned_abs());
         }
         self.constrain_pitches();
         if constant.names().any(|name| sizes.contains(&name)) {
@@ -83,44 +96,43 @@ impl Guess<'_> {
         }
     }
 
+    /// Gives these sizes the largest power of two at which no load is beyond its share of the most.
+    fn choose(&mut self, large: &[&String], shrinkage: u32) {
+        let loads = self.loads(shrinkage);
+        for power in (2..=MOST_ITEMS.ilog2()).rev() {
+            for &name in large {
+                self.values.insert(name.clone(), self.capacity(name).min(1 << power));
+            }
+            let grows = |name: String| large.contains(&&name) || self.pitches.contains_key(&name);
+            if loads
+                .iter()
+                .all(|(load, most)| !load.names().any(grows) || self.value(load) <= *most)
+            {
+                break;
+            }
+        }
+    }
+
+    /// Whether an integer has a say in where the kernel reads or writes, or in what it writes.
+    fn steers(&self, name: &str) -> bool {
+        let atom = Atom::Name(name.into());
+        let subscripts = self.trace.subscripts.iter().map(|at| &at.index);
+        let mut polys = self.trace.accesses.iter().flat_map(Access::polys).chain(subscripts);
+        self.trace.is_partial
+            || polys.any(|poly| self.trace.roots(poly).contains(&atom))
+            || self.trace.accesses.iter().any(|access| access.sources.contains(&atom))
+    }
+
     /// The names that the launch, the lengths or the content of a buffer are given in.
     fn needed_names(&self) -> BTreeSet<String> {
         let lengths = self.buffers.values().map(|buffer| &buffer.len).chain(self.scratch.values());
         let axes = self.axes.iter().flat_map(|axis| [&axis.extent, &axis.share]);
         let multiples = self.multiples.iter().flat_map(|(whole, part)| [whole, part]);
         let ranges = self.buffers.values().map(|buffer| &buffer.range);
-        lengths.chain(axes).chain(multiples).chain(ranges).flat_map(Poly::names).collect()
-    }
-
-    /// Whether it is the distance between the rows of a launch with several axes.
-    fn is_pitch(&self, name: &str) -> bool {
-        let atom = Atom::Name(name.into());
-        self.trace.accesses.iter().any(|access| {
-            let steps: Vec<Poly> =
-                (0..3).map(|axis| access.offset.coefficient(&Atom::GlobalId(axis))).collect();
-            steps.iter().any(|step| step.has(&atom) && step.complexity() == 1)
-                && steps.iter().any(|step| step.number().is_some_and(|step| step > 0))
-                && !names::has_part(name, "channel channels")
-        })
-    }
-
-    /// For a distance between rows, the size with which it leaves no gaps in any buffer. As a size of
-    /// its own it would stay behind when the others are given.
-    fn row_length<'s>(&self, name: &str, sizes: &'s [String]) -> Option<&'s String> {
-        let is_named_so = name.starts_with("ld") || names::has_part(name, "pitch stride");
-        let atom = Atom::Name(name.into());
-        let lengths = self.buffers.values().map(|buffer| &buffer.len).filter(|len| len.has(&atom));
-        let closes_gaps = |row: &&String| {
-            let dense =
-                |len: &Poly| len.replace(&|other| (*other == atom).then(|| Poly::name(row)));
-            !self.is_macro(row)
-                && lengths.clone().any(|len| !len.is_one_term())
-                && lengths.clone().all(|len| dense(len).is_one_term())
-        };
-        sizes
-            .iter()
-            .find(closes_gaps)
-            .filter(|_| !self.is_macro(name) && (is_named_so || self.is_pitch(name)))
+        let shapes = self.images.values().flat_map(|image| &image.shape);
+        let others = shapes.chain(self.pitches.values()).chain(&self.givens.offsets);
+        let all = lengths.chain(axes).chain(multiples).chain(ranges).chain(others);
+        all.flat_map(Poly::names).chain(self.pitches.keys().cloned()).collect()
     }
 
     /// Whether only the work-items beyond it have work, as with the pivot in `if (i > k)`.
@@ -148,7 +160,7 @@ impl Guess<'_> {
                 };
                 let is_own = |name: String| {
                     self.integers.contains(&name)
-                        && self.values.contains_key(&name)
+                        && (self.values.contains_key(&name) || self.pitches.contains_key(&name))
                         && !axis.extent.has(&Atom::Name(name))
                 };
                 if pitch.complexity() == 1 && pitch.names().any(is_own) && !pitch.varies() {
@@ -163,7 +175,7 @@ impl Guess<'_> {
         self.buffers.iter().fold(Poly::default(), |sum, (&place, buffer)| {
             let formal = &self.formals[place].1;
             let bytes =
-                if formal.space == AddressSpace::Constant { formal.element_bytes() } else { 0 };
+                if formal.space == AddressSpace::Constant { formal.unit_bytes() } else { 0 };
             &sum + &(&buffer.len * &bytes.into())
         })
     }
@@ -175,8 +187,9 @@ impl Guess<'_> {
     }
 
     /// What grows with the sizes, each with the most that the default problem may have of it.
-    fn loads(&self) -> Vec<(Poly, i64)> {
+    fn loads(&self, shrinkage: u32) -> Vec<(Poly, i64)> {
         let items = self.elements();
+        let most_turns = if self.images.is_empty() { MOST_LOOP_TURNS } else { MOST_IMAGE_READS };
         let of_buffers = self.trace.accesses.iter().map(|at| (&at.loops, &at.facts));
         let of_arrays = self.trace.subscripts.iter().map(|at| (&at.loops, &at.facts));
         let work = of_buffers.chain(of_arrays).map(|(loops, facts)| {
@@ -187,12 +200,24 @@ impl Guess<'_> {
                 turns
                     .filter(|turns| turns.complexity() <= MOST_COMPLEXITY)
                     .fold(items.clone(), |all, turns| &all * &turns),
-                MOST_LOOP_TURNS,
+                most_turns >> shrinkage,
             )
         });
-        let lengths = self.buffers.values().map(|buffer| (buffer.len.clone(), MOST_ELEMENTS));
+        let lengths = self.buffers.iter().map(|(&place, buffer)| {
+            let words = (self.formals[place].1.unit_bytes() / 4).max(1);
+            (&buffer.len * &words.into(), MOST_ELEMENTS >> shrinkage)
+        });
+        let pixels = self.images.values().map(|image| {
+            (
+                image.shape.iter().fold(1.into(), |all: Poly, side| &all * side),
+                MOST_PIXELS >> shrinkage,
+            )
+        });
+        let sides = self.images.values().flat_map(|image| &image.shape);
+        let sides = sides.map(|side| (side.clone(), LONGEST_SIDE));
         let scratch = self.scratch.values().map(|bytes| (bytes.clone(), LOCAL_BYTES));
-        let whole = [(items.clone(), MOST_ITEMS), (self.constant_bytes(), CONSTANT_BYTES)];
-        work.chain(lengths).chain(scratch).chain(whole).collect()
+        let whole =
+            [(items.clone(), MOST_ITEMS >> shrinkage), (self.constant_bytes(), CONSTANT_BYTES)];
+        work.chain(lengths).chain(pixels).chain(sides).chain(scratch).chain(whole).collect()
     }
 }

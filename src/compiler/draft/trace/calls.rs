@@ -1,6 +1,7 @@
 //! Calls of the source's own functions, and of OpenCL C's.
 
 use super::{Meaning, Target, Tracer, Usage, Value};
+use crate::compiler::draft::layout::COMPONENTS;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
 use crate::compiler::front::tree::Expr;
 use crate::spec::Total;
@@ -10,6 +11,16 @@ const MOST_CALLS: usize = 16;
 impl Tracer<'_> {
     pub(super) fn built_in(&mut self, name: &str, operands: &[Expr]) -> Value {
         let values: Vec<Value> = operands.iter().map(|operand| self.value(operand)).collect();
+        self.trace.enqueues |= name == "enqueue_kernel" || name == "get_default_queue";
+        if ["native_", "half_", "fast_"].iter().any(|start| name.starts_with(start))
+            || name == "mad"
+        {
+            self.trace.precision.insert(name.into());
+        }
+        let on_vectors = self.on_image(name, &values).or_else(|| self.on_parts(name, &values));
+        if let Some(value) = on_vectors {
+            return value;
+        }
         let known = self.query(name, &values).or_else(|| self.on_memory(name, &values));
         known.unwrap_or_else(|| self.on_numbers(name, &values)).into()
     }
@@ -36,16 +47,36 @@ impl Tracer<'_> {
         self.either(returned)
     }
 
+    fn on_parts(&mut self, name: &str, values: &[Value]) -> Option<Value> {
+        let (first, lanes) = (values.first()?, values.iter().map(|it| it.parts.len()).max()?);
+        match name {
+            _ if lanes == 0 || values.iter().any(|it| it.target != Target::Nothing) => None,
+            "all" => Some(Value { yes: first.yes.clone(), ..self.unknown(&[&first.poly]).into() }),
+            "any" => Some(Value { no: first.no.clone(), ..self.unknown(&[&first.poly]).into() }),
+            _ if name.starts_with("convert_") => Some(first.clone()),
+            "min" | "max" | "clamp" | "mad24" | "mul24" => {
+                let parts = COMPONENTS.iter().take(lanes).map(|lane| {
+                    self.on_numbers(
+                        name,
+                        &Vec::from_iter(values.iter().map(|it| it.part(lane).into())),
+                    )
+                });
+                let parts = parts.collect();
+                Some(self.vector_of(parts))
+            }
+            _ => None,
+        }
+    }
+
     /// The functions that tell a work-item where it is.
     fn query(&mut self, name: &str, values: &[Value]) -> Option<Poly> {
         let atom: fn(usize) -> Atom = match name {
-            "get_global_id" => Atom::GlobalId,
+            "get_global_id" | "get_global_offset" => Atom::GlobalId,
             "get_local_id" => Atom::LocalId,
             "get_group_id" => Atom::Group,
             "get_global_size" => Atom::GlobalSize,
             "get_local_size" | "get_enqueued_local_size" => Atom::LocalSize,
             "get_num_groups" => Atom::Groups,
-            "get_global_offset" => return Some(0.into()),
             "get_global_linear_id" => return self.query("get_global_id", &[Value::default()]),
             _ => return None,
         };
@@ -55,7 +86,9 @@ impl Tracer<'_> {
         self.trace.dimensions = self.trace.dimensions.max(axis + 1);
         self.trace.asked.insert(atom(axis));
         Some(match atom(axis) {
-            Atom::LocalSize(_) => self.local_sizes[axis].clone(),
+            _ if name == "get_global_offset" => self.givens.offsets[axis].clone(),
+            Atom::LocalSize(_) => self.givens.local_sizes[axis].clone(),
+            id @ Atom::GlobalId(_) => &Poly::from(id) + &self.givens.offsets[axis],
             other => other.into(),
         })
     }
@@ -83,6 +116,9 @@ impl Tracer<'_> {
                     _ => Usage::Atomic,
                 };
                 self.access(pointer, &one, usage, &nothing);
+                if usage == Usage::Tally && matches!(pointer.target, Target::Argument { .. }) {
+                    return Some(self.variable(Meaning::Ticket, &[]));
+                }
             }
             [to, from, count, _] if name == "async_work_group_copy" => {
                 self.access(from, &count.poly, Usage::Read, &nothing);

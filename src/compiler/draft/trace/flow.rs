@@ -274,5 +274,11 @@ fn note_changes<'n>(expr: &'n Expr, is_nested: bool, changes: &mut Changes<'n>) 
         let is_once = !is_nested && !changes.contains_key(&id);
         changes.insert(id, change.filter(|_| is_once));
     }
+    if change.is_some()
+        && let ExprKind::Member(_) = expr.parts[0].kind
+        && let ExprKind::Variable(id) = expr.parts[0].parts[0].kind
+    {
+        changes.insert(id, None);
+    }
     expr.parts.iter().for_each(|part| note_changes(part, is_nested, changes));
 }

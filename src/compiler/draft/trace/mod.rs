@@ -4,6 +4,8 @@
 mod bounds;
 mod calls;
 mod flow;
+mod images;
+mod parts;
 mod values;
 
 pub use bounds::larger;
@@ -14,10 +16,25 @@ use super::program::{Program, spelt};
 use crate::compiler::front::tree::VariableId;
 use crate::compiler::front::types::AddressSpace;
 use crate::spec::Total;
+use crate::spec::element::ElementType;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Each says that a polynomial is at most 0.
 pub type Facts = Vec<Poly>;
+
+/// What a trace takes as known.
+#[derive(Clone, Default)]
+pub struct Givens {
+    pub local_sizes: [Poly; 3],
+    /// The first global ID on each axis.
+    pub offsets: [Poly; 3],
+    /// The names of every image's width, height and depth.
+    pub image_sides: [String; 3],
+    /// The places of the buffers that only hold settings. Their integers are named, like arguments.
+    pub settings: BTreeSet<usize>,
+    /// The names that nothing declares, and that are taken for macros.
+    pub undefined: BTreeSet<String>,
+}
 
 #[derive(Default)]
 pub struct Trace {
@@ -39,17 +56,37 @@ pub struct Trace {
     pub above_one: BTreeSet<Atom>,
     /// The macros that it uses as values, defined or not.
     pub macros: BTreeSet<String>,
+    /// The names of the integers that it reads from buffers of settings.
+    pub settings: Vec<String>,
+    /// By the place of their argument.
+    pub images: BTreeMap<usize, ImageUse>,
+    /// The floating-point types that it computes in, and the less exact functions that it calls.
+    pub precision: BTreeSet<String>,
+    /// It follows a pointer that it has found in a buffer.
+    pub follows_stored_pointer: bool,
+    /// It calls a function of device-side enqueue.
+    pub enqueues: bool,
     /// Some of it could not be read or followed.
     pub is_partial: bool,
 }
 
-/// A use of what a pointer argument points at.
+#[derive(Default)]
+pub struct ImageUse {
+    /// That of the functions that read or write it.
+    pub element: Option<ElementType>,
+    /// The kernel asks for its size.
+    pub is_measured: bool,
+}
+
+/// A use of what a pointer argument points at, or of an image.
 pub struct Access {
     /// The argument's place.
     pub argument: usize,
-    /// In bytes, as is `width`.
+    /// In bytes, as is `width`. For an image, the sum of the coordinates.
     pub offset: Poly,
     pub width: Poly,
+    /// Only an image has them.
+    pub coordinates: Vec<Poly>,
     pub usage: Usage,
     /// What the value that is written comes from.
     pub sources: BTreeSet<Atom>,
@@ -89,6 +126,8 @@ pub enum Meaning {
     Turn,
     /// An integer that was read from the argument at this place.
     Data(usize),
+    /// What an atomic counter gave, so that no two work-items have the same.
+    Ticket,
     AtMost(Vec<Poly>),
     Quotient(Poly, Poly),
     /// One of these, each with what holds when it is.
@@ -103,8 +142,8 @@ struct Value {
     /// What holds if it is true, and if it is false.
     yes: Facts,
     no: Facts,
-    /// The components of a vector of integers, where they are known.
-    parts: Vec<Poly>,
+    /// The integers in a vector or a struct by their names, where they are known.
+    parts: BTreeMap<String, Poly>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -116,6 +155,8 @@ enum Target {
         place: usize,
         bytes: i64,
     },
+    /// The image at this place among the arguments.
+    Image(usize),
     Array {
         dimensions: Vec<Poly>,
         is_local: bool,
@@ -125,9 +166,7 @@ enum Target {
 struct Tracer<'a> {
     program: &'a Program,
     formals: &'a [(String, Layout)],
-    local_sizes: &'a [Poly; 3],
-    /// The names that nothing declares, and that are taken for macros.
-    undefined: &'a BTreeSet<String>,
+    givens: &'a Givens,
     /// The innermost come last.
     names: Vec<(VariableId, Value)>,
     facts: Facts,
@@ -144,18 +183,12 @@ struct Tracer<'a> {
 
 impl Trace {
     /// `kernel` is a place in the unit's functions.
-    pub fn of(
-        program: &Program,
-        kernel: usize,
-        local_sizes: &[Poly; 3],
-        undefined: &BTreeSet<String>,
-    ) -> Trace {
+    pub fn of(program: &Program, kernel: usize, givens: &Givens) -> Trace {
         let function = &program.unit.functions[kernel];
         let mut tracer = Tracer {
             program,
             formals: &program.formals[kernel],
-            local_sizes,
-            undefined,
+            givens,
             names: Vec::new(),
             facts: Vec::new(),
             loops: Vec::new(),
@@ -175,10 +208,13 @@ impl Trace {
                 Layout { is_pointer: true, bytes, .. } => {
                     Value { target: Target::Argument { place, bytes: *bytes }, ..Value::default() }
                 }
-                _ if !formal.is_countable() => tracer.unknown(&[]).into(),
-                _ if formal.bytes == formal.element_bytes() => Poly::name(&spelt(name)).into(),
+                _ if formal.is_image() => {
+                    Value { target: Target::Image(place), ..Value::default() }
+                }
+                _ if formal.is_countable() => Poly::name(&spelt(name)).into(),
                 _ => {
-                    let parts = ["x", "y"].map(|part| Poly::name(&format!("{name}_{part}"))).into();
+                    let named = |part: &str| (part.into(), Poly::name(&format!("{name}_{part}")));
+                    let parts = formal.integer_parts().into_iter().map(named).collect();
                     Value { parts, ..tracer.unknown(&[]).into() }
                 }
             };

@@ -2,7 +2,7 @@
 
 use super::calls::join_named;
 use super::{Access, Meaning, Subscript, Target, Tracer, Usage, Value, Variable};
-use crate::compiler::draft::layout::Layout;
+use crate::compiler::draft::layout::{Form, Layout};
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
 use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
 use crate::compiler::front::types::{AddressSpace, Length, Type};
@@ -34,6 +34,11 @@ impl Tracer<'_> {
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Value {
+        if let Type::Scalar(element) | Type::Vector(element, _) = expr.ty
+            && element.is_float()
+        {
+            self.trace.precision.insert(element.to_string());
+        }
         match (&expr.kind, &expr.parts[..]) {
             (&ExprKind::Integer(_, number), _) => self.number(number).into(),
             (ExprKind::Symbol(name), _) => self.symbol(name).into(),
@@ -63,8 +68,11 @@ impl Tracer<'_> {
                 let address = self.address(expr);
                 self.element(address, expr)
             }
-            (ExprKind::Member(member), [whole]) => self.member(whole, member),
-            (ExprKind::Cast | ExprKind::Vector, [operand]) => {
+            (ExprKind::Member(member), [whole]) => self.member(whole, member, &expr.ty),
+            (ExprKind::Cast | ExprKind::List, parts) if matches!(expr.ty, Type::Vector(..)) => {
+                self.vector_literal(parts, &expr.ty)
+            }
+            (ExprKind::Cast, [operand]) => {
                 let value = self.value(operand);
                 self.convert(value, &self.program.layouts.of(&expr.ty))
             }
@@ -104,7 +112,7 @@ impl Tracer<'_> {
     }
 
     fn symbol(&mut self, name: &str) -> Poly {
-        if !self.undefined.contains(name) && !self.program.overridable.contains_key(name) {
+        if !self.givens.undefined.contains(name) && !self.program.overridable.contains_key(name) {
             return self.unknown(&[]);
         }
         self.trace.macros.insert(name.into());
@@ -124,19 +132,6 @@ impl Tracer<'_> {
         };
         let (length, each) = (self.length(length), self.size_of(element));
         self.arithmetic("*", &length, &each)
-    }
-
-    fn vector_literal(&mut self, parts: &[Expr], ty: &Type) -> Value {
-        let parts: Vec<Poly> = parts.iter().map(|part| self.value(part).poly).collect();
-        let whole = self.unknown(&Vec::from_iter(&parts)).into();
-        match *ty {
-            Type::Vector(element, width)
-                if !element.is_float() && parts.len() == usize::from(width) =>
-            {
-                Value { parts, ..whole }
-            }
-            _ => whole,
-        }
     }
 
     pub(super) fn declare(&mut self, id: VariableId, first: Option<&Expr>) {
@@ -163,26 +158,15 @@ impl Tracer<'_> {
     pub(super) fn convert(&mut self, mut value: Value, to: &Layout) -> Value {
         match &mut value.target {
             Target::Argument { bytes, .. } if to.is_pointer => *bytes = to.bytes,
+            // An integer fills every component of a vector.
+            Target::Nothing
+                if value.parts.is_empty() && to.lanes() > 1 && !to.element.is_float() => {}
             Target::Nothing if !to.is_countable() && value.parts.is_empty() => {
                 return self.unknown(&[&value.poly]).into();
             }
             _ => {}
         }
         value
-    }
-
-    fn member(&mut self, whole: &Expr, member: &str) -> Value {
-        let whole = self.value(whole);
-        let is_it = |names: &[&str; 2]| names.contains(&member);
-        let place = [["x", "s0"], ["y", "s1"], ["z", "s2"], ["w", "s3"]].iter().position(is_it);
-        match place.and_then(|place| whole.parts.get(place)) {
-            Some(part) => part.clone(),
-            None => match whole.poly.factors().next().and_then(|atom| self.trace.meaning(atom)) {
-                Some(&Meaning::Data(place)) => self.variable(Meaning::Data(place), &[]),
-                _ => self.unknown(&[&whole.poly]),
-            },
-        }
-        .into()
     }
 
     fn unary(&mut self, operator: &str, operand: &Expr) -> Value {
@@ -203,6 +187,10 @@ impl Tracer<'_> {
                 self.value(index);
                 self.address(array)
             }
+            (ExprKind::Index | ExprKind::Deref, [pointer, ..]) if self.is_stored(pointer) => {
+                self.trace.follows_stored_pointer = true;
+                self.value(pointer)
+            }
             (ExprKind::Index, [pointer, index]) => {
                 let (pointer, index) = (self.value(pointer), self.value(index));
                 self.binary("+", pointer, index)
@@ -222,12 +210,24 @@ impl Tracer<'_> {
         }
     }
 
+    /// Whether an expression reads a pointer from a buffer.
+    fn is_stored(&mut self, expr: &Expr) -> bool {
+        let mut root = expr;
+        while let ExprKind::Member(_) | ExprKind::Index | ExprKind::Deref = root.kind {
+            root = &root.parts[0];
+        }
+        let ExprKind::Variable(id) = root.kind else { return false };
+        let is_buffer = |it: &mut Value| matches!(it.target, Target::Argument { .. });
+        expr.ty.pointee().is_some() && root != expr && self.named(id).is_some_and(is_buffer)
+    }
+
     pub(super) fn access(&mut self, at: &Value, count: &Poly, usage: Usage, written: &Poly) {
         match &at.target {
             &Target::Argument { place, bytes } => self.trace.accesses.push(Access {
                 argument: place,
                 offset: at.poly.clone(),
                 width: count * &bytes.into(),
+                coordinates: Vec::new(),
                 usage,
                 sources: self.trace.roots(written),
                 facts: self.facts.clone(),
@@ -271,11 +271,17 @@ impl Tracer<'_> {
 
     /// Reading one element twice gives one variable, so that a test of it holds for its use.
     pub(super) fn content(&mut self, place: usize, offset: Poly) -> Poly {
+        let (name, formal) = &self.formals[place];
+        if let Some(bytes) = offset.number().filter(|_| formal.form == Form::Scalar)
+            && self.givens.settings.contains(&place)
+        {
+            return self.name_setting(format!("{name}_{}", bytes / formal.item_bytes));
+        }
         let key = (place, offset);
         if let Some(known) = self.loaded.get(&key) {
             return known.clone();
         }
-        let (formal, range) = (&self.formals[place].1, Atom::Range(place).into());
+        let range = Atom::Range(place).into();
         let content = match formal.element.is_float() || formal.space == AddressSpace::Local {
             true => self.unknown(&[&range]),
             false => self.variable(Meaning::Data(place), &[]),
@@ -298,6 +304,16 @@ impl Tracer<'_> {
             self.named(id).into_iter().for_each(|slot| *slot = value.clone());
             return value;
         }
+        if let ExprKind::Member(member) = &target.kind
+            && let ExprKind::Variable(id) = target.parts[0].kind
+        {
+            if let Some(operator) = operator {
+                let old = self.value(target);
+                value = self.binary(operator, old, value);
+            }
+            self.set_member(id, target, member, &value);
+            return value;
+        }
         let at = self.address(target);
         self.note_join(&at, operator, source);
         if let Some(operator) = operator {
@@ -312,7 +328,7 @@ impl Tracer<'_> {
         let is_local = match at.target {
             Target::Argument { place, .. } => self.formals[place].1.space == AddressSpace::Local,
             Target::Array { is_local, .. } => is_local,
-            Target::Nothing => false,
+            Target::Nothing | Target::Image(_) => false,
         };
         let name = match &source.kind {
             ExprKind::BuiltIn(name) => name,
@@ -331,6 +347,7 @@ impl Tracer<'_> {
         };
         match (operator, step(&a), step(&b)) {
             (",", ..) => b,
+            _ if !a.parts.is_empty() || !b.parts.is_empty() => self.part_by_part(operator, &a, &b),
             ("+", None, Some(_)) => self.binary("+", b, a),
             ("+" | "-", Some(step), None) => {
                 Value { poly: self.arithmetic(operator, &a.poly, &(&b.poly * &step)), ..a }
@@ -387,7 +404,7 @@ impl Tracer<'_> {
 
     /// Finds global IDs and sizes that the kernel has put together itself.
     fn folded(&self, mut poly: Poly) -> Poly {
-        for (axis, size) in self.local_sizes.iter().enumerate().take(self.trace.dimensions) {
+        for (axis, size) in self.givens.local_sizes.iter().enumerate().take(self.trace.dimensions) {
             let all = size * &Atom::Groups(axis).into();
             poly = &poly + &(&poly.divide(&all).0 * &(&Atom::GlobalSize(axis).into() - &all));
             let (first, within) = (size * &Atom::Group(axis).into(), Atom::LocalId(axis));

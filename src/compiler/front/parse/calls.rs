@@ -17,6 +17,10 @@ impl Parser<'_, '_> {
 
     fn callee(&mut self, name: &str, operands: &[Expr]) -> Read<(ExprKind, Type)> {
         let types: Vec<Type> = operands.iter().map(|operand| self.decayed(operand)).collect();
+        let is_own = matches!(self.scopes.find(name, self.next), Some(Meaning::Function(_)));
+        if !is_own && matches!(functions::result(name, &types), Err(Fault::UnknownName)) {
+            self.context.findings.unknown_functions.insert(name.into());
+        }
         let found = match self.scopes.find(name, self.next) {
             Some(Meaning::Function(places)) => self.own_function(name, places, &types),
             Some(Meaning::Unread(obstacle)) if !self.context.is_lenient() => {

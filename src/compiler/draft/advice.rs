@@ -1,0 +1,43 @@
+//! The edit for a draft that has failed on a device, in terms of the kernel's own arguments.
+
+use super::alternatives::listed;
+use super::{Draft, Fault};
+
+impl Draft {
+    /// `seen` says what happened.
+    pub(crate) fn mark_failed(&mut self, fault: Fault, seen: &str) {
+        let open = &self.unsettled;
+        let integers = Vec::from_iter(open.integers.iter().map(|(name, _)| name.clone()));
+        let floats = Vec::from_iter(open.inputs.iter().filter(|it| it.1).map(|it| it.0.clone()));
+        let mut inputs = Vec::from_iter(open.inputs.iter().map(|(name, _)| name.clone()));
+        inputs.dedup();
+        let any = |what: &str, names: &[String]| {
+            (!names.is_empty()).then(|| format!("{what} {}", listed(names)))
+        };
+        let (values, data) = (any("the value of", &integers), any("the data in", &open.indices));
+        let launch = Some("`global` and `local`".to_owned());
+        let suspects = match fault {
+            Fault::DoesNotBuild => vec![
+                any("the definition of", &open.missing),
+                Some("the -D and -I options and the list of sources".into()),
+            ],
+            Fault::DoesNotLaunch => vec![launch, Some("the sizes".into())],
+            Fault::TakesTooLong => vec![values, data],
+            Fault::OutOfBounds => vec![data, any("the `len` of", &open.unbounded), values, launch],
+            Fault::WritesNothing => {
+                vec![values, any("the value of", &open.floats), any("the data in", &inputs)]
+            }
+            Fault::NotANumber => {
+                vec![any("the data in", &floats), any("the value of", &open.floats)]
+            }
+            Fault::DiffersFromItself => vec![data, values, launch],
+        };
+        let suspects = Vec::from_iter(suspects.into_iter().flatten());
+        let edit = match &suspects[..] {
+            [] => seen.into(),
+            _ => format!("{seen}. Compare with your program: {}", suspects.join("; ")),
+        };
+        self.gaps.insert(0, edit.clone());
+        self.edits.insert(0, edit);
+    }
+}
