@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 pub(super) struct SteeringOptions {
     /// For a source: a macro, as your program defines it; repeat it for more
     #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]", value_parser = define)]
-    defines: Vec<(String, String)>,
+    macros: Vec<(String, String)>,
     /// For a source: a folder to look for its includes in; repeat it for more
     #[arg(short = 'I', long = "include", value_name = "DIR")]
     include_dirs: Vec<PathBuf>,
@@ -56,7 +56,7 @@ impl SteeringOptions {
     /// As for a compiler, the last value of a name counts.
     pub fn steering(&self) -> Steering {
         let build = Build {
-            defines: self.defines.iter().cloned().collect(),
+            defines: self.macros.iter().cloned().collect(),
             parameters: self.parameters.iter().cloned().collect(),
             standard: None,
         };
@@ -65,7 +65,7 @@ impl SteeringOptions {
 
     /// For a command line that names no source.
     pub fn require_none(&self) -> Result<()> {
-        match self.defines.is_empty() && self.include_dirs.is_empty() && self.parameters.is_empty() {
+        match self.macros.is_empty() && self.include_dirs.is_empty() && self.parameters.is_empty() {
             true => Ok(()),
             false => Err(ErrorKind::Argument.error(
                 "-D, -I and --param are for a .cl file; a spec has [defines], `options` and [parameters]",

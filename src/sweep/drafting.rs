@@ -21,9 +21,9 @@ const MOST_TIME_OUTS: usize = 2;
 /// A race shows only in some runs.
 const REPEATS: usize = 4;
 /// A sweep needs some dozens of runs within its budget.
-const LONGEST_RUN_NS: u64 = 300_000_000;
+const LONGEST_RUN_NS: u64 = 500_000_000;
 /// The default problem has a few hundred times the work of the small one.
-const LONGEST_SMALL_RUN_NS: u64 = 10_000_000;
+const LONGEST_SMALL_RUN_NS: u64 = 30_000_000;
 /// Powers of two by which the default problem's work is cut, at a time and at most.
 const SHRINKAGE: (u32, u32) = (4, 8);
 

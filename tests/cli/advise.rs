@@ -247,3 +247,12 @@ fn the_advice_is_about_the_rewritten_kernel_and_gives_its_passes_or_offers_them(
     let notes = sandbox.sweep("k.toml --evals 0")["rewriting"]["notes"].to_string();
     assert_has(&notes, &["total", "passes"]);
 }
+
+#[test]
+fn a_buffer_that_the_kernel_never_uses_adds_no_bytes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", include_str!("../data/init/faults/unused_buffer.cl"));
+    sandbox.run("init k.cl --no-rewrite --no-run").exits(0);
+    let advice = advice(&sandbox, "k.toml --size n=4096 --evals 0");
+    assert_eq!(number(&advice["limit"]["bytes"]), 8.0 * 4096.0);
+}

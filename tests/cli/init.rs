@@ -114,11 +114,12 @@ fn the_source_is_found_from_wherever_the_spec_is() {
 #[test]
 fn what_has_no_spec_or_needs_an_edit_is_said() {
     let sandbox = Sandbox::new();
-    let image = "kernel void shade(write_only image2d_t picture) {}\n";
+    let piped = "kernel void drain(read_only pipe int queue, global int *x) { x[0] = 1; }\n";
     let swap = "kernel void swap(global int *x) { x[get_global_id(0) ^ 1] = 1; }\n";
-    sandbox.write("some.cl", [image, swap].concat());
-    sandbox.run("init some.cl").exits(0).says(&["`picture`", "edit: swap:", "set its `len`"]);
-    sandbox.run("init some.cl --kernel shade").exits(2).says(&["image2d_t"]);
+    sandbox.write("some.cl", [piped, swap].concat());
+    let untried = sandbox.run("init some.cl --no-run");
+    untried.exits(0).says(&["`queue` is a pipe", "edit: swap:", "set its `len`"]);
+    sandbox.run("init some.cl --kernel drain").exits(2).says(&["does not support pipes"]);
     sandbox.write("none.cl", "// kernel void k(global int *x) {}");
     sandbox.run("init none.cl").exits(2).says(&["defines no kernel"]);
     sandbox.run("sweep some.cl").exits(2).says(&["`cltune init some.cl`"]);
@@ -133,6 +134,48 @@ fn endless_nesting_and_expansion_end_without_a_crash() {
     for nest in ["(", "{", "1+", "-", "if (1) ", "x[0]."] {
         let body = nest.repeat(20_000);
         sandbox.write("deep.cl", format!("kernel void k(global int *x) {{ k(x); k(x); {body}; }}"));
-        sandbox.run("init deep.cl -o -").exits(0).says(&["could not be followed"]);
+        sandbox.run("init deep.cl --no-run -o -").exits(0).says(&["could not be followed"]);
+    }
+}
+
+#[test]
+fn files_are_joined_only_where_one_needs_another() {
+    let sandbox = Sandbox::new();
+    sandbox.write("types.h", "typedef float real;\n");
+    sandbox.write("halve.cl", format!("real third(real x) {{ return x / 3; }}\n{HALVE}"));
+    sandbox.write("clear.cl", CLEAR);
+    sandbox.write("cut.cl", "kernel void cut(global real *x) { x[get_global_id(0)] = third(1); }");
+    let specs = sandbox.run("init types.h halve.cl clear.cl cut.cl --json").list("specs");
+    let sources = [r#""halve.cl"]"#, r#""clear.cl"]"#, r#""halve.cl", "clear.cl", "cut.cl"]"#];
+    assert_eq!(specs.len(), sources.len());
+    for (spec, sources) in specs.iter().zip(sources) {
+        assert_has(
+            spec["text"].as_str().unwrap(),
+            &[&format!(r#"source = ["types.h", {sources}"#)],
+        );
+        assert_eq!(spec["edits"], json!([]));
+    }
+    assert_eq!(specs[2]["file"], "cut.toml");
+}
+
+#[test]
+fn a_parameter_that_no_build_could_sweep_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.cl",
+        format!(
+            "#define FIXED 4\n#ifndef TILE\n#define TILE 2\n#endif\n{}",
+            HALVE.replace("2;", "FIXED * TILE;").replace("float", "REAL")
+        ),
+    );
+    for (option, cause) in [
+        ("--param TIEL=1,2", "`TILE`"),
+        ("--param FIXED=1,2", "#ifndef FIXED"),
+        ("--param REAL=float,double", "changes the types of its arguments"),
+        ("--param TILE=", "such as TILE=8,16,32"),
+        ("-D 2X", "NAME=VALUE"),
+        ("-I nowhere", "nowhere"),
+    ] {
+        sandbox.run(&format!("init k.cl --no-run {option}")).exits(2).says(&[cause]);
     }
 }

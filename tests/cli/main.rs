@@ -18,6 +18,7 @@ mod commands;
 mod comparison;
 mod completions;
 mod data;
+mod drafts;
 mod driver_limits;
 mod drivers;
 mod init;

@@ -14,8 +14,10 @@ pub enum Rule {
 const FREE_VALUES: [&str; 7] =
     ["reason", "detail", "error", "description", "cannot_sweep", "bytes", "version"];
 
-/// Whether these, or their parts, are `null` or empty depends on the times that were measured.
-const OPTIONAL: [&str; 5] = ["margin", "time_ci_ns", "speedup_ci", "pays_off", "effects"];
+/// Whether these, or their parts, are `null` or empty depends on the times that were measured. What
+/// `init` has `skipped` depends on the kinds of arguments that it knows.
+const OPTIONAL: [&str; 6] =
+    ["margin", "time_ci_ns", "speedup_ci", "pays_off", "effects", "skipped"];
 
 #[track_caller]
 pub fn assert_keeps(what: &str, released: &Value, today: &Value, rule: Rule) {

@@ -28,7 +28,11 @@ impl Draft {
                 vec![values, any("the value of", &open.floats), any("the data in", &inputs)]
             }
             Fault::NotANumber => {
-                vec![any("the data in", &floats), any("the value of", &open.floats)]
+                vec![
+                    any("the `len` of", &open.unbounded),
+                    any("the data in", &[floats, open.indices.clone()].concat()),
+                    any("the value of", &open.floats),
+                ]
             }
             Fault::DiffersFromItself => vec![data, values, launch],
         };

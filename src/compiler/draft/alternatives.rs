@@ -46,6 +46,8 @@ pub(crate) struct Guesses {
     /// On each axis that leaves it open.
     pub(super) local_size: Option<i64>,
     pub(super) offset: bool,
+    /// An axis with no bounds check runs over half of its size.
+    pub(super) is_halved: bool,
 }
 
 /// The parts of a draft that its source does not settle, by their names.
@@ -71,6 +73,8 @@ pub(super) struct Unsettled {
     pub unordered: Vec<String>,
     pub has_open_group: bool,
     pub may_have_offset: bool,
+    /// Some axis has no bounds check.
+    pub is_unchecked: bool,
 }
 
 /// Collects changes of one set of guesses.
@@ -132,8 +136,9 @@ impl Draft {
             Fault::DiffersFromItself => {
                 all.orders();
                 all.distinct_indices();
-                all.each_integer();
                 all.local_sizes();
+                all.halved();
+                all.each_integer();
             }
         }
         all.found
@@ -186,6 +191,11 @@ impl Alternatives<'_> {
     fn offset(&mut self) {
         let may = self.open.may_have_offset;
         self.add("a global offset".into(), |it| it.offset |= may);
+    }
+
+    fn halved(&mut self) {
+        let may = self.open.is_unchecked;
+        self.add("half as many work-items on each axis".into(), |it| it.is_halved |= may);
     }
 
     fn lengths(&mut self, names: &[String], factor: i64) {
@@ -266,19 +276,19 @@ impl Alternatives<'_> {
         };
         let (small, large) = (of(false), of(true));
         self.integers(&small, Some(1));
-        self.integers(&large, Some(4));
+        self.integers(&large, Some(16));
         self.integers(&small, Some(0));
     }
 
     fn each_integer(&mut self) {
         let singles = Vec::from_iter(self.open.integers.iter().take(MOST_SINGLES));
         for (name, is_large) in &singles {
-            self.integers(&[name], is_large.then_some(1));
+            self.integers(&[name], is_large.then_some(16));
         }
         self.small_integers();
         let small = self.open.integers.iter().filter(|it| !it.1).map(|it| &it.0);
         self.integers(&Vec::from_iter(small), None);
-        for (name, _) in singles.iter().filter(|it| !it.1) {
+        for (name, _) in &singles {
             self.integers(&[name], Some(1));
         }
     }

@@ -4,6 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::{Add, Mul, Sub};
 
+/// Each term could double the cases of a polynomial.
+const MOST_TERMS: usize = 6;
+
 /// No atom is taken to be negative. A `usize` is an axis, unless it says otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Atom {
@@ -107,6 +110,37 @@ impl Poly {
         difference.only(|atoms, _| !atoms.is_empty()).is_positive() && at_one >= 0
     }
 
+    /// Like `covers`, but a product also makes up for a term that has only some of its factors.
+    pub fn outgrows(&self, other: &Poly) -> bool {
+        let (mut spare, short): (Vec<_>, Vec<_>) =
+            (self - other).0.into_iter().partition(|(_, it)| *it > 0);
+        short.into_iter().rev().all(|(atoms, mut missing)| {
+            let count = |of: &[Atom], atom: &Atom| of.iter().filter(|it| *it == atom).count();
+            for (larger, left) in &mut spare {
+                if atoms.iter().all(|atom| count(larger, atom) >= count(&atoms, atom)) {
+                    let used = (*left).min(-missing);
+                    (*left, missing) = (*left - used, missing + used);
+                }
+            }
+            missing == 0
+        })
+    }
+
+    /// Polynomials of which it is the largest: one for each operand of a `max` that it adds.
+    pub fn cases(&self) -> Vec<Poly> {
+        let added = self.0.iter().find_map(|(atoms, &times)| match &atoms[..] {
+            [atom @ Atom::Apply(Operation::Max, operands)] if times > 0 => {
+                Some((atom, operands, times))
+            }
+            _ => None,
+        });
+        let Some((atom, operands, times)) = added.filter(|_| self.0.len() <= MOST_TERMS) else {
+            return vec![self.clone()];
+        };
+        let case = |operand: &Poly| self + &(&(operand - &atom.clone().into()) * &times.into());
+        operands.iter().flat_map(|operand| case(operand).cases()).collect()
+    }
+
     /// How much there is of it, with the operands of its operations.
     pub fn complexity(&self) -> usize {
         let of = |atom: &Atom| match atom {
@@ -188,6 +222,7 @@ impl Poly {
             (Operation::Floor | Operation::Ceil, Some(_)) if other.number().is_some() => {
                 &quotient + &rest.apply(operation, other)
             }
+            (Operation::Max | Operation::Min, _) if self == other => self.clone(),
             (Operation::RoundUp, Some(0)) => self.clone(),
             _ => Atom::Apply(operation, Box::new([self.clone(), other.clone()])).into(),
         }

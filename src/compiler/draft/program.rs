@@ -199,3 +199,18 @@ fn is_spellable(name: &str) -> bool {
         ["i", "step", "in", "is", "and", "or", "not", "lambda", "True", "False", "None", "device"];
     !TAKEN.contains(&name)
 }
+
+/// The name of one integer in a vector, a struct or a buffer of settings. A field keeps its own,
+/// where nothing else has that.
+pub fn part_name(formals: &[(String, Layout)], place: usize, part: &str) -> String {
+    let (name, formal) = &formals[place];
+    let others =
+        formals.iter().flat_map(|(name, it)| it.integer_parts().into_iter().chain([&**name]));
+    let is_free = others.filter(|other| *other == part).count() == 1 && part != part.to_uppercase();
+    match formal.form {
+        Form::Struct(_) if is_free && is_spellable(part) => part.into(),
+        // A `w` would pass for a width.
+        Form::Vector(_) if part == "w" => format!("{name}_s3"),
+        _ => format!("{name}_{part}"),
+    }
+}

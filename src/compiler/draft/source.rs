@@ -57,7 +57,10 @@ impl Source {
         };
         let mut program = read(&build)?;
         let (before, mut undefined) = (build.defines.len(), program.tested_and_undefined());
-        for (name, values) in &given.parameters {
+        let mut words = Words::of(&text);
+        build.defines.values().for_each(|tokens| words.add(tokens));
+        let words: BTreeSet<String> = words.iter().map(String::from).collect();
+        for (name, values) in given.parameters.iter().filter(|(name, _)| words.contains(*name)) {
             let default = program.findings.defaults.get(name).map(|tokens| tokens.join(" "));
             let default = default.filter(|default| values.contains(default));
             build.defines.entry(name.clone()).or_insert(default.unwrap_or(values[0].clone()));
@@ -69,9 +72,7 @@ impl Source {
             program = read(&build)?;
         }
         undefined.extend(program.undefined());
-        let mut words = Words::of(&text);
-        build.defines.values().for_each(|tokens| words.add(tokens));
-        let words = words.iter().map(String::from).collect();
+
         Ok(Source { text, given: given.clone(), build, driver, program, words, undefined })
     }
 

@@ -1,6 +1,8 @@
-use super::{Draft, OneFile, Source, guess};
+use super::source::OneFile;
+use super::{Build, Draft, Guesses, Paths, Source, guess};
 use crate::error::Result;
 use crate::spec::Spec;
+use crate::spec::source::flatten;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -11,13 +13,21 @@ const SAMPLES: [&str; 3] = [
 ];
 
 fn draft(text: &str) -> Result<Draft> {
-    Source::read(&OneFile(text), "k.cl")?.draft("k")
+    source(text)?.draft("k", &Guesses::default())
+}
+
+fn source(text: &str) -> Result<Source> {
+    Source::new(text.into(), &Build::default())
+}
+
+fn toml(draft: &Draft) -> String {
+    draft.to_toml(&Paths { sources: vec!["k.cl".into()], include_dirs: Vec::new() })
 }
 
 /// The draft of the kernel `k` must be a valid spec with each of these.
 #[track_caller]
 fn assert_drafts(text: &str, parts: &[&str]) {
-    let toml = draft(text).unwrap().to_toml("k.cl");
+    let toml = toml(&draft(text).unwrap());
     for part in parts {
         assert!(toml.contains(part), "`{part}` is not in:\n{toml}");
     }
@@ -36,7 +46,7 @@ fn only_definitions_that_a_build_sees_are_kernels() {
         #define MAKE(name) __kernel void name##_all(global int *x) {}
         MAKE(f)
         __attribute__((vec_type_hint(float4))) void __kernel g(void) {}"#;
-    assert_eq!(Source::read(&OneFile(text), "k.cl").unwrap().kernels(), ["f_all", "g"]);
+    assert_eq!(source(text).unwrap().kernels(), ["f_all", "g"]);
 }
 
 #[test]
@@ -45,10 +55,14 @@ fn element_types_are_followed_to_their_definition() {
         ("", "unsigned", r#""u32", len = "n""#),
         ("", "long unsigned int", r#""u64", len = "n""#),
         ("", "signed char", r#""i8", len = "n""#),
-        ("", "short3", r#""i16", len = "4 * n""#),
+        ("", "short3", r#""i16x3", len = "n""#),
         ("typedef double a; typedef a b;", "b", r#""f64", len = "n""#),
         ("#ifdef D\n#define R double\n#elif 2 > 1\n#define R half\n#endif", "R", r#""f16""#),
-        ("typedef struct { float4 a; float b[2]; } S;", "S", r#""f32", len = "8 * n""#),
+        (
+            "typedef struct { float4 a; float b[2]; } S;",
+            "S",
+            r#"S = { a = "f32x4", b = "f32[2]" }"#,
+        ),
         ("#ifndef R\n#define R double\n#endif", "R", r#"R = ["f64", "f32"]"#),
     ] {
         let kernel = format!("kernel void k(global {spelling} *y) {{ y[get_global_id(0)] = 0; }}");
@@ -130,7 +144,7 @@ fn a_pasted_type_follows_the_defaults_of_its_parts() {
         kernel void k(global VECTOR(float, LANES) *y) { y[get_global_id(0)] = 0; }";
     assert_drafts(kernel, &["EDIT: the type `floatLANES` is pasted"]);
     let text = format!("#ifndef LANES\n#define LANES 4\n#endif\n{kernel}");
-    assert_drafts(&text, &["len = \"4 * n\"", "LANES = [4]"]);
+    assert_drafts(&text, &["len = \"4 * n\"", "LANES = [2, 4, 8, 16]", "(4 * n) // LANES"]);
 }
 
 #[test]
@@ -175,7 +189,7 @@ fn a_total_is_offered_only_for_one_result_a_group() {
     let offer = r#"# y = { type = "f32", len = "n // LOCAL", role = "out", total = "sum" }"#;
     assert_drafts(&with(sum, first), &[offer]);
     assert_drafts(&with("t[me] = fmax(t[me], t[me + r])", first), &["total = \"max\" }"]);
-    assert!(!draft(&with(sum, "y[get_global_id(0)]")).unwrap().to_toml("k.cl").contains("total"));
+    assert!(!toml(&draft(&with(sum, "y[get_global_id(0)]")).unwrap()).contains("total"));
 }
 
 #[test]
@@ -187,23 +201,23 @@ fn enumerators_rows_and_variadic_macros_are_followed() {
 }
 
 #[test]
-fn a_struct_follows_a_type_macro_only_if_all_its_fields_do() {
+fn each_field_of_a_struct_follows_its_own_type() {
     let with = |second: &str| {
         format!(
             "#ifndef R\n#define R float\n#endif\ntypedef struct {{ R a; {second} b; }} S;
              kernel void k(global S *y, global float *x) {{ y[get_global_id(0)].a = x[0]; }}"
         )
     };
-    assert_drafts(&with("R"), &["y = { type = \"R\"", "x = { type = \"f32\""]);
-    assert_drafts(&with("float"), &["y = { type = \"u8\"", "mixed types"]);
+    assert_drafts(&with("R"), &[r#"S = { a = "R", b = "R" }"#, "x = { type = \"f32\""]);
+    assert_drafts(&with("float"), &[r#"S = { a = "R", b = "f32" }"#]);
 }
 
 #[test]
 fn the_plain_kernels_need_no_edit_and_get_sizes_that_a_cpu_can_sweep() {
     let text = include_str!("../../../benches/plain/plain.cl");
-    let source = Source::read(&OneFile(text), "k.cl").unwrap();
+    let source = source(text).unwrap();
     let sizes = source.kernels().into_iter().map(|kernel| {
-        let draft = source.draft(kernel).unwrap();
+        let draft = source.draft(kernel, &Guesses::default()).unwrap();
         assert_eq!(draft.edits, [""; 0], "{kernel}");
         Vec::from_iter(draft.sizes.iter().map(|line| line.text.replace(' ', ""))).join(",")
     });
@@ -247,24 +261,95 @@ fn a_required_group_is_the_only_one() {
 
 #[test]
 fn what_cannot_be_known_is_named_in_a_draft_that_parses() {
-    for (more, body, edit) in [
-        ("", "y[i ^ 5] = 1;", "EDIT: how far the kernel reaches into `y`"),
-        ("", "y[i - 1] = 1;", "before the start of `y`"),
-        ("", "y[0] += i;", "same elements of `y`"),
-        ("", "y[i] = 1; goto end; end:;", "could not be followed"),
-        (", float4 v", "y[i] = v.x;", "cannot pass `v`"),
+    for (body, edit) in [
+        ("y[i ^ 5] = 1;", "EDIT: how far the kernel reaches into `y`"),
+        ("y[i - 99] = 1;", "before the start of `y`"),
+        ("y[0] += i;", "same elements of `y`"),
+        ("y[i] = 1; goto end; end:;", "could not be followed"),
     ] {
-        let text =
-            format!("kernel void k(global int *y{more}) {{ int i = get_global_id(0); {body} }}");
+        let text = format!("kernel void k(global int *y) {{ int i = get_global_id(0); {body} }}");
         assert_drafts(&text, &[edit]);
     }
 }
 
 #[test]
-fn an_argument_that_no_spec_can_give_is_refused_by_name() {
-    for formal in ["read_only image2d_t odd", "sampler_t odd", "read_only pipe int odd"] {
-        let refusal = draft(&format!("kernel void k({formal}, global int *y) {{ y[0] = 1; }}"));
-        assert!(refusal.err().unwrap().to_string().contains("`odd` has the type"), "{formal}");
+fn pipes_shared_virtual_memory_and_device_side_enqueue_are_refused_by_name() {
+    for (formal, body, cause) in [
+        ("read_only pipe int odd", "", "`odd` is a pipe"),
+        ("queue_t queue", "", "device-side enqueue"),
+        (
+            "int n",
+            "enqueue_kernel(get_default_queue(), 0, ndrange_1D(n), ^{ y[1] = 2; });",
+            "device-side enqueue",
+        ),
+        ("global node *list", "y[1] = list[0].next->value;", "shared virtual memory"),
+        ("global int *global *rows", "y[1] = rows[1][2];", "shared virtual memory"),
+    ] {
+        let text = format!(
+            "typedef struct node {{ int value; global struct node *next; }} node;
+             kernel void k({formal}, global int *y) {{ y[0] = 1; {body} }}"
+        );
+        let refusal = draft(&text).err().expect(formal).to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
+#[test]
+fn a_pointer_that_is_stored_and_never_followed_is_an_integer() {
+    let text = "typedef struct { int value; global void *owner; } node;
+        kernel void k(global node *y) { y[get_global_id(0)].value = 1; }";
+    assert_drafts(text, &[r#"node = { value = "i32", owner = "u64" }"#]);
+}
+
+#[test]
+fn a_border_that_no_check_leaves_out_becomes_a_global_offset() {
+    let text = "kernel void k(global int *y, global const int *x, int w) {
+        int at = get_global_id(1) * w + get_global_id(0); y[at] = x[at - 1] + x[at - w]; }";
+    assert_drafts(text, &["offset = [1, 1]"]);
+    assert!(!toml(&draft(&text.replace('-', "+")).unwrap()).contains("offset"));
+}
+
+#[test]
+fn a_precision_switch_is_left_alone() {
+    let with = |choice: &str| {
+        format!(
+            "#ifndef MODE\n#define MODE 0\n#endif
+             kernel void k(global float *y, global const float *x) {{ int i = get_global_id(0);
+             #if MODE == 1\ny[i] = {choice};\n#else\ny[i] = exp(x[i]) * 2;\n#endif\n}}"
+        )
+    };
+    assert_drafts(&with("2 * exp(x[i])"), &["MODE = [0, 1]"]);
+    assert_drafts(&with("native_exp(x[i]) * 2"), &["MODE = [0]"]);
+    assert_drafts(&with("exp((double)x[i]) * 2"), &["MODE = [0]"]);
+}
+
+#[test]
+fn a_pitch_in_bytes_follows_the_width_and_the_element() {
+    let text = "kernel void k(global uchar *y, int y_step, int y_offset, int rows, int cols) {
+        int i = get_global_id(0), j = get_global_id(1);
+        if (i < cols && j < rows) *(global float *)(y + mad24(j, y_step, 4 * i + y_offset)) = 1; }";
+    assert_drafts(text, &["y_step = \"4 * cols\"", "y_offset = 0"]);
+}
+
+#[test]
+fn sizes_are_found_in_vectors_structs_and_buffers_of_settings() {
+    for (formal, check, passed) in [
+        ("int2 size", "any(at >= size)", r#"{ i32x2 = ["size_x", "size_y"] }"#),
+        (
+            "box b",
+            "at.x >= b.cols || at.y >= b.rows",
+            r#"{ box = { cols = "cols", gain = 0.5, rows = "rows" } }"#,
+        ),
+        ("constant box *b", "at.x >= b->cols || at.y >= b->rows", r#"cols = { expr = "cols" }"#),
+        ("constant int *b", "at.x >= b[0] || at.y >= b[1]", r#"expr = "b_0 if i == 0 else b_1""#),
+    ] {
+        let text = format!(
+            "typedef struct {{ int cols; float gain; int rows; }} box;
+             kernel void k(write_only image2d_t y, {formal}) {{
+                int2 at = (int2)(get_global_id(0), get_global_id(1));
+                if ({check}) return; write_imagef(y, at, 1); }}"
+        );
+        assert_drafts(&text, &[passed, "global = [\"round_up("]);
     }
 }
 
@@ -297,9 +382,10 @@ proptest! {
 
     #[test]
     fn any_source_gives_an_error_or_drafts_that_are_valid_specs(text in mangled()) {
-        let Ok(source) = Source::read(&OneFile(&text), "k.cl") else { return Ok(()) };
-        for draft in source.kernels().into_iter().filter_map(|kernel| guess::draft(&source, kernel).ok()) {
-            let toml = draft.to_toml("k.cl");
+        let Ok(text) = flatten(&OneFile(&text), &["k.cl".into()], &[]) else { return Ok(()) };
+        let Ok(source) = source(&text) else { return Ok(()) };
+        for draft in source.kernels().into_iter().filter_map(|kernel| guess::draft(&source, kernel, &Guesses::default()).ok()) {
+            let toml = toml(&draft);
             let fault = Spec::from_files("k.toml", &toml, &OneFile(&text)).err();
             prop_assert!(fault.is_none(), "{}\n{}", toml, fault.unwrap());
         }

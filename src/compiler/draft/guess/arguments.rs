@@ -3,7 +3,7 @@
 use super::Guess;
 use crate::compiler::draft::layout::{COMPONENTS, Form, Layout};
 use crate::compiler::draft::poly::{Atom, Poly};
-use crate::compiler::draft::program::spelt;
+use crate::compiler::draft::program::{part_name, spelt};
 use crate::compiler::draft::trace::Usage;
 use crate::spec::Total;
 use crate::text::toml::{self, Line, inline_table};
@@ -25,7 +25,7 @@ impl Guess<'_> {
                 None if formal.is_pointer => self.write_buffer(place),
                 None if formal.is_image() => self.write_image(place),
                 None if formal.form == Form::Sampler => self.write_sampler(name),
-                None => self.write_value(name, formal),
+                None => self.write_value(place),
             });
         }
         let why = match (
@@ -66,6 +66,8 @@ impl Guess<'_> {
                 .above(why)
         }));
         self.draft.launch.push(Line::pair("args", toml::Value::from_iter(passed)).above(why_args));
+        self.draft.unsettled.is_unchecked =
+            self.axes.iter().any(|axis| !axis.is_checked && !axis.extent.is(1));
         self.draft.unsettled.may_have_offset = self.may_have_offset();
     }
 
@@ -107,10 +109,10 @@ impl Guess<'_> {
 
     /// A buffer's `init` unless the default will do, and the reasons for it.
     fn init(&self, place: usize) -> (Option<toml::Value>, Vec<&'static str>) {
-        let (name, formal) = &self.formals[place];
+        let formal = &self.formals[place].1;
         let settings = "the kernel takes it for settings, such as the size of its data";
         let setting = |part: &str| {
-            let name = format!("{name}_{part}");
+            let name = part_name(self.formals, place, part);
             self.trace.settings.contains(&name).then(|| self.integer(&name))
         };
         if formal.form == Form::Scalar && self.givens.settings.contains(&place) {
@@ -187,7 +189,9 @@ impl Guess<'_> {
     }
 
     /// A scalar, a vector or a struct. One that holds a size has no name, so that nothing replaces it.
-    fn write_value(&mut self, name: &str, formal: &Layout) -> toml::Value {
+    fn write_value(&mut self, place: usize) -> toml::Value {
+        let (name, formal) = &self.formals[place];
+        let part = |part: &str| part_name(self.formals, place, part);
         let float = self.guesses.floats.get(name).copied().unwrap_or(FLOAT);
         let mut has_size = false;
         let mut integer = |name: &str| {
@@ -200,12 +204,12 @@ impl Guess<'_> {
                 let numbers = formal.numbers("");
                 inline_table(numbers.iter().map(|(path, number)| match number.element.is_float() {
                     true => (path.as_str(), float.into()),
-                    false => (path.as_str(), integer(&format!("{name}_{path}"))),
+                    false => (path.as_str(), integer(&part(path))),
                 }))
             }
             _ if formal.element.is_float() => float.into(),
             &Form::Vector(lanes @ ..=4) => toml::Value::from_iter(
-                COMPONENTS[..lanes as usize].iter().map(|part| integer(&format!("{name}_{part}"))),
+                COMPONENTS[..lanes as usize].iter().map(|lane| integer(&part(lane))),
             ),
             _ => integer(&spelt(name)),
         };

@@ -53,7 +53,15 @@ impl Guess<'_> {
                 (len.is_some() && factor.is_none(), Poly::from(formal.bytes / formal.unit_bytes()));
             let len = len.unwrap_or_else(|| match formal.space {
                 AddressSpace::Constant => &each * &(1024 / formal.bytes).max(1).into(),
-                _ => &each * &self.elements(),
+                _ => {
+                    // Groups that share out the work themselves say nothing of its size.
+                    let is_by_groups = self.axes.iter().all(|axis| axis.counts_groups);
+                    let size = self.integers.iter().find(|it| is_by_groups && self.is_large(it));
+                    &each
+                        * &size.map_or(self.elements(), |size| {
+                            larger(self.elements(), Poly::name(size))
+                        })
+                }
             });
             let len = match factor {
                 Some(factor) => {
@@ -121,7 +129,7 @@ impl Guess<'_> {
     fn local_reach(&self, place: usize) -> Option<Poly> {
         let ends =
             self.uses(place).map(|at| self.least_bound(&(&at.offset + &at.width), &at.facts));
-        furthest(ends.collect::<Option<_>>()?)
+        self.furthest(ends.collect::<Option<_>>()?)
     }
 
     /// The elements of a buffer up to the end of the furthest access.
@@ -146,7 +154,7 @@ impl Guess<'_> {
             ));
         }
         self.multiples.extend(multiples);
-        Some(furthest(ends).unwrap_or_default())
+        Some(self.furthest(ends).unwrap_or_default())
     }
 
     /// The conditions of the form `step * turn < end`, each with its end and its step.
@@ -186,17 +194,20 @@ impl Guess<'_> {
             ));
         }
     }
-}
 
-fn furthest(ends: Vec<Poly>) -> Option<Poly> {
-    let mut kept = Vec::<Poly>::new();
-    for end in ends {
-        if !kept.iter().any(|other| other.covers(&end)) {
-            kept.retain(|other| !end.covers(other));
-            kept.push(end);
+    fn furthest(&self, ends: Vec<Poly>) -> Option<Poly> {
+        // An integer may be 0, where a product of it is smaller than its other factors.
+        let covers =
+            |a: &Poly, b: &Poly| a.covers(b) || (a.outgrows(b) && self.value(a) >= self.value(b));
+        let mut kept = Vec::<Poly>::new();
+        for end in ends.iter().flat_map(Poly::cases) {
+            if !kept.iter().any(|other| covers(other, &end)) {
+                kept.retain(|other| !covers(&end, other));
+                kept.push(end);
+            }
         }
+        kept.into_iter().reduce(larger)
     }
-    kept.into_iter().reduce(larger)
 }
 
 /// A length with its untouched border put back, as in `w * h` for `w * h - w - 1`.

@@ -4,6 +4,7 @@ use super::Guess;
 use crate::compiler::draft::layout::Form;
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::trace::{Access, Subscript, Usage};
+use crate::compiler::front::types::AddressSpace;
 
 impl Guess<'_> {
     /// The local size on each axis where the source fixes it, and a symbol elsewhere.
@@ -24,7 +25,14 @@ impl Guess<'_> {
                 let polys = self.trace.accesses.iter().flat_map(Access::polys);
                 polys.filter_map(move |poly| {
                     let within = poly.coefficient(&Atom::LocalId(inner));
-                    poly.coefficient(&Atom::Group(axis)).exactly(&within).filter(|_| !adapts)
+                    let tile = poly
+                        .coefficient(&Atom::Group(axis))
+                        .exactly(&within)
+                        .filter(|_| !adapts)?;
+                    // A group may move along a diagonal, and so by rows too.
+                    let is_row =
+                        |atom: &Atom| matches!(atom, Atom::Name(name) if !self.is_macro(name));
+                    Some(tile.only(|atoms, _| !atoms.iter().any(is_row)))
                 })
             };
             let found = from_indices(axis).chain(from_arrays).filter(is_plain);
@@ -44,7 +52,19 @@ impl Guess<'_> {
                         && tile_value % step_value == 0
                 })
             });
-            let found = from_turns.or(found);
+            // As in `tile[row * 16 + get_local_id(0)]`, where the tile is an argument.
+            let from_rows = self
+                .trace
+                .accesses
+                .iter()
+                .filter(|it| !adapts && self.formals[it.argument].1.space == AddressSpace::Local)
+                .flat_map(|it| {
+                    let within = it.offset.coefficient(&Atom::LocalId(axis));
+                    let rows = it.offset.factors().filter(|atom| atom.varies());
+                    rows.filter_map(move |row| it.offset.coefficient(row).exactly(&within))
+                });
+            let from_rows = from_rows.filter(|row| is_plain(row) && self.value(row) > 4);
+            let found = from_turns.or(found).or(from_rows.min_by_key(|row| self.value(row)));
             let required = self.trace.required_group.get(axis).filter(|size| is_plain(size));
             if let Some(needed) =
                 required.cloned().or(found).or_else(|| from_indices(axis ^ 1).find(is_plain))
@@ -67,7 +87,10 @@ impl Guess<'_> {
             return rest.coefficient(other).exactly(&step).or_else(|| at.dimension.exactly(&step));
         }
         let beyond = self.trace.bounds(&rest, &at.facts).into_iter().next()?;
-        (&at.dimension - &beyond).evenly().exactly(&step)
+        let room = (&at.dimension - &beyond).evenly().exactly(&step)?;
+        // One spare column keeps the rows in different banks.
+        let is_padded = room.number().is_some_and(|it| it > 3 && (it - 1).count_ones() == 1);
+        Some(if is_padded { &room - &1.into() } else { room })
     }
 
     /// Whether the kernel can tell how its work-items are grouped, so that no driver may choose.

@@ -64,20 +64,26 @@ impl Guess<'_> {
             let limits_ids = |sign: i64| {
                 facts().any(|fact| {
                     let ids = fact.only(|atoms, _| atoms.iter().any(Atom::is_id));
-                    fact.coefficient(&atom).is(sign) && !ids.is(0) && ids.is_positive()
+                    let is_alone = sign > 0 || fact.only(|_, sign| sign < 0).names().count() == 1;
+                    fact.coefficient(&atom).is(sign) && is_alone && !ids.is(0) && ids.is_positive()
                 })
             };
             let is_step =
                 self.trace.accesses.iter().any(|it| it.offset.coefficient(&atom).varies());
+            // As in `step < name`.
+            let limits_another = |fact: &Poly| {
+                let rest = fact + &Poly::name(name);
+                !fact.varies()
+                    && rest.complexity() == 1
+                    && rest.only(|it, _| !it.is_empty()).is_positive()
+                    && !rest.has(&atom)
+            };
             let loops = self.loops_up_to(&atom);
             let is_large = match () {
                 _ if limits_ids(-1) => true,
-                _ if loops.iter().any(|turn| self.is_window(turn))
-                    && !self.is_step_of_ids(&atom) =>
-                {
-                    false
-                }
                 _ if loops.iter().any(|turn| self.is_sweep(turn)) => true,
+                _ if loops.iter().any(|turn| self.is_window(turn)) => false,
+                _ if self.is_row_length(&atom) || facts().any(limits_another) => true,
                 _ if limits_ids(1) && !is_step => false,
                 // Alone, this name is as often the number of a step.
                 _ if name.eq_ignore_ascii_case("k") && !is_step && loops.is_empty() => false,
@@ -99,8 +105,15 @@ impl Guess<'_> {
             .collect()
     }
 
-    fn is_step_of_ids(&self, atom: &Atom) -> bool {
-        self.trace.accesses.iter().any(|it| it.offset.coefficient(atom).factors().any(Atom::is_id))
+    /// As in `x[row * name + id]`.
+    fn is_row_length(&self, atom: &Atom) -> bool {
+        self.trace.accesses.iter().any(|access| {
+            let (rows, within) = access.offset.divide(&atom.clone().into());
+            let is_column = |id: &Atom| {
+                id.is_id() && !rows.has(id) && within.coefficient(id).number().is_some()
+            };
+            rows.varies() && within.factors().any(is_column)
+        })
     }
 
     /// The indices that a loop's counter and an ID are both in, with the steps of each.

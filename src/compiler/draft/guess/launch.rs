@@ -6,6 +6,7 @@ use crate::compiler::draft::trace::{Access, Meaning, larger};
 
 /// The widest border that is taken for one that the host leaves out with a global offset.
 const LARGEST_OFFSET: i64 = 16;
+const GROUPS: i64 = 256;
 
 #[derive(Default, PartialEq)]
 pub(super) struct Axis {
@@ -190,7 +191,18 @@ impl Guess<'_> {
             (self.value(&extent) > 1).then_some(Guard { extent, ..guard })
         });
         let Some(Guard { extent, mut share, is_strided }) = of_writes.or(of_others) else {
-            let (extent, share) = self.unchecked(index, &unit, dimensions);
+            // Groups that share out the work themselves may be of any number.
+            let is_shared_out =
+                !has_items && self.trace.asked.contains(&Atom::Groups(index)) && dimensions == 1;
+            let (extent, share) = match is_shared_out {
+                true => (self.invent("groups", Some(GROUPS)), 1.into()),
+                false => self.unchecked(index, &unit, dimensions),
+            };
+            let extent = if self.guesses.is_halved {
+                extent.apply(Operation::Floor, &2.into())
+            } else {
+                extent
+            };
             return Axis { extent, share, counts_groups: !has_items, ..Axis::default() };
         };
         // A kernel that takes the global size for the size of its data must be given just that.
@@ -258,7 +270,9 @@ impl Guess<'_> {
                     }
                     None => row.is_positive() && row.factors().all(is_of_problem),
                 };
-                let is_sized = !guess.has_setting(&row) && (atom.is_id() || guess.value(&row) > 16);
+                // A row of vectors is a size divided by their width.
+                let is_divided = matches!(Vec::from_iter(row.factors())[..], [Atom::Apply(Operation::Floor, it)] if !guess.has_setting(&it[0]));
+                let is_sized = (is_divided || !guess.has_setting(&row)) && (atom.is_id() || guess.value(&row) > 16);
                 (is_row && is_sized).then_some(row)
             })
         });

@@ -10,7 +10,6 @@ use crate::spec::number_type::NumberType;
 use crate::text::toml::{self, Line, Value};
 use std::collections::BTreeSet;
 
-const VECTOR_WIDTHS: [i64; 5] = [1, 2, 4, 8, 16];
 const GIVEN: &str = "as -D gives it";
 
 impl Guess<'_> {
@@ -45,6 +44,8 @@ impl Guess<'_> {
                     "nothing defines `{name}`: give your program's value with `-D {name}=VALUE`"
                 ));
             }
+            let is_held =
+                is_held || self.buffers.values().any(|it| it.len.has(&Atom::Name(name.clone())));
             let fixed = |why| Line::pair(name, default).above(why);
             match choices {
                 Some((values, why)) => {
@@ -139,6 +140,8 @@ impl Guess<'_> {
         // What the host passes and only an `#if` tests is mostly a choice of what to compute.
         let is_open = names::is_tuning(name) || !self.source.given.defines.contains_key(name);
         let is_value = self.trace.macros.contains(name);
+        let widths =
+            if is_open && numbers.is_some() { self.vector_widths(name) } else { Vec::new() };
         Some(match numbers {
             _ if self.axes.iter().any(|axis| axis.local == Poly::name(name)) => {
                 let values = if self.axes.len() == 1 { LOCAL_SIZES[0][0] } else { &[4, 8, 16, 32] };
@@ -149,10 +152,9 @@ impl Guess<'_> {
                 "guess: it sets a work-item's share, and `global` follows it",
             ),
             _ if findings.unrolling.contains(name) => (vec![1, 2, 4, 8], "it unrolls a loop"),
-            Some(_) if is_open && self.sets_vector_width(name) => (
-                VECTOR_WIDTHS.into(),
-                "guess: it sets the width of vectors, and `global` follows it",
-            ),
+            Some(_) if !widths.is_empty() => {
+                (widths, "guess: it sets the width of vectors, and `global` follows it")
+            }
             _ if is_in_result => return None,
             Some(numbers) if is_open && (!is_value || names::is_tuning(name)) => {
                 let switch = if default <= 1 && !is_value { vec![0, 1] } else { Vec::new() };

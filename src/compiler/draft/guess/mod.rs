@@ -18,7 +18,7 @@ pub(super) use parameters::is_own_parameter;
 
 use super::layout::{Form, Layout};
 use super::poly::{Atom, Operation, Poly};
-use super::program::{Overridable, Program, spelt};
+use super::program::{Overridable, Program, part_name, spelt};
 use super::trace::{Access, Givens, Trace};
 use super::{Draft, Guesses, Source};
 use crate::compiler::front::tree::Function;
@@ -96,10 +96,10 @@ impl<'a> Guess<'a> {
             return Err(format!("its arguments cannot be read: {why}"));
         }
         let formals = &program.formals[function][..];
-        let integers = formals.iter().filter(|(_, formal)| !formal.is_pointer);
-        let integers = integers.flat_map(|(name, formal)| {
-            let parts =
-                formal.integer_parts().into_iter().map(move |part| format!("{name}_{part}"));
+        let integers = formals.iter().enumerate().filter(|(_, (_, formal))| !formal.is_pointer);
+        let integers = integers.flat_map(|(place, (name, formal))| {
+            let parts = formal.integer_parts().into_iter();
+            let parts = parts.map(move |part| part_name(formals, place, part));
             parts.chain(formal.is_countable().then(|| spelt(name)))
         });
         let integers: Vec<String> = integers.collect();

@@ -1,10 +1,10 @@
 //! What a name suggests, where the code itself does not say.
 
 const SIZES: &str = "n m k w h num count cnt size sz len length width height depth rows cols \
-    columns nrows ncols nx ny nz dim dims elements elems nelem numel items total pitch lda ldb ldc \
+    columns nx ny nz dim dims elements elems nelem numel items total pitch lda ldb ldc \
     order wa wb ha hb";
 const SMALL: &str = "radius filter mask kernel ksize window taps channel channels iter iters \
-    iterations steps offset inc incx incy pad padding halo bins clusters features classes";
+    iteration iterations border steps offset inc incx incy pad padding halo bins clusters features classes";
 const TUNING: &str = "tile block blocksize tilesize wg wgs wgsize workgroup group local ls ts \
     unroll chunk per wpt vec vector vw batch tsk tsm tsn";
 
@@ -19,7 +19,10 @@ fn parts(name: &str) -> Vec<String> {
 }
 
 pub(super) fn has_part(name: &str, words: &str) -> bool {
-    parts(name).iter().any(|part| words.split_whitespace().any(|word| word == part))
+    // One letter may stand before a word, as in `nrows`.
+    let is =
+        |part: &str, word: &str| part == word || (word.len() > 2 && part.get(1..) == Some(word));
+    parts(name).iter().any(|part| words.split_whitespace().any(|word| is(part, word)))
 }
 
 /// It counts elements of the problem.

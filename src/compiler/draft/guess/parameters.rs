@@ -188,7 +188,7 @@ impl Guess<'_> {
             {
                 let unless = if may_be_zero { format!("{part} == 0 or ") } else { String::new() };
                 let rule = format!("{unless}{} % {} == 0", whole.bracketed(), part.bracketed());
-                self.constrain(rule, "no bounds check was found that would allow a remainder");
+                self.constrain(rule, "nothing was found in the kernel that handles a remainder");
             }
         }
     }

@@ -98,14 +98,17 @@ impl Guess<'_> {
 
     /// Gives these sizes the largest power of two at which no load is beyond its share of the most.
     fn choose(&mut self, large: &[&String], shrinkage: u32) {
-        let loads = self.loads(shrinkage);
+        let (memory, work) = (self.memory(shrinkage), self.work(shrinkage));
         for power in (2..=MOST_ITEMS.ilog2()).rev() {
+            // Few sizes are worth tuning for below this, however much work each element is.
+            let work = work.iter().filter(|_| 1 << power > SMALLEST_SIZE || large.len() > 3);
             for &name in large {
                 self.values.insert(name.clone(), self.capacity(name).min(1 << power));
             }
             let grows = |name: String| large.contains(&&name) || self.pitches.contains_key(&name);
-            if loads
+            if memory
                 .iter()
+                .chain(work)
                 .all(|(load, most)| !load.names().any(grows) || self.value(load) <= *most)
             {
                 break;
@@ -186,8 +189,8 @@ impl Guess<'_> {
         formal.map_or(MOST_ITEMS, |(_, formal)| 1 << (8 * formal.element.size().min(4) - 2))
     }
 
-    /// What grows with the sizes, each with the most that the default problem may have of it.
-    fn loads(&self, shrinkage: u32) -> Vec<(Poly, i64)> {
+    /// The turns of loops that grow with the sizes, each with the most for the default problem.
+    fn work(&self, shrinkage: u32) -> Vec<(Poly, i64)> {
         let items = self.elements();
         let most_turns = if self.images.is_empty() { MOST_LOOP_TURNS } else { MOST_IMAGE_READS };
         let of_buffers = self.trace.accesses.iter().map(|at| (&at.loops, &at.facts));
@@ -203,6 +206,11 @@ impl Guess<'_> {
                 most_turns >> shrinkage,
             )
         });
+        work.chain([(items.clone(), MOST_ITEMS >> shrinkage)]).collect()
+    }
+
+    /// The same for memory.
+    fn memory(&self, shrinkage: u32) -> Vec<(Poly, i64)> {
         let lengths = self.buffers.iter().map(|(&place, buffer)| {
             let words = (self.formals[place].1.unit_bytes() / 4).max(1);
             (&buffer.len * &words.into(), MOST_ELEMENTS >> shrinkage)
@@ -216,8 +224,11 @@ impl Guess<'_> {
         let sides = self.images.values().flat_map(|image| &image.shape);
         let sides = sides.map(|side| (side.clone(), LONGEST_SIDE));
         let scratch = self.scratch.values().map(|bytes| (bytes.clone(), LOCAL_BYTES));
-        let whole =
-            [(items.clone(), MOST_ITEMS >> shrinkage), (self.constant_bytes(), CONSTANT_BYTES)];
-        work.chain(lengths).chain(pixels).chain(sides).chain(scratch).chain(whole).collect()
+        lengths
+            .chain(pixels)
+            .chain(sides)
+            .chain(scratch)
+            .chain([(self.constant_bytes(), CONSTANT_BYTES)])
+            .collect()
     }
 }

@@ -7,6 +7,8 @@ use crate::compiler::draft::poly::{Operation, Poly};
 use crate::compiler::draft::program::Program;
 use std::collections::BTreeSet;
 
+const VECTOR_WIDTHS: [i64; 5] = [1, 2, 4, 8, 16];
+
 impl Guess<'_> {
     /// Looks at the kernel that a macro's other value gives, if that can be drafted.
     fn with_variant<T>(
@@ -54,16 +56,15 @@ impl Guess<'_> {
             })
     }
 
-    pub(super) fn sets_vector_width(&self, name: &str) -> bool {
-        let widths = |it: &Guess<'_>| {
-            Vec::from_iter(it.trace.accesses.iter().map(|at| at.width.clone())).into_iter().max()
-        };
-        let others = [2, 4, 8].into_iter().filter(|value| *value != self.values[name]);
-        others.into_iter().any(|value| {
-            self.with_variant(name, value.to_string(), |other| {
-                self.has_types_of(other) && widths(other) != widths(self)
-            }) == Some(true)
-        })
+    /// The values of a macro with which the kernel moves more or fewer elements at a time.
+    pub(super) fn vector_widths(&self, name: &str) -> Vec<i64> {
+        let widest =
+            |it: &Guess<'_>| it.trace.accesses.iter().filter_map(|at| at.width.number()).max();
+        let differs = |other: &Guess<'_>| self.has_types_of(other) && widest(other) != widest(self);
+        let others = VECTOR_WIDTHS.into_iter().filter(|value| *value != self.values[name]);
+        others
+            .filter(|value| self.with_variant(name, value.to_string(), differs) == Some(true))
+            .collect()
     }
 
     /// The baseline, and those values with which the launch and the buffers serve. If they do so only

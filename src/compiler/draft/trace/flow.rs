@@ -171,11 +171,15 @@ impl Tracer<'_> {
         self.assume(&holds);
         self.branch(&[], |tracer| tracer.block(body));
         step.into_iter().for_each(|step| drop(self.value(step)));
-        self.facts.truncate(outer_facts);
+        let within = self.facts.split_off(outer_facts);
         self.loops.truncate(outer_loops);
         for &name in changes.keys() {
             let Some(last) = self.named(name).cloned() else { continue };
-            let poly = self.unknown(&[&last.poly]);
+            // It ends no further than the last turn takes it.
+            let poly = self.variable(
+                Meaning::Either(vec![(last.poly.clone(), within.clone())]),
+                &[&last.poly],
+            );
             let value = Value { target: last.target, ..poly.into() };
             self.named(name).into_iter().for_each(|slot| *slot = value.clone());
         }

@@ -12,7 +12,7 @@ pub use bounds::larger;
 
 use super::layout::Layout;
 use super::poly::{Atom, Poly};
-use super::program::{Program, spelt};
+use super::program::{Program, part_name, spelt};
 use crate::compiler::front::tree::VariableId;
 use crate::compiler::front::types::AddressSpace;
 use crate::spec::Total;
@@ -213,7 +213,9 @@ impl Trace {
                 }
                 _ if formal.is_countable() => Poly::name(&spelt(name)).into(),
                 _ => {
-                    let named = |part: &str| (part.into(), Poly::name(&format!("{name}_{part}")));
+                    let named = |part: &str| {
+                        (part.into(), Poly::name(&part_name(tracer.formals, place, part)))
+                    };
                     let parts = formal.integer_parts().into_iter().map(named).collect();
                     Value { parts, ..tracer.unknown(&[]).into() }
                 }

@@ -3,6 +3,7 @@
 use super::{Meaning, Target, Tracer, Value};
 use crate::compiler::draft::layout::COMPONENTS;
 use crate::compiler::draft::poly::{Atom, Poly};
+use crate::compiler::draft::program::part_name;
 use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
 use crate::compiler::front::types::Type;
 
@@ -90,12 +91,12 @@ impl Tracer<'_> {
         let (ExprKind::Deref | ExprKind::Index) = whole.kind else { return None };
         let ExprKind::Variable(id) = whole.parts[0].kind else { return None };
         let Target::Argument { place, .. } = self.named(id)?.target else { return None };
-        let (name, formal) = &self.formals[place];
+        let formal = &self.formals[place].1;
         if !self.givens.settings.contains(&place) || !formal.integer_parts().contains(&member) {
             return None;
         }
         self.value(whole);
-        Some(format!("{name}_{member}"))
+        Some(part_name(self.formals, place, member))
     }
 
     pub(super) fn name_setting(&mut self, name: String) -> Poly {
