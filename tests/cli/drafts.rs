@@ -94,8 +94,8 @@ fn packed_aligned_and_nested_structs_and_unions_have_the_compilers_layout() {
     let source = "typedef struct __attribute__((packed)) { char a; int b; } tight;
         typedef union { short half_; double wide; } either;
         typedef struct { char c; tight t[2]; either e; float3 v; int d __attribute__((aligned(32))); } whole;
-        kernel void k(global whole *y, whole first, global int *sizes) {
-            y[get_global_id(0)] = first; sizes[get_global_id(0)] = first.t[1].b + first.d; }";
+        kernel void k(global whole *y, whole model, global int *sizes) {
+            y[get_global_id(0)] = model; sizes[get_global_id(0)] = model.t[1].b + model.d; }";
     let (sandbox, spec) = drafted(source, "");
     assert_eq!(spec["edits"], json!([]));
     assert_has(spec["text"].as_str().unwrap(), &["offset = 64", "pad[28]"]);

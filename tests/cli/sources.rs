@@ -71,7 +71,7 @@ fn a_sweep_takes_the_options_and_the_files_of_the_hosts_build() {
     );
     let files =
         "common.cl scale.cl -I headers -DREAL=double -D GAIN=1.5 --param EACH=1,3 --param LOCAL=8";
-    let result = sandbox.sweep(&format!("{files} --size n=1000 --evals 2"));
+    let result = sandbox.sweep(&format!("{files} --size n=1000 --evals 10"));
     assert_eq!((&result["failures"], &result["types"]["REAL"]), (&json!({}), &json!("f64")));
     let trials = sandbox.trials("scale.cl");
     assert!(trials.iter().any(|trial| trial["config"] == json!({ "EACH": 3, "LOCAL": 8 })));
