@@ -80,7 +80,7 @@ fn a_sweep_takes_the_options_and_the_files_of_the_hosts_build() {
         &best.exits(0).says(&["which was swept last"]).stdout,
         &["-DGAIN=1.5", "-DREAL=double"],
     );
-    sandbox.run("best scale.cl -D GAIN=2 -DREAL=double -DEACH=1").exits(1);
+    sandbox.run("best scale.cl --strict -D GAIN=2 -DREAL=double -DEACH=1").exits(1);
     sandbox.run("sweep sum -D GAIN=2").exits(2).says(&["for a .cl file"]);
 }
 
