@@ -3,7 +3,7 @@
 use super::Tuner;
 use super::job::Job;
 use super::rewriting::integer;
-use crate::compiler::draft::{Draft, Fault, Guesses, Source};
+use crate::compiler::draft::{Draft, Fault, Guesses, Source, Trial};
 use crate::error::{ErrorKind, Result};
 use crate::spec::problem::Problem;
 use crate::spec::{Spec, builtin};
@@ -18,8 +18,9 @@ use std::sync::Arc;
 const MOST_TRIES: usize = 48;
 /// Each costs the whole time limit.
 const MOST_TIME_OUTS: usize = 2;
-/// A race shows only in some runs.
-const REPEATS: usize = 4;
+/// A race shows only on some data, and in some runs.
+const DATA_SETS: u32 = 4;
+const REPEATS: usize = 3;
 /// A sweep needs some dozens of runs within its budget.
 const LONGEST_RUN_NS: u64 = 500_000_000;
 /// The default problem has a few hundred times the work of the small one.
@@ -118,7 +119,7 @@ impl<'a> Drafter<'a> {
         let Some((mut guesses, Failed { fault, seen })) = reported else {
             return source.draft(kernel, &Guesses::default());
         };
-        guesses.is_tried = false;
+        guesses.trial = Trial::Failed;
         let mut draft = source.draft(kernel, &guesses)?;
         draft.mark_failed(fault, &seen);
         Ok(draft)
@@ -213,13 +214,21 @@ impl<'a> Drafter<'a> {
             }
         }
         let mut fastest = u64::MAX;
-        for _ in 0..REPEATS {
-            match bench.verify(baseline)?.into_result() {
-                Ok(time) => fastest = fastest.min(time.unwrap_or(0)),
-                Err(failure) => return Ok(Err(self.failed(&failure, Fault::DiffersFromItself))),
+        for seed in 0..DATA_SETS {
+            // As in a sweep, other data for which there is no answer shows nothing.
+            if !bench.load(&problem, &DataSet { seed, ..DataSet::default() })?.is_loaded() {
+                continue;
             }
-            if fastest > LONGEST_RUN_NS {
-                break;
+            for _ in 0..REPEATS {
+                match bench.verify(baseline)?.into_result() {
+                    Ok(time) => fastest = fastest.min(time.unwrap_or(0)),
+                    Err(failure) => {
+                        return Ok(Err(self.failed(&failure, Fault::DiffersFromItself)));
+                    }
+                }
+                if fastest > LONGEST_RUN_NS {
+                    return Ok(Ok(fastest));
+                }
             }
         }
         Ok(Ok(fastest))

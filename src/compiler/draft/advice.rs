@@ -34,7 +34,9 @@ impl Draft {
                     any("the value of", &open.floats),
                 ]
             }
-            Fault::DiffersFromItself => vec![data, values, launch],
+            Fault::DiffersFromItself => {
+                vec![any("the `len` of", &open.unbounded), data, values, launch]
+            }
         };
         let suspects = Vec::from_iter(suspects.into_iter().flatten());
         let edit = match &suspects[..] {

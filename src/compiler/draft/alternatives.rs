@@ -21,11 +21,22 @@ pub(crate) enum Fault {
     DiffersFromItself,
 }
 
+/// What is known of how a draft runs.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Trial {
+    /// Each doubt about it is an edit.
+    #[default]
+    None,
+    /// It has run well, or is about to be tried.
+    Passed,
+    /// The failure says more than the doubts could.
+    Failed,
+}
+
 /// What a draft takes in the place of its first guesses.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Guesses {
-    /// The draft has run well, or is about to be tried, so that doubts about it are no edits.
-    pub is_tried: bool,
+    pub trial: Trial,
     /// The default problem has less work, by this power of two.
     pub shrinkage: u32,
     /// Each of those below, in words.
@@ -60,6 +71,8 @@ pub(super) struct Unsettled {
     pub flags: Vec<String>,
     /// The integers that are not extents of the launch, each with whether it is large.
     pub integers: Vec<(String, bool)>,
+    /// Those with which a loop would make no turn if they were 0.
+    pub loop_ends: Vec<String>,
     pub floats: Vec<String>,
     pub buffers: Vec<String>,
     pub unbounded: Vec<String>,
@@ -87,7 +100,7 @@ struct Alternatives<'a> {
 impl Guesses {
     /// The first guesses, for a draft that is about to be tried.
     pub fn tried() -> Guesses {
-        Guesses { is_tried: true, ..Guesses::default() }
+        Guesses { trial: Trial::Passed, ..Guesses::default() }
     }
 }
 
@@ -134,6 +147,7 @@ impl Draft {
                 all.each_integer();
             }
             Fault::DiffersFromItself => {
+                all.lengths(&self.unsettled.unbounded, 4);
                 all.orders();
                 all.distinct_indices();
                 all.local_sizes();
@@ -277,7 +291,8 @@ impl Alternatives<'_> {
         let (small, large) = (of(false), of(true));
         self.integers(&small, Some(1));
         self.integers(&large, Some(16));
-        self.integers(&small, Some(0));
+        let others = small.into_iter().filter(|name| !self.open.loop_ends.contains(name));
+        self.integers(&Vec::from_iter(others), Some(0));
     }
 
     fn each_integer(&mut self) {

@@ -17,7 +17,7 @@ mod tests;
 mod trace;
 mod write;
 
-pub(crate) use alternatives::{Fault, Guesses};
+pub(crate) use alternatives::{Fault, Guesses, Trial};
 pub(crate) use build::Build;
 pub(crate) use source::Source;
 pub(crate) use write::Paths;

@@ -310,6 +310,12 @@ fn a_border_that_no_check_leaves_out_becomes_a_global_offset() {
 }
 
 #[test]
+fn a_default_size_is_a_multiple_of_a_group_that_is_no_power_of_two() {
+    let text = "kernel void k(global int *y) { y[get_group_id(0) * 96 + get_local_id(0)] = 1; }";
+    assert_drafts(text, &["local = [\"96\"]", "n = 4194336"]);
+}
+
+#[test]
 fn a_precision_switch_is_left_alone() {
     let with = |choice: &str| {
         format!(

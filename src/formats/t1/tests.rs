@@ -83,6 +83,15 @@ fn a_length_counts_lanes_and_sees_a_parameter_as_its_list() {
 }
 
 #[test]
+fn a_scalar_of_a_vector_type_has_its_value_in_each_component() {
+    let plan = plan(KTT, &[("Arguments/2/Type", json!("float4"))]);
+    let Arg::Composite(whole) = &plan.launches().next().unwrap().args()[2] else {
+        panic!("{plan:?}")
+    };
+    assert_eq!(whole.as_bytes(), 2f32.to_ne_bytes().repeat(4));
+}
+
+#[test]
 fn shared_memory_is_a_last_local_argument() {
     let plan = plan(KTT, &[("SharedMemory", json!(100))]);
     let args = plan.launches().next().unwrap().args();

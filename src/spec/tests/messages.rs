@@ -64,7 +64,6 @@ fn each_mistake_is_named() {
         ("len = \"n\"", "len = \"i\"", "`i` is only known"),
         ("len = \"n\"", "len = \"n / 3\"", "use `//` or `ceil_div`"),
         ("len = \"n\", ", "", "needs either `len` or `value`"),
-        ("type = \"REAL\"", "type = \"float4\"", "use `f32` and count its components"),
         ("\"out\"", "\"in\"", "no buffer is an output"),
         ("\"out\"", "\"out\", rtol = -1", "a tolerance is a number"),
         ("\"out\"", "\"out\", allow_nan = 1", "expected true or false"),

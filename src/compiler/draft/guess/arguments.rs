@@ -1,6 +1,7 @@
 //! `[args]` and the launch.
 
 use super::Guess;
+use crate::compiler::draft::Trial;
 use crate::compiler::draft::layout::{COMPONENTS, Form, Layout};
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::program::{part_name, spelt};
@@ -76,7 +77,7 @@ impl Guess<'_> {
         let mut why = vec![match (buffer.is_bounded, self.uses(place).next().is_some()) {
             (true, _) => "guess: `len` is as far as the kernel reaches".to_owned(),
             (_, false) => "guess: the kernel does not use it".into(),
-            _ if self.guesses.is_tried => "guess: `len` was enough in a trial".into(),
+            _ if self.guesses.trial == Trial::Passed => "guess: `len` was enough in a trial".into(),
             _ => "EDIT: `len` is a placeholder".into(),
         }];
         if formal.is_flat() && formal.lanes() > 1 {

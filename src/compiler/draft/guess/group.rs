@@ -1,6 +1,7 @@
 //! What a kernel demands of its work-group.
 
 use super::Guess;
+use super::parameters::LARGEST_GROUP;
 use crate::compiler::draft::layout::Form;
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::trace::{Access, Subscript, Usage};
@@ -16,7 +17,7 @@ impl Guess<'_> {
             let is_plain = |size: &Poly| {
                 let is_macro =
                     |atom: &Atom| matches!(atom, Atom::Name(name) if self.is_setting(name));
-                size.atoms().iter().all(is_macro) && self.value(size) > 0
+                size.atoms().iter().all(is_macro) && (1..=LARGEST_GROUP).contains(&self.value(size))
             };
             let from_arrays = self.trace.subscripts.iter().filter_map(|at| self.room(at, axis));
             let from_arrays = from_arrays.filter(|size| !adapts || size.number().is_none());

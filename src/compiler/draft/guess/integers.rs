@@ -95,7 +95,7 @@ impl Guess<'_> {
     }
 
     /// The counters of the loops whose ends grow with an atom.
-    fn loops_up_to(&self, end: &Atom) -> BTreeSet<Atom> {
+    pub(super) fn loops_up_to(&self, end: &Atom) -> BTreeSet<Atom> {
         let facts = self.trace.accesses.iter().flat_map(|access| &access.facts);
         let limits = facts.filter(|fact| {
             fact.only(|_, sign| sign < 0).has(end) && !fact.factors().any(Atom::is_id)

@@ -2,6 +2,7 @@
 
 use super::parameters::LOCAL_SIZES;
 use super::{Guess, names};
+use crate::compiler::draft::Trial;
 use crate::compiler::draft::build::{count, fits_a_table};
 use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::program::Overridable;
@@ -210,7 +211,7 @@ impl Guess<'_> {
         let words =
             format!("nothing defines the type `{name}`, so it is taken for {}", guess.c_name());
         let words = format!("{words}; give your program's with `-D {name}=TYPE`");
-        self.draft.gaps.extend((!self.guesses.is_tried).then(|| words.clone()));
+        self.draft.gaps.extend((self.guesses.trial != Trial::Passed).then(|| words.clone()));
         self.draft.notes.push(words);
         self.draft.unsettled.types.push(name.into());
         self.write_type(

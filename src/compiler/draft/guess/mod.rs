@@ -20,7 +20,7 @@ use super::layout::{Form, Layout};
 use super::poly::{Atom, Operation, Poly};
 use super::program::{Overridable, Program, part_name, spelt};
 use super::trace::{Access, Givens, Trace};
-use super::{Draft, Guesses, Source};
+use super::{Draft, Guesses, Source, Trial};
 use crate::compiler::front::tree::Function;
 use crate::compiler::front::types::AddressSpace;
 use crate::text::toml::Line;
@@ -68,10 +68,11 @@ struct Guess<'a> {
 pub(super) fn draft(source: &Source, kernel: &str, guesses: &Guesses) -> Result<Draft, String> {
     let mut guess = Guess::new(source, &source.program, kernel, guesses)?;
     guess.check_token_parameters()?;
-    guess.write_sizes();
+    let sizes = guess.choose_sizes();
     guess.write_parameters();
+    guess.write_sizes(sizes);
     guess.write_arguments();
-    if !guesses.changes.is_empty() && guesses.is_tried {
+    if !guesses.changes.is_empty() && guesses.trial == Trial::Passed {
         let changes = guesses.changes.join("; ");
         guess
             .draft
@@ -153,8 +154,11 @@ impl<'a> Guess<'a> {
         if guess.trace.is_partial {
             // It is no gap, since a sweep shows a `len` that is too short or a `role` that is wrong.
             let check = "part of the kernel could not be followed, so check every `len` and `role`";
-            let list =
-                if guesses.is_tried { &mut guess.draft.notes } else { &mut guess.draft.edits };
+            let list = if guesses.trial == Trial::None {
+                &mut guess.draft.edits
+            } else {
+                &mut guess.draft.notes
+            };
             list.push(check.into());
         }
         Ok(guess)
@@ -212,9 +216,9 @@ impl<'a> Guess<'a> {
         self.draft.edits.push(what);
     }
 
-    /// An edit that a good run makes needless.
+    /// An edit that a trial would settle.
     fn doubt(&mut self, what: String) {
-        if !self.guesses.is_tried {
+        if self.guesses.trial == Trial::None {
             self.edit(what);
         }
     }

@@ -13,7 +13,7 @@ pub(super) const LOCAL_SIZES: [&[&[i64]]; 3] = [
 ];
 /// On each axis, by the number of axes, where the driver may not choose.
 const USUAL_LOCAL_SIZE: [i64; 3] = [256, 16, 4];
-const LARGEST_GROUP: i64 = 1024;
+pub(super) const LARGEST_GROUP: i64 = 1024;
 pub(super) const ONE_LENGTH: &str = "a buffer has one length for all configs";
 const TURNS: [i64; 5] = [1, 4, 16, 64, 256];
 

@@ -5,7 +5,7 @@ use crate::compiler::draft::poly::{Atom, Poly};
 use crate::compiler::draft::program::spelt;
 use crate::compiler::draft::trace::Access;
 use crate::compiler::front::types::AddressSpace;
-use crate::text::toml::Line;
+use crate::text::toml::{self, Line};
 use std::collections::BTreeSet;
 
 /// Enough to fill a GPU, and little enough for a quick sweep on a CPU.
@@ -26,8 +26,15 @@ const CONSTANT_BYTES: i64 = 64 << 10;
 const LONGEST_SIDE: i64 = 2048;
 const LOCAL_BYTES: i64 = 16 << 10;
 
+pub(super) struct Size {
+    name: String,
+    /// Its name in `[sizes]`.
+    key: String,
+    small: i64,
+}
+
 impl Guess<'_> {
-    pub(super) fn write_sizes(&mut self) {
+    pub(super) fn choose_sizes(&mut self) -> Vec<Size> {
         let extents: BTreeSet<String> = self.axes.iter().flat_map(|a| a.extent.names()).collect();
         let constant = self.constant_bytes();
         let macros = self.trace.macros.iter().filter(|name| self.is_size_macro(name));
@@ -71,6 +78,10 @@ impl Guess<'_> {
         self.choose(&large, SMALL_TRIAL.max(self.guesses.shrinkage));
         let small = self.values.clone();
         self.choose(&large, self.guesses.shrinkage);
+        let is_end = |name: &&String| !self.loops_up_to(&Atom::Name((*name).clone())).is_empty();
+        self.draft.unsettled.loop_ends = self.integers.iter().filter(is_end).cloned().collect();
+
+        let mut chosen = Vec::new();
 
         for name in &sizes {
             if let Some(row) = self.pitches.get(name) {
@@ -84,15 +95,35 @@ impl Guess<'_> {
                 let why = "guess: a size that the source takes as a macro";
                 self.draft.defines.push(Line::pair(name, &key).above(why));
             }
-            let why = "guess: put your real sizes here, or give them with --size";
-            self.draft.sizes.push(Line::pair(&key, self.values[name]).above(why));
-            let least = self.values[name].min(SMALLEST_SIZE);
-            self.draft.small_sizes.insert(key, small[name].max(least).unsigned_abs());
+            let small = small[name].max(self.values[name].min(SMALLEST_SIZE));
+            chosen.push(Size { name: name.clone(), key, small });
         }
         self.constrain_pitches();
         if constant.names().any(|name| sizes.contains(&name)) {
             let why = "a device need have no more constant memory than this";
             self.constrain(format!("{constant} <= {CONSTANT_BYTES}"), why);
+        }
+        chosen
+    }
+
+    /// Rounds each size up to whole tiles and groups, which are known by now.
+    pub(super) fn write_sizes(&mut self, sizes: Vec<Size>) {
+        for Size { name, key, small } in sizes {
+            let groups = self.axes.iter().filter(|axis| !axis.is_checked).map(|axis| {
+                match axis.counts_groups {
+                    true => (&axis.extent, axis.share.clone()),
+                    false => (&axis.extent, &axis.share * &axis.local),
+                }
+            });
+            let parts =
+                groups.chain(self.multiples.iter().map(|(whole, part)| (whole, part.clone())));
+            let parts = parts.filter(|(whole, _)| **whole == Poly::name(&name));
+            let part = parts.map(|(_, part)| self.value(&part)).max().unwrap_or(1).max(1);
+            let [default, small] = [self.values[&name], small]
+                .map(|size| size.unsigned_abs().next_multiple_of(part.unsigned_abs()));
+            let why = "guess: put your real sizes here, or give them with --size";
+            self.draft.sizes.push(Line::pair(&key, toml::number(default)).above(why));
+            self.draft.small_sizes.insert(key, small);
         }
     }
 
