@@ -3,9 +3,9 @@
 use super::steering::{self, SteeringOptions, TrialOptions};
 use super::{Common, output};
 use crate::error::{Error, ErrorKind, Result};
-use crate::formats::source_file::{SourceFile, is_source};
+use crate::formats::source_file::{SourceFile, is_plain_draft, is_source};
 use crate::formats::spec_file::Resolved;
-use crate::spec::Spec;
+use crate::spec::{Bundle, Spec};
 use crate::sweep::Drafter;
 use crate::text::suggest;
 use std::path::Path;
@@ -56,7 +56,7 @@ impl KernelChoice {
         common: &Common,
         trial: Option<&TrialOptions<'_>>,
     ) -> Result<Vec<Arc<Spec>>> {
-        let (sources, others): (Vec<&Path>, _) =
+        let (mut sources, others): (Vec<&Path>, _) =
             arguments.iter().map(AsRef::as_ref).partition(|it| is_source(it));
         let mut specs = others.into_iter().map(|it| common.spec(it)).collect::<Result<Vec<_>>>()?;
         if sources.is_empty() {
@@ -66,40 +66,34 @@ impl KernelChoice {
         specs.retain(|spec| self.wants(&spec.name));
         // A store that cannot be read is reported by whoever needs it.
         let stored = common.read_store().and_then(|store| store.bundles()).unwrap_or_default();
-        steering::with_sources(&sources, &self.steering, trial, |files, drafter| {
-            let mut swept = Vec::new();
-            for file in files {
-                let own = stored.iter().filter(|it| {
-                    file.is_drafted_as(it) || (trial.is_none() && file.is_part_of(it))
-                });
-                swept.push(Vec::from_iter(
-                    own.filter_map(|it| Spec::from_bundle(it).ok().map(Arc::new)),
-                ));
-            }
-            if trial.is_some() || swept.iter().any(Vec::is_empty) {
-                SourceFile::require_work(files)?;
-            }
-            let kernels = files.iter().zip(&swept).map(|(file, swept)| {
-                let mut kernels = file.kernels();
-                for spec in swept.iter().filter(|_| trial.is_none()) {
-                    kernels.extend((!kernels.contains(&&*spec.name)).then_some(&*spec.name));
-                }
-                kernels
+        let mut refusals = Vec::new();
+        if trial.is_none() {
+            sources.retain(|path| {
+                let swept = self.swept_drafts(path, &stored);
+                offered.extend(swept.iter().map(|spec| spec.name.clone()));
+                let is_unswept =
+                    swept.is_empty() || self.names.iter().any(|it| !offered.contains(it));
+                specs.extend(swept.into_iter().filter(|spec| self.wants(&spec.name)));
+                is_unswept
             });
-            let kernels = Vec::from_iter(kernels);
-            offered.extend(kernels.concat().into_iter().map(String::from));
+        }
+        let found = specs.len();
+        steering::with_sources(&sources, &self.steering, trial, |files, drafter| {
+            SourceFile::require_work(files)?;
+            offered.extend(files.iter().flat_map(SourceFile::kernels).map(String::from));
             self.require_among(&offered)?;
-            let mut refusals = Vec::new();
-            for ((file, swept), kernels) in files.iter().zip(&swept).zip(kernels) {
-                for kernel in kernels.into_iter().filter(|kernel| self.wants(kernel)) {
-                    match drafted(file, kernel, swept.iter().find(|it| it.name == kernel), drafter)
-                    {
+            for file in files {
+                for kernel in file.kernels().into_iter().filter(|kernel| self.wants(kernel)) {
+                    if trial.is_none() && specs[..found].iter().any(|spec| spec.name == kernel) {
+                        continue;
+                    }
+                    match drafted(file, kernel, &stored, drafter) {
                         Ok(spec) => specs.push(spec),
                         Err(why) if why.kind() == ErrorKind::Spec => refusals.push(why),
                         Err(why) => return Err(why),
                     }
                 }
-                if trial.is_some() && !specs.is_empty() {
+                if trial.is_some() && specs.len() > found {
                     let note = format!(
                         "the launch and the data are guessed from {}; `{}` writes the guesses as a spec that you can edit",
                         file.path.display(),
@@ -108,8 +102,27 @@ impl KernelChoice {
                     output::say("note", note);
                 }
             }
-            self.allow(&refusals, specs.is_empty()).map(|()| specs)
-        })
+            Ok(())
+        })?;
+        self.allow(&refusals, specs.is_empty()).map(|()| specs)
+    }
+
+    /// For each kernel of a source, the draft of it that was swept last.
+    fn swept_drafts(&self, path: &Path, stored: &[Bundle]) -> Vec<Arc<Spec>> {
+        let steering = self.steering.steering();
+        let mut specs =
+            Vec::from_iter(stored.iter().filter_map(|it| steering.swept_draft(path, it)));
+        specs.dedup_by(|a, b| a.name == b.name);
+        specs.sort_by_key(|spec| spec.bundle.source.find(&spec.name));
+        for spec in
+            specs.iter().filter(|spec| self.wants(&spec.name) && !is_plain_draft(&spec.bundle))
+        {
+            output::say(
+                "note",
+                format_args!("{}: this is {}, which was swept last", spec.name, spec.bundle.file),
+            );
+        }
+        specs.into_iter().map(Arc::new).collect()
     }
 
     /// Those of the specs, none of them a draft, that are asked for.
@@ -147,19 +160,17 @@ impl KernelChoice {
 fn drafted(
     file: &SourceFile<'_>,
     kernel: &str,
-    swept: Option<&Arc<Spec>>,
+    stored: &[Bundle],
     drafter: Option<&Drafter<'_>>,
 ) -> Result<Arc<Spec>> {
-    if let Some(spec) = swept
-        && drafter.map_or(Ok(true), |drafter| drafter.works(spec))?
+    let swept = stored
+        .iter()
+        .filter(|it| file.is_drafted_as(it))
+        .filter_map(|it| Spec::from_bundle(it).ok());
+    if let Some(spec) = swept.map(Arc::new).find(|spec| spec.name == kernel)
+        && drafter.map_or(Ok(true), |drafter| drafter.works(&spec))?
     {
-        if !file.is_drafted_as(&spec.bundle) {
-            output::say(
-                "note",
-                format_args!("{kernel}: this is {}, which was swept last", spec.bundle.file),
-            );
-        }
-        return Ok(spec.clone());
+        return Ok(spec);
     }
     let Resolved { spec, notes } = file.spec(&steering::draft(file, kernel, drafter)?)?;
     notes.iter().for_each(|note| output::say("note", note));

@@ -109,6 +109,15 @@ fn drafted(
                 draft.rewrites = !args.no_rewrite;
                 let path = target(args, file.path, (file.kernels().len() > 1).then_some(kernel));
                 let text = draft.to_toml(&file.paths_from(path.as_deref())?);
+                if let Some(path) = path
+                    .as_ref()
+                    .filter(|_| specs.iter().any(|it: &Drafted| is_same(&it.path, &path)))
+                {
+                    return Err(ErrorKind::Argument.error(format!(
+                        "two drafts would both be {}; draft their sources one at a time",
+                        path.display()
+                    )));
+                }
                 let (kernel, edits, notes) = (draft.kernel, draft.edits, draft.notes);
                 specs.push(Drafted {
                     kernel,
@@ -198,6 +207,11 @@ fn chosen<'a, 'f>(
         _ => return Ok(all),
     };
     Err(ErrorKind::Argument.error(why))
+}
+
+fn is_same(a: &Option<PathBuf>, b: &Option<PathBuf>) -> bool {
+    let whole = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
+    whole(a) == whole(b)
 }
 
 /// Where a spec goes. `kernel` tells it from the others of its source.

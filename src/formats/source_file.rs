@@ -6,6 +6,7 @@ use crate::compiler::draft::{Build, Draft, Paths, Source};
 use crate::error::{ErrorKind, Result};
 use crate::spec::source::{Folder, flatten};
 use crate::spec::{Bundle, Spec};
+use crate::text::c;
 use crate::text::diagnostic::Diagnostic;
 use crate::wording;
 use std::path::{Path, PathBuf};
@@ -35,6 +36,34 @@ pub(crate) struct SourceFile<'a> {
 pub(crate) fn is_source(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     ["cl", "ocl", "opencl", "clh", "h"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// Whether a stored draft is of one file, with no options.
+pub(crate) fn is_plain_draft(stored: &Bundle) -> bool {
+    stored.file.strip_prefix(LABEL).is_some_and(|arguments| !arguments.contains(' '))
+}
+
+impl Steering {
+    /// Each after a space.
+    fn macro_options(&self) -> String {
+        let Build { defines, parameters, .. } = &self.build;
+        let defines = defines.iter().map(|(name, tokens)| format!("-D{name}={tokens}"));
+        let lists =
+            parameters.iter().map(|(name, values)| format!("--param={name}={}", values.join(",")));
+        defines.chain(lists).map(|word| format!(" {}", wording::shell_quoted(&word))).collect()
+    }
+
+    /// A stored spec, if it is a draft of this file with these macros, or with any if there are none
+    /// here, and if all of its files are still as they were.
+    pub fn swept_draft(&self, path: &Path, stored: &Bundle) -> Option<Spec> {
+        let (name, label) = (c::escaped(path.file_name()?.as_encoded_bytes()), &stored.file);
+        let is_of_it = label.starts_with(LABEL)
+            && label.ends_with(&self.macro_options())
+            && stored.source.contains(&format!("#line 1 \"{name}\"\n"));
+        let spec =
+            Spec::in_folder(label, is_of_it.then_some(&stored.text)?, folder_of(path)).ok()?;
+        (spec.bundle.source == stored.source).then_some(spec)
+    }
 }
 
 impl<'a> SourceFile<'a> {
@@ -125,14 +154,9 @@ impl<'a> SourceFile<'a> {
 
     /// The arguments that give this very program.
     fn arguments(&self, paths: Paths) -> String {
-        let Build { defines, parameters, .. } = &self.steering.build;
-        let defines = defines.iter().map(|(name, tokens)| format!("-D{name}={tokens}"));
-        let folders = paths.include_dirs.iter().map(|folder| format!("-I{folder}"));
-        let lists =
-            parameters.iter().map(|(name, values)| format!("--param={name}={}", values.join(",")));
-        let options = defines.chain(folders).chain(lists).map(|word| wording::shell_quoted(&word));
         let files = paths.sources.iter().map(|file| wording::shell_path(Path::new(file)));
-        Vec::from_iter(files.chain(options)).join(" ")
+        let folders = paths.include_dirs.iter().map(|it| wording::shell_quoted(&format!("-I{it}")));
+        Vec::from_iter(files.chain(folders)).join(" ") + &self.steering.macro_options()
     }
 
     /// The command that writes its drafts.
@@ -150,16 +174,6 @@ impl<'a> SourceFile<'a> {
     /// Whether a stored spec is a draft of these very files and options.
     pub fn is_drafted_as(&self, stored: &Bundle) -> bool {
         stored.source == self.source.text && self.label().is_ok_and(|label| label == stored.file)
-    }
-
-    /// Whether a stored spec is a draft of this source, with further files or with options, none of
-    /// which are given now.
-    pub fn is_part_of(&self, stored: &Bundle) -> bool {
-        let Build { defines, parameters, .. } = &self.steering.build;
-        stored.file.starts_with(LABEL)
-            && stored.source.contains(&self.source.text)
-            && defines.is_empty()
-            && parameters.is_empty()
     }
 
     /// The spec that `cltune init` would write beside the file, so the two share their results.

@@ -208,7 +208,7 @@ impl<'a> Drafter<'a> {
             }
             Reference::NotANumber { buffer, index } => {
                 let seen = format!(
-                    "with the guessed values it gives NaN for `{buffer}`[{index}], which needs `allow_nan = true` if it is meant"
+                    "with the guessed values it gives NaN for `{buffer}`[{index}], as it also would on reading memory that nothing has written. If NaN is meant, set `allow_nan = true`"
                 );
                 return failed(Fault::NotANumber, seen);
             }
@@ -244,7 +244,9 @@ impl<'a> Drafter<'a> {
             FailureKind::LaunchFailed | FailureKind::ExceedsDevice => {
                 (Fault::DoesNotLaunch, format!("it cannot be launched on {device}: {gist}"))
             }
-            FailureKind::TimedOut => (Fault::TakesTooLong, format!("it does not end: {gist}")),
+            FailureKind::TimedOut => {
+                (Fault::TakesTooLong, format!("it does not end in time on {device} ({gist})"))
+            }
             FailureKind::Crashed => (Fault::OutOfBounds, format!("it crashes on {device}: {gist}")),
             FailureKind::Wrong => (if_wrong, gist.into()),
         };

@@ -138,7 +138,7 @@ fn other_guesses_are_tried_where_the_first_fail() {
 #[test]
 fn a_draft_that_still_fails_names_the_cause() {
     for (body, cause) in [
-        ("y[i] = blend(x[i]);", "the definition of `blend`"),
+        ("y[i] = blend(x[i]);", "must first define `blend`"),
         ("y[i] = x[i] +;", "does not build"),
         ("if (x[i] > 1e9f) y[i] = 1;", "writes nothing"),
         ("y[i] = sqrt(-1 - x[i] * x[i]);", "gives NaN for `y`"),

@@ -173,6 +173,8 @@ fn a_parameter_that_no_build_could_sweep_is_refused() {
         ("--param FIXED=1,2", "#ifndef FIXED"),
         ("--param REAL=float,double", "changes the types of its arguments"),
         ("--param TILE=", "such as TILE=8,16,32"),
+        ("--param LOCAL=64,x", "whole numbers"),
+        ("./k.cl", "two drafts would both be"),
         ("-D 2X", "NAME=VALUE"),
         ("-I nowhere", "nowhere"),
     ] {

@@ -81,6 +81,9 @@ fn a_sweep_takes_the_options_and_the_files_of_the_hosts_build() {
         &["-DGAIN=1.5", "-DREAL=double"],
     );
     sandbox.run("best scale.cl --strict -D GAIN=2 -DREAL=double -DEACH=1").exits(1);
+    sandbox.run("best scale.cl --strict --size n=1000 -DREAL=double -DGAIN=1.5 --param EACH=1,3 --param LOCAL=8").exits(0);
+    sandbox.edit("headers/gain.h", "GAIN *", "GAIN +");
+    sandbox.run("export scale.cl --format source -o -").exits(2);
     sandbox.run("sweep sum -D GAIN=2").exits(2).says(&["for a .cl file"]);
 }
 

@@ -18,14 +18,14 @@ impl Draft {
         let launch = Some("`global` and `local`".to_owned());
         let suspects = match fault {
             Fault::DoesNotBuild => vec![
-                any("the definition of", &open.missing),
-                Some("the -D and -I options and the list of sources".into()),
+                any("the sources and their order, which must first define", &open.missing),
+                any("the -D options, such as for", &[&open.types[..], &open.flags].concat()),
             ],
-            Fault::DoesNotLaunch => vec![launch, Some("the sizes".into())],
-            Fault::TakesTooLong => vec![values, data],
+            Fault::DoesNotLaunch => vec![launch.filter(|_| open.has_open_group), values],
+            Fault::TakesTooLong => vec![values, any("the data in", &inputs)],
             Fault::OutOfBounds => vec![data, any("the `len` of", &open.unbounded), values, launch],
             Fault::WritesNothing => {
-                vec![values, any("the value of", &open.floats), any("the data in", &inputs)]
+                vec![values, any("the value of", &open.floats), any("the data in", &open.tested)]
             }
             Fault::NotANumber => {
                 vec![
@@ -41,6 +41,10 @@ impl Draft {
         let suspects = Vec::from_iter(suspects.into_iter().flatten());
         let edit = match &suspects[..] {
             [] => seen.into(),
+            _ if fault == Fault::DiffersFromItself => format!(
+                "{seen}. Unless the kernel lacks an atomic or a barrier, compare with your program: {}",
+                suspects.join("; ")
+            ),
             _ => format!("{seen}. Compare with your program: {}", suspects.join("; ")),
         };
         self.gaps.insert(0, edit.clone());

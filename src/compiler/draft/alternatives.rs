@@ -80,6 +80,8 @@ pub(super) struct Unsettled {
     pub inputs: Vec<(String, bool)>,
     /// Those of the inputs whose integers decide which elements the kernel reaches.
     pub indices: Vec<String>,
+    /// Those whose numbers, of any kind, do.
+    pub tested: Vec<String>,
     /// Buffers that are not `inout`, and could be.
     pub writable: Vec<String>,
     /// The outputs of a kernel that uses atomics.
@@ -115,6 +117,7 @@ impl Draft {
                 all.small_integers();
             }
             Fault::TakesTooLong => {
+                all.integer_data([1.0, 100.0]);
                 all.integer_data([0.0, 2.0]);
                 all.small_integers();
             }

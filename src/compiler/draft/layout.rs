@@ -184,6 +184,7 @@ impl Layout {
         for (field, layout) in record.fields.iter().zip(fields) {
             let is_packed = is_packed(&record.attributes) || is_packed(&field.attributes);
             let own = aligned(layout.alignment, is_packed, &field.attributes);
+            let own = own.min(record.packing.unwrap_or(own));
             let offset = if record.is_union { 0 } else { pad(end, own) };
             (end, alignment) = (end.max(offset.saturating_add(layout.bytes)), alignment.max(own));
             is_natural &=

@@ -113,7 +113,11 @@ impl Source {
         });
         match (is_named, fits_a_table(name)) {
             (_, false) => Some(format!("a spec cannot have a parameter named `{name}`")),
-            (false, _) if guess::is_own_parameter(name) => None,
+            (false, _) if guess::is_own_parameter(name) => self
+                .given
+                .counts(name)
+                .is_none()
+                .then(|| "its values are whole numbers, 0 or more".into()),
             (false, _) => {
                 let known = self.program.overridable.keys().chain(&self.undefined);
                 let hint = suggest::hint(name, known.map(String::as_str));

@@ -124,10 +124,10 @@ fn a_macro_is_swept_only_where_the_result_can_stay_the_same() {
     assert_drafts(&copy, &["X = [1, 2, 4, ", "global = [\"n // X\"]", "n % X == 0"]);
     assert_drafts(&with(&format!("{each} y[i] += x[i * X + k];")), &["X = 4", "len = \"X * n\""]);
     assert_drafts(&with("y[i] = x[i] * X;"), &["X = [4]"]);
-    assert_drafts(
-        &with("#if X == 2\ny[i] = x[i] << 1;\n#else\ny[i] = x[i] * 2;\n#endif"),
-        &["X = [2, 4]"],
-    );
+    let switched = with("#if X == 2\ny[i] = x[i] << 1;\n#else\ny[i] = x[i] * 2;\n#endif");
+    assert_drafts(&switched, &["X = [4]"]);
+    assert_drafts(&switched.replace('X', "USE_LOCAL"), &["USE_LOCAL = [2, 4]"]);
+    assert_drafts(&with(&format!("#pragma unroll X\n{each} y[i] /= 2;")), &["X = [4]"]);
     assert_drafts(&with("#if X == 2\nvstore2(0, i, y);\n#else\ny[i] = 0;\n#endif"), &["X = [4]"]);
 }
 
@@ -283,6 +283,7 @@ fn pipes_shared_virtual_memory_and_device_side_enqueue_are_refused_by_name() {
             "device-side enqueue",
         ),
         ("global node *list", "y[1] = list[0].next->value;", "shared virtual memory"),
+        ("global node *list", "y[1] = list->next[2].value;", "shared virtual memory"),
         ("global int *global *rows", "y[1] = rows[1][2];", "shared virtual memory"),
     ] {
         let text = format!(
@@ -316,17 +317,39 @@ fn a_default_size_is_a_multiple_of_a_group_that_is_no_power_of_two() {
 }
 
 #[test]
+fn a_tile_that_is_written_across_its_axes_keeps_its_bounds_checks() {
+    let text = "kernel void k(global float *y, global const float *x, int w, int h) {
+        local float tile[16][17];
+        int a = get_local_id(0), b = get_local_id(1), u = get_group_id(0) * 16, v = get_group_id(1) * 16;
+        if (u + a < w && v + b < h) tile[b][a] = x[(v + b) * w + u + a];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (v + a < h && u + b < w) y[(u + b) * h + v + a] = tile[a][b]; }";
+    assert_drafts(text, &[r#"["round_up(w, 16)", "round_up(h, 16)"]"#, r#""h * w", role = "out""#]);
+}
+
+#[test]
+fn a_pragma_packs_the_structs_that_it_covers() {
+    let text = "#pragma pack(push, 2)\ntypedef struct { char a; int b; } tight;\n#pragma pack(pop)
+        typedef struct { char a; int b; } loose;
+        kernel void k(global tight *y, loose x) { y[get_global_id(0)].b = x.b; }";
+    assert_drafts(
+        text,
+        &[r#"b = { type = "i32", offset = 2 }"#, r#"loose = { a = "i8", b = "i32" }"#],
+    );
+}
+
+#[test]
 fn a_precision_switch_is_left_alone() {
     let with = |choice: &str| {
         format!(
-            "#ifndef MODE\n#define MODE 0\n#endif
+            "#ifndef VECTOR_MODE\n#define VECTOR_MODE 0\n#endif
              kernel void k(global float *y, global const float *x) {{ int i = get_global_id(0);
-             #if MODE == 1\ny[i] = {choice};\n#else\ny[i] = exp(x[i]) * 2;\n#endif\n}}"
+             #if VECTOR_MODE == 1\ny[i] = {choice};\n#else\ny[i] = exp(x[i]) * 2;\n#endif\n}}"
         )
     };
-    assert_drafts(&with("2 * exp(x[i])"), &["MODE = [0, 1]"]);
-    assert_drafts(&with("native_exp(x[i]) * 2"), &["MODE = [0]"]);
-    assert_drafts(&with("exp((double)x[i]) * 2"), &["MODE = [0]"]);
+    assert_drafts(&with("2 * exp(x[i])"), &["VECTOR_MODE = [0, 1]"]);
+    assert_drafts(&with("native_exp(x[i]) * 2"), &["VECTOR_MODE = [0]"]);
+    assert_drafts(&with("exp((double)x[i]) * 2"), &["VECTOR_MODE = [0]"]);
 }
 
 #[test]

@@ -65,6 +65,8 @@ pub struct Record {
     pub fields: Vec<Field>,
     /// Each as C: `__attribute__((packed))`.
     pub attributes: Vec<String>,
+    /// The most alignment that a `#pragma pack` leaves its fields. Only a lenient reading takes one.
+    pub packing: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

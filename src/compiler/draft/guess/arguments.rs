@@ -169,6 +169,7 @@ impl Guess<'_> {
             open.writable.extend(only_if(role == "out" || (role == "in" && !is_read_only)));
             open.unordered.extend(only_if(role != "in" && has_atomics));
             open.indices.extend(only_if(is_data && steers && !formal.element.is_float()));
+            open.tested.extend(only_if(is_data && (steers || self.trace.is_partial)));
             for is_float in [true, false] {
                 let has = formal.numbers("").iter().any(|it| it.1.element.is_float() == is_float);
                 open.inputs.extend(only_if(is_data && has).map(|name| (name, is_float)));

@@ -217,6 +217,10 @@ impl Guess<'_> {
     /// Reads a fact as `share * id + ... < extent`. A group's ID counts `unit` at a time.
     fn guard(&self, fact: &Poly, access: &Access, axis: usize, unit: &Poly) -> Option<Guard> {
         let is_of_axis = |atom: &Atom| match *atom {
+            // A transpose crosses the axes within its square tile.
+            Atom::LocalId(own) if fact.has(&Atom::Group(axis)) => {
+                own == axis || self.givens.local_sizes[own] == self.givens.local_sizes[axis]
+            }
             Atom::GlobalId(own) | Atom::Group(own) | Atom::LocalId(own) => own == axis,
             _ => !atom.varies() || matches!(self.trace.meaning(atom), Some(Meaning::Turn)),
         };

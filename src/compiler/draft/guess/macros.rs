@@ -59,7 +59,7 @@ impl Guess<'_> {
                     self.draft.defines.push(fixed(GIVEN))
                 }
                 None if is_used || is_undefined => {
-                    let why = "guess: not swept, since it may change the result or the launch";
+                    let why = "guess: not swept, since it may change the result or the launch; --param sweeps it";
                     self.add_parameter(name, &[default], default, why);
                 }
                 None => {}
@@ -138,7 +138,7 @@ impl Guess<'_> {
         let around =
             [default / 4, default / 2, default.saturating_mul(2), default.saturating_mul(4)];
         let around = around.into_iter().filter(|value| *value > 0);
-        // What the host passes and only an `#if` tests is mostly a choice of what to compute.
+        // A width that the host passes is as often the number of channels.
         let is_open = names::is_tuning(name) || !self.source.given.defines.contains_key(name);
         let is_value = self.trace.macros.contains(name);
         let widths =
@@ -152,12 +152,16 @@ impl Guess<'_> {
                 if default > 16 { around.collect() } else { vec![1, 2, 4, 8, 16, 32] },
                 "guess: it sets a work-item's share, and `global` follows it",
             ),
-            _ if findings.unrolling.contains(name) => (vec![1, 2, 4, 8], "it unrolls a loop"),
+            // As a loop's end too, it may be a number of iterations.
+            _ if findings.unrolling.contains(name) && (!is_value || names::is_tuning(name)) => {
+                (vec![1, 2, 4, 8], "it unrolls a loop")
+            }
             Some(_) if !widths.is_empty() => {
                 (widths, "guess: it sets the width of vectors, and `global` follows it")
             }
             _ if is_in_result => return None,
-            Some(numbers) if is_open && (!is_value || names::is_tuning(name)) => {
+            // Another `#if` may choose what to compute, in a way that no test data shows.
+            Some(numbers) if names::is_tuning(name) => {
                 let switch = if default <= 1 && !is_value { vec![0, 1] } else { Vec::new() };
                 (
                     numbers
@@ -167,7 +171,7 @@ impl Guess<'_> {
                         .chain(switch)
                         .filter(|it| !is_value || *it > 0)
                         .collect(),
-                    "guess: it chooses between ways to one result; a sweep rejects any other result",
+                    "guess: by its name, it chooses between ways to one result",
                 )
             }
             _ if names::is_tuning(name) && is_value && !is_in_length => {

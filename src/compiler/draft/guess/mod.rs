@@ -243,6 +243,12 @@ impl<'a> Guess<'a> {
             && !self.shapes_a_struct(name)
             && self.macro_default(name).is_none_or(|default| default > 16)
             && self.trace.macros.contains(name)
+            && self
+                .trace
+                .accesses
+                .iter()
+                .flat_map(Access::polys)
+                .any(|it| self.trace.roots(it).contains(&atom))
             && !self.program.findings.structural.contains_key(name)
             && !self.trace.subscripts.iter().any(|subscript| subscript.dimension.has(&atom))
             && !self.trace.required_group.iter().any(|size| size.has(&atom))

@@ -60,6 +60,14 @@ impl Guess<'_> {
         self.fix_lengths();
         self.write_multiples();
         self.write_types();
+        let is_missing = |name: &&String| {
+            is_own_parameter(name) && !self.is_parameter(name) && !self.source.words.contains(*name)
+        };
+        let missing = self.source.given.parameters.keys().filter(is_missing);
+        let notes = Vec::from_iter(missing.map(|name| {
+            format!("its draft has no parameter `{name}`, so --param does not set it")
+        }));
+        self.draft.notes.extend(notes);
         if self.trace.dimensions == 0 {
             let note = "the kernel never asks for its ID, so it runs as a single work-item";
             self.draft.notes.push(note.into());
@@ -69,6 +77,9 @@ impl Guess<'_> {
     /// The user's own list comes before `values`.
     pub(super) fn add_parameter(&mut self, name: &str, values: &[i64], baseline: i64, why: &str) {
         let asked = self.source.given.counts(name);
+        let is_listed = |asked: &&Vec<i64>| self.is_macro(name) || asked.contains(&baseline);
+        let baseline =
+            asked.as_ref().filter(|it| !is_listed(it)).map_or(baseline, |asked| asked[0]);
         let (values, why) =
             asked.as_deref().map_or((values, why), |asked| (asked, "as --param asks"));
         if values.iter().any(|value| *value != baseline) {

@@ -183,13 +183,13 @@ impl Tracer<'_> {
     fn address(&mut self, expr: &Expr) -> Value {
         match (&expr.kind, &expr.parts[..]) {
             (ExprKind::Member(_), [whole]) => self.address(whole),
-            (ExprKind::Index, [array, index]) if is_in_field(array) => {
-                self.value(index);
-                self.address(array)
-            }
             (ExprKind::Index | ExprKind::Deref, [pointer, ..]) if self.is_stored(pointer) => {
                 self.trace.follows_stored_pointer = true;
                 self.value(pointer)
+            }
+            (ExprKind::Index, [array, index]) if is_in_field(array) => {
+                self.value(index);
+                self.address(array)
             }
             (ExprKind::Index, [pointer, index]) => {
                 let (pointer, index) = (self.value(pointer), self.value(index));

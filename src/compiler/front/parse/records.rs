@@ -50,9 +50,27 @@ impl Parser<'_, '_> {
             self.refuse_or(format!("`{key}` is named before a type that it holds is defined"), ())?;
         }
         self.incomplete.remove(&place);
+        let packing = self.packing();
         let record = &mut self.unit.records[place];
-        (record.fields, record.attributes) = (fields, attributes.texts);
+        (record.fields, record.attributes, record.packing) = (fields, attributes.texts, packing);
         Ok(Type::Record(place))
+    }
+
+    /// What the `#pragma pack` lines so far have left in force.
+    fn packing(&self) -> Option<i64> {
+        let (mut present, mut pushed) = (None, Vec::new());
+        for operands in self.unit.pragmas.iter().filter_map(|(text, _)| text.strip_prefix("pack")) {
+            let bytes = operands.split(['(', ',', ')']).find_map(|word| word.trim().parse().ok());
+            present = match operands {
+                _ if operands.contains("pop") => pushed.pop().flatten(),
+                _ if operands.contains("push") => {
+                    pushed.push(present);
+                    bytes.or(present)
+                }
+                _ => bytes,
+            };
+        }
+        present.filter(|bytes| *bytes > 0)
     }
 
     fn add_record(&mut self, keyword: &str, tag: &str) -> usize {
@@ -63,6 +81,7 @@ impl Parser<'_, '_> {
             is_union: keyword == "union",
             fields,
             attributes,
+            packing: None,
         });
         if !tag.is_empty() {
             let meaning = Meaning::Type(Type::Record(place).into());
