@@ -119,11 +119,13 @@ impl Plan {
     }
 
     /// The lines above the source in each of its programs.
+    #[cfg(feature = "opencl")]
     pub(crate) fn preludes(&self) -> impl Iterator<Item = String> {
         (0..self.programs.len()).map(|program| self.prelude(program))
     }
 
     /// Two programs of one spec are the same if these are equal.
+    #[cfg(feature = "opencl")]
     pub(crate) fn program_key(&self, prelude: &str) -> String {
         format!("{}\n{prelude}", self.options())
     }
