@@ -11,7 +11,7 @@ const CLEAR: &str = "kernel void clear(global int *x) { x[get_global_id(0)] = 0;
 fn assert_all_sweep(source: &str, size: u64) {
     let sandbox = Sandbox::new();
     sandbox.write("k.cl", source);
-    let specs = sandbox.run("init k.cl --no-rewrite --json").list("specs");
+    let specs = sandbox.run("init k.cl --no-rewrite --no-run --json").list("specs");
     assert_eq!(specs.len(), source.matches("kernel void").count());
     for spec in specs {
         assert_eq!(spec["edits"], json!([]), "{}", spec["kernel"]);

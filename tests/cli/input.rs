@@ -160,7 +160,7 @@ fn bad_options_and_missing_files_exit_with_2() {
     let sandbox = twice(&["RIGHT"]);
     for (arguments, complaint) in [
         ("missing.toml", "missing.toml"),
-        ("twice.cl", "TOML spec"),
+        ("twice.cl --param NONE=1", "never names `NONE`"),
         ("twice.toml --size 64", "NAME=VALUE"),
         ("twice.toml --size n=-1", "-1"),
         ("twice.toml --budget 0s", "above 0"),

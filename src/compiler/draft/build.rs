@@ -1,5 +1,6 @@
 //! What the user says of how their program builds a source.
 
+use super::spelling::is_spellable;
 use crate::compiler::front;
 use crate::text::c::is_identifier;
 use std::collections::BTreeMap;
@@ -37,7 +38,7 @@ impl Build {
 }
 
 pub(super) fn fits_a_table(name: &str) -> bool {
-    is_identifier(name) && super::program::spelt(name) == name
+    is_identifier(name) && is_spellable(name)
 }
 
 fn quoted(tokens: &str) -> String {

@@ -12,6 +12,7 @@ mod layout;
 mod poly;
 mod program;
 mod source;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -22,8 +23,13 @@ pub(crate) use build::Build;
 pub(crate) use source::Source;
 pub(crate) use write::Paths;
 
+use crate::error::{ErrorKind, Result};
+use crate::spec::Spec;
+use crate::spec::source::Files;
 use crate::text::toml::Line;
 use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
 
 /// A spec, but for the paths of its source.
 #[derive(Default)]
@@ -51,4 +57,32 @@ pub(crate) struct Draft {
     defines: Vec<Line>,
     args: Vec<Line>,
     launch: Vec<Line>,
+}
+
+/// A source that includes nothing.
+struct OneFile<'a>(&'a str);
+
+impl Files for OneFile<'_> {
+    fn read(&self, _: &Path) -> io::Result<String> {
+        Ok(self.0.into())
+    }
+}
+
+impl Source {
+    /// Fails for a kernel that no spec can describe.
+    pub fn draft(&self, kernel: &str, guesses: &Guesses) -> Result<Draft> {
+        let is_same = guesses.standard.is_none() && guesses.macros.is_empty();
+        let other = (!is_same)
+            .then(|| Source::read(self.text.clone(), &self.given, self.driver.clone(), guesses));
+        let other = other.transpose()?;
+        let checked = guess::draft(other.as_ref().unwrap_or(self), kernel, guesses)
+            .and_then(|draft| self.spec(&draft).map(|_| draft).map_err(|error| error.to_string()));
+        checked.map_err(|why| ErrorKind::Spec.error(format!("`{kernel}` has no spec: {why}")))
+    }
+
+    /// A draft as a spec that needs no file.
+    pub fn spec(&self, draft: &Draft) -> Result<Spec> {
+        let paths = Paths { sources: vec!["source".into()], include_dirs: Vec::new() };
+        Spec::from_files("the draft", &draft.to_toml(&paths), &OneFile(&self.text))
+    }
 }

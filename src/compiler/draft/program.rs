@@ -2,6 +2,7 @@
 
 use super::build::{self, Build, count};
 use super::layout::{Form, Layout, Layouts};
+use super::spelling::is_spellable;
 use crate::compiler::front::tree::{Obstacle, Unit};
 use crate::compiler::front::types::AddressSpace;
 use crate::compiler::front::{self, Environment, Findings, Premises};
@@ -187,30 +188,4 @@ fn follow(own: &mut Layout, changed: &Layout, chosen_by: &(String, u8)) -> bool 
 
 fn number_type(tokens: &str) -> Option<NumberType> {
     NumberType::from_c(tokens).filter(|number| number.c_name() == tokens)
-}
-
-/// A name as a spec's expressions can spell it.
-pub fn spelt(name: &str) -> String {
-    if is_spellable(name) { name.into() } else { format!("{name}_") }
-}
-
-fn is_spellable(name: &str) -> bool {
-    const TAKEN: [&str; 12] =
-        ["i", "step", "in", "is", "and", "or", "not", "lambda", "True", "False", "None", "device"];
-    !TAKEN.contains(&name)
-}
-
-/// The name of one integer in a vector, a struct or a buffer of settings. A field keeps its own,
-/// where nothing else has that.
-pub fn part_name(formals: &[(String, Layout)], place: usize, part: &str) -> String {
-    let (name, formal) = &formals[place];
-    let others =
-        formals.iter().flat_map(|(name, it)| it.integer_parts().into_iter().chain([&**name]));
-    let is_free = others.filter(|other| *other == part).count() == 1 && part != part.to_uppercase();
-    match formal.form {
-        Form::Struct(_) if is_free && is_spellable(part) => part.into(),
-        // A `w` would pass for a width.
-        Form::Vector(_) if part == "w" => format!("{name}_s3"),
-        _ => format!("{name}_{part}"),
-    }
 }

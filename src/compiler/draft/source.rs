@@ -1,15 +1,13 @@
 //! A source with its build, from which drafts are made.
 
+use super::Guesses;
 use super::build::{Build, fits_a_table};
 use super::program::Program;
-use super::{Draft, Guesses, Paths, guess};
+use super::spelling::is_own_parameter;
 use crate::error::{ErrorKind, Result};
-use crate::spec::Spec;
-use crate::spec::source::{Files, Words};
+use crate::spec::source::Words;
 use crate::text::suggest;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::path::Path;
 
 /// The kernels of one program.
 pub(crate) struct Source {
@@ -28,21 +26,12 @@ pub(crate) struct Source {
     pub(super) undefined: BTreeSet<String>,
 }
 
-/// A source that includes nothing.
-pub(super) struct OneFile<'a>(pub &'a str);
-
-impl Files for OneFile<'_> {
-    fn read(&self, _: &Path) -> io::Result<String> {
-        Ok(self.0.into())
-    }
-}
-
 impl Source {
     pub fn new(text: String, given: &Build) -> Result<Source> {
         Source::read(text, given, BTreeMap::new(), &Guesses::default())
     }
 
-    fn read(
+    pub(super) fn read(
         text: String,
         given: &Build,
         mut driver: BTreeMap<String, Option<i64>>,
@@ -113,7 +102,7 @@ impl Source {
         });
         match (is_named, fits_a_table(name)) {
             (_, false) => Some(format!("a spec cannot have a parameter named `{name}`")),
-            (false, _) if guess::is_own_parameter(name) => self
+            (false, _) if is_own_parameter(name) => self
                 .given
                 .counts(name)
                 .is_none()
@@ -128,22 +117,5 @@ impl Source {
             ),
             _ => None,
         }
-    }
-
-    /// Fails for a kernel that no spec can describe.
-    pub fn draft(&self, kernel: &str, guesses: &Guesses) -> Result<Draft> {
-        let is_same = guesses.standard.is_none() && guesses.macros.is_empty();
-        let other = (!is_same)
-            .then(|| Source::read(self.text.clone(), &self.given, self.driver.clone(), guesses));
-        let other = other.transpose()?;
-        let checked = guess::draft(other.as_ref().unwrap_or(self), kernel, guesses)
-            .and_then(|draft| self.spec(&draft).map(|_| draft).map_err(|error| error.to_string()));
-        checked.map_err(|why| ErrorKind::Spec.error(format!("`{kernel}` has no spec: {why}")))
-    }
-
-    /// A draft as a spec that needs no file.
-    pub fn spec(&self, draft: &Draft) -> Result<Spec> {
-        let paths = Paths { sources: vec!["source".into()], include_dirs: Vec::new() };
-        Spec::from_files("the draft", &draft.to_toml(&paths), &OneFile(&self.text))
     }
 }

@@ -1,5 +1,4 @@
-use super::source::OneFile;
-use super::{Build, Draft, Guesses, Paths, Source, guess};
+use super::{Build, Draft, Guesses, OneFile, Paths, Source, guess};
 use crate::error::Result;
 use crate::spec::Spec;
 use crate::spec::source::flatten;

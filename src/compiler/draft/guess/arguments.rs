@@ -4,7 +4,7 @@ use super::Guess;
 use crate::compiler::draft::Trial;
 use crate::compiler::draft::layout::{COMPONENTS, Form, Layout};
 use crate::compiler::draft::poly::{Atom, Poly};
-use crate::compiler::draft::program::{part_name, spelt};
+use crate::compiler::draft::spelling::{part_name, spelt};
 use crate::compiler::draft::trace::Usage;
 use crate::spec::Total;
 use crate::text::toml::{self, Line, inline_table};

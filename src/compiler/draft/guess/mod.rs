@@ -14,11 +14,10 @@ mod sizes;
 mod structs;
 mod variants;
 
-pub(super) use parameters::is_own_parameter;
-
 use super::layout::{Form, Layout};
 use super::poly::{Atom, Operation, Poly};
-use super::program::{Overridable, Program, part_name, spelt};
+use super::program::{Overridable, Program};
+use super::spelling::{part_name, spelt};
 use super::trace::{Access, Givens, Trace};
 use super::{Draft, Guesses, Source, Trial};
 use crate::compiler::front::tree::Function;

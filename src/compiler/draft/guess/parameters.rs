@@ -2,6 +2,7 @@
 
 use super::Guess;
 use crate::compiler::draft::poly::{Atom, Operation, Poly};
+use crate::compiler::draft::spelling::is_own_parameter;
 use crate::text::toml::{Line, Value};
 use std::collections::BTreeSet;
 
@@ -242,9 +243,4 @@ impl Guess<'_> {
         let baseline = self.value(&Poly::name(name)).max(1);
         at(baseline) != at(baseline.saturating_mul(2))
     }
-}
-
-/// Whether drafts give this name to a parameter of their own.
-pub(in crate::compiler::draft) fn is_own_parameter(name: &str) -> bool {
-    ["LOCAL", "LOCAL_X", "LOCAL_Y", "LOCAL_Z", "TURNS", "TURNS_Y", "TURNS_Z"].contains(&name)
 }

@@ -2,7 +2,7 @@
 
 use super::{Guess, names};
 use crate::compiler::draft::poly::{Atom, Poly};
-use crate::compiler::draft::program::spelt;
+use crate::compiler::draft::spelling::spelt;
 use crate::compiler::draft::trace::Access;
 use crate::compiler::front::types::AddressSpace;
 use crate::text::toml::{self, Line};

@@ -12,7 +12,8 @@ pub use bounds::larger;
 
 use super::layout::Layout;
 use super::poly::{Atom, Poly};
-use super::program::{Program, part_name, spelt};
+use super::program::Program;
+use super::spelling::{part_name, spelt};
 use crate::compiler::front::tree::VariableId;
 use crate::compiler::front::types::AddressSpace;
 use crate::spec::Total;

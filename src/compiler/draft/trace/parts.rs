@@ -3,7 +3,7 @@
 use super::{Meaning, Target, Tracer, Value};
 use crate::compiler::draft::layout::COMPONENTS;
 use crate::compiler::draft::poly::{Atom, Poly};
-use crate::compiler::draft::program::part_name;
+use crate::compiler::draft::spelling::part_name;
 use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
 use crate::compiler::front::types::Type;
 
