@@ -20,6 +20,10 @@ mod error;
 
 mod text;
 
+#[cfg(feature = "tuner")]
+#[allow(dead_code, unused_imports, reason = "the interceptor uses the rest")]
+mod wire;
+
 mod spec;
 
 mod profile;
@@ -59,6 +63,10 @@ mod compiler;
 #[cfg(feature = "tuner")]
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod sweep;
+
+#[cfg(feature = "tuner")]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+mod capture;
 
 #[cfg(feature = "tuner")]
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]

@@ -11,7 +11,7 @@ use syn::visit::{self, Visit};
 const CONFINED: [(&str, &[&str]); 4] = [
     ("src/opencl/", &["opencl3", "cl3"]),
     ("src/store/", &["rusqlite"]),
-    ("src/worker/os.rs", &["libc", "std::os", "std::process::Command", "ctrlc", "gethostname"]),
+    ("src/worker/os/", &["libc", "std::os", "std::process::Command", "ctrlc", "gethostname"]),
     ("src/cli/", &["clap", "indicatif"]),
 ];
 /// Ends the search where `use` items lead to each other.
@@ -382,7 +382,7 @@ fn a_cycle_is_caught_through_a_child_and_a_reexport() {
 fn a_library_is_caught_outside_its_home() {
     let faults = |file, text| Crate::read([(file, text)]).misplaced_libraries();
     for text in ["use std::process; fn f() { process::Command::new(0); }", "use libc::kill;"] {
-        assert_none(&faults("src/worker/os.rs", text));
+        assert_none(&faults("src/worker/os/", text));
         assert_eq!(faults("src/worker/mod.rs", text).len(), 1, "{text}");
     }
     assert_eq!(faults("src/sweep.rs", "#[derive(clap::Args)] struct Options;").len(), 1);

@@ -2,13 +2,14 @@
 
 use super::steering::{self, SteeringOptions, TrialOptions};
 use super::{Common, output};
+use crate::capture::Recording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::source_file::{SourceFile, is_plain_draft, is_source};
 use crate::formats::spec_file::Resolved;
 use crate::spec::{Bundle, Spec};
 use crate::sweep::Drafter;
 use crate::text::suggest;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 #[derive(clap::Args)]
@@ -56,6 +57,7 @@ impl KernelChoice {
         common: &Common,
         trial: Option<&TrialOptions<'_>>,
     ) -> Result<Vec<Arc<Spec>>> {
+        let arguments = with_recorded_specs(arguments)?;
         let (mut sources, others): (Vec<&Path>, _) =
             arguments.iter().map(AsRef::as_ref).partition(|it| is_source(it));
         let mut specs = others.into_iter().map(|it| common.spec(it)).collect::<Result<Vec<_>>>()?;
@@ -154,6 +156,23 @@ impl KernelChoice {
         refusals.iter().for_each(|why| output::say("warning", why));
         Ok(())
     }
+}
+
+/// A recording's folder stands for its specs.
+fn with_recorded_specs(arguments: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
+    let mut all = Vec::new();
+    for argument in arguments.iter().map(AsRef::as_ref) {
+        if !Recording::is_in(argument) {
+            all.push(argument.into());
+            continue;
+        }
+        let recording = Recording::read(argument)?;
+        if recording.specs().next().is_none() {
+            return Err(ErrorKind::NotFound.error(format!("{} has no specs", argument.display())));
+        }
+        all.extend(recording.specs().map(|spec| recording.path_of(spec)));
+    }
+    Ok(all)
 }
 
 /// The draft that was swept last is kept while it works, so that its results go on counting.

@@ -4,6 +4,7 @@ use super::choice::KernelChoice;
 use super::filter::FilterOptions;
 use super::output::{self, units};
 use super::{Common, Found};
+use crate::capture::Recording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::trials::{csv, kernel_tuner, t4};
 use crate::formats::{Format, header, overwrite, source};
@@ -17,13 +18,14 @@ use crate::store::{Store, StoredSweep};
 use crate::trial::Trial;
 use serde_json::json;
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Write a kernel's winners to a file that you can ship, or its trials for other tools
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A kernel's name, or the path of a spec or a .cl file
+    /// A kernel's name, or the path of a spec, a .cl file or a recording's folder
     #[arg(value_name = "KERNEL|SPEC")]
     kernel: PathBuf,
     #[command(flatten)]
@@ -32,7 +34,7 @@ pub(super) struct Args {
     format: Format,
     #[command(flatten)]
     filter: FilterOptions,
-    /// The file to write, or - for standard output
+    /// The file to write, or - for standard output; for a recording's profiles, a folder
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
@@ -81,9 +83,13 @@ struct Export {
 }
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
-    let (store, named) = (common.read_store()?, args.choice.spec(&args.kernel, common)?);
+    let store = common.read_store()?;
+    if args.format == Format::Profile && Recording::is_in(&args.kernel) {
+        return export_program(args, &store, common);
+    }
+    let named = args.choice.spec(&args.kernel, common)?;
     let (spec, Export { text, count, noun }) =
-        Filter::latest_version(&store, &named, |spec| export(args, &store, spec))?;
+        Filter::latest_version(&store, &named, |spec| export(args, &args.output, &store, spec))?;
     if spec.hash != named.hash {
         let note =
             "these results are for an earlier version of the kernel, and come with its source";
@@ -96,10 +102,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         output::print(text.trim_end_matches('\n'))?;
         return Ok(Found::Everything);
     }
-    let stored = store.profile(spec.clone())?;
-    overwrite::refuse_loss(&args.output, &[store.path(), &args.kernel], &store, &stored)?;
-    overwrite::refuse_for_export(&args.output, args.format, &spec)?;
-    output::write_file(&args.output, &text)?;
+    write(args, &args.output, &store, &spec, &text)?;
     match common.json {
         true => output::print_json(
             &json!({ "kernel": spec.name, "file": args.output.to_string_lossy(), format!("{noun}s"): count }),
@@ -114,13 +117,60 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     Ok(Found::Everything)
 }
 
-fn export(args: &Args, store: &Store, spec: &Arc<Spec>) -> Result<Export> {
+/// A profile for each of a recording's specs that has a winner, in a folder.
+fn export_program(args: &Args, store: &Store, common: &Common) -> Result<Found> {
+    let (folder, mut winners) = (&args.output, 0);
+    let refuse = |why: &dyn Display| {
+        let folder = folder.display();
+        ErrorKind::Argument
+            .error(format!("cannot make the folder {folder} for a recording's profiles: {why}"))
+    };
+    if folder == Path::new("-") || Recording::is_in(folder) {
+        return Err(refuse(&"name a new one"));
+    }
+    for spec in args.choice.specs(&[&args.kernel], common)? {
+        let file = folder.join(format!("{}.json", spec.name.replace('/', "_")));
+        match export(args, &file, store, &spec) {
+            Err(why) if why.kind() == ErrorKind::NotFound => {}
+            exported => {
+                let Export { text, count, .. } = exported?;
+                std::fs::create_dir_all(folder).map_err(|why| refuse(&why))?;
+                write(args, &file, store, &spec, &text)?;
+                winners += count;
+            }
+        }
+    }
+    let (recording, file) = (args.kernel.to_string_lossy(), folder.to_string_lossy());
+    match common.json {
+        _ if winners == 0 => {
+            return Err(ErrorKind::NotFound
+                .error(format!("{recording} has no winners yet; run `cltune sweep {recording}`")));
+        }
+        true => {
+            output::print_json(&json!({ "kernel": recording, "file": file, "winners": winners }))?
+        }
+        false => output::print(format_args!(
+            "wrote {} to {file}",
+            units::count(winners as u64, "winner")
+        ))?,
+    }
+    Ok(Found::Everything)
+}
+
+fn write(args: &Args, file: &Path, store: &Store, spec: &Arc<Spec>, text: &str) -> Result<()> {
+    let stored = store.profile(spec.clone())?;
+    overwrite::refuse_loss(file, &[store.path(), &args.kernel], store, &stored)?;
+    overwrite::refuse_for_export(file, args.format, spec)?;
+    output::write_file(file, text)
+}
+
+fn export(args: &Args, file: &Path, store: &Store, spec: &Arc<Spec>) -> Result<Export> {
     let filter = args.filter.filter();
     Ok(match args.format {
         Format::Profile | Format::Header => {
             let profile = filter.profile(store, spec)?;
-            if args.output != Path::new("-") {
-                overwrite::refuse_narrowing(&args.output, &profile, &store.profile(spec.clone())?)?;
+            if file != Path::new("-") {
+                overwrite::refuse_narrowing(file, &profile, &store.profile(spec.clone())?)?;
             }
             let text = match args.format {
                 Format::Header => header::write(&profile)?,

@@ -17,12 +17,15 @@ mod internals;
 mod kernels;
 mod options;
 mod output;
+mod record;
 mod replay;
 mod report;
+mod run;
 mod steering;
 mod submit;
 mod sweep;
 mod trials;
+mod tune;
 mod tuning;
 
 use crate::error::{ErrorKind, Result};
@@ -49,7 +52,9 @@ struct Cli {
 const AFTER_HELP: &str = "\
 Examples:
   cltune sweep my_kernel.cl         tune your kernel, and rewrite it
-  cltune init my_kernel.cl          draft a spec for it, to edit
+  cltune tune -- ./app              tune the kernels of a program as it is
+  cltune run -- ./app               run that program with the winners
+  cltune init my_kernel.cl          draft a spec for a kernel, to edit
   cltune advise my_kernel.toml      tune it, and learn what limits it
   cltune sweep sum --size n=16M     tune a built-in kernel
   cltune best sum --size n=16M      show the winner
@@ -76,6 +81,9 @@ enum Command {
     Init(init::Args),
     Check(check::Args),
     Sweep(sweep::Args),
+    Record(record::Args),
+    Tune(tune::Args),
+    Run(run::Args),
     Best(best::Args),
     Trials(trials::Args),
     Advise(advise::Args),
@@ -134,6 +142,9 @@ pub fn main() -> ExitCode {
         Command::Init(args) => init::run(&args, &common),
         Command::Check(args) => check::run(&args, &common),
         Command::Sweep(args) => sweep::run(&args, &common),
+        Command::Record(args) => record::run(&args, &common),
+        Command::Tune(args) => tune::run(&args, &common),
+        Command::Run(args) => run::run(&args, &common),
         Command::Best(args) => best::run(&args, &common),
         Command::Trials(args) => trials::run(&args, &common),
         Command::Advise(args) => advise::run(&args, &common),

@@ -4,12 +4,14 @@ use super::choice::KernelChoice;
 use super::filter::FilterOptions;
 use super::output::{self, units};
 use super::{Common, Found};
+use crate::capture::{self, Gains, Recording};
 use crate::error::Result;
 use crate::formats::overwrite;
 use crate::report::{self, Contents, Totals};
 use crate::spec::Spec;
 use crate::store::Store;
 use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,7 +20,7 @@ use std::sync::Arc;
 /// The page is a single file that needs no network and runs no script.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Kernels' names, or the paths of specs or .cl files [default: everything in the store]
+    /// Kernels' names, or the paths of specs, .cl files or recordings [default: everything in the store]
     #[arg(value_name = "KERNEL|SPEC")]
     kernels: Vec<PathBuf>,
     #[command(flatten)]
@@ -40,7 +42,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         }
     }
 
-    let page = report::write(&kernels);
+    let page = report::write(&programs(args, &store)?, &kernels);
     if args.output == Path::new("-") {
         output::print(page.trim_end())?;
         return Ok(Found::Everything);
@@ -70,6 +72,27 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         ))?,
     }
     Ok(Found::Everything)
+}
+
+/// The recordings that the arguments are or lie in. With no argument, those of `cltune tune`.
+fn programs(args: &Args, store: &Store) -> Result<Vec<(Recording, Gains)>> {
+    let around = |path: &PathBuf| {
+        let holder = path.parent().filter(|_| path.is_file());
+        [Some(&**path), holder]
+            .into_iter()
+            .flatten()
+            .find(|it| Recording::is_in(it))
+            .map(PathBuf::from)
+    };
+    let folders: BTreeSet<PathBuf> = match args.kernels.is_empty() {
+        true => capture::stored_folders(store.path()).into_iter().collect(),
+        false => args.kernels.iter().filter_map(around).collect(),
+    };
+    let program = |folder: &PathBuf| {
+        let recording = Recording::read(folder)?;
+        Gains::new(&recording, store, &BTreeMap::new()).map(|gains| (recording, gains))
+    };
+    folders.iter().map(program).collect()
 }
 
 fn specs(args: &Args, store: &Store, common: &Common) -> Result<Vec<Arc<Spec>>> {

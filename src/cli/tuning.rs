@@ -55,13 +55,16 @@ pub(super) struct TuningOptions {
 /// once, and its workers then end themselves.
 pub(super) fn cancel_on_signal() -> Cancel {
     let cancel = Cancel::default();
-    let signalled = cancel.clone();
+    request_on_signal(cancel.clone());
+    cancel
+}
+
+pub(super) fn request_on_signal(cancel: Cancel) {
     os::on_termination(move || {
-        if signalled.request() {
+        if cancel.request() {
             std::process::exit(INTERRUPTED.into());
         }
     });
-    cancel
 }
 
 impl TuningOptions {

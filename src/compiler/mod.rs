@@ -5,4 +5,5 @@ pub(crate) mod front;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod proof;
 pub(crate) mod rewrite;
+pub(crate) mod signature;
 pub(crate) mod usage;

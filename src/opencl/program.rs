@@ -59,7 +59,7 @@ impl Program {
     }
 
     /// Of the context's devices, only the one that it was built for has any.
-    pub(super) fn binary(&self) -> Option<Vec<u8>> {
+    pub fn binary(&self) -> Option<Vec<u8>> {
         let binaries =
             program_cl::get_program_info(self.raw(), program_cl::CL_PROGRAM_BINARIES).ok()?;
         Vec::<Vec<u8>>::from(binaries).into_iter().find(|binary| !binary.is_empty())

@@ -24,4 +24,25 @@ pub(crate) struct Gain {
     pub over: Config,
     /// Its time divided by the rewritten winner's, in one race.
     pub ratio: f64,
+    /// For a recorded launch, whether the winner gave the program's own output bit for bit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub is_exact: Option<bool>,
+    /// For a recorded launch, what serves where the winner's constants or alignment do not hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fallbacks: Vec<Fallback>,
+}
+
+/// A config of the rewritten spec that assumes less than the winner, and was verified and timed beside it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fallback {
+    pub config: Config,
+    /// Over the baseline.
+    pub speedup: f64,
+}
+
+#[cfg(feature = "tuner")]
+impl Gain {
+    pub fn new(over: Config, ratio: f64) -> Gain {
+        Gain { over, ratio, is_exact: None, fallbacks: Vec::new() }
+    }
 }

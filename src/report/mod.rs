@@ -5,6 +5,7 @@ mod contents;
 mod failures;
 mod figures;
 mod heat_map;
+mod program;
 mod progress;
 mod rewritten;
 mod roofline;
@@ -22,6 +23,7 @@ pub(crate) use contents::Contents;
 pub(crate) use subject::{Kernel, Totals};
 pub(crate) use target::refuse_other_files;
 
+use crate::capture::{Gains, Recording};
 use crate::wording::units;
 use maud::{Markup, PreEscaped, html};
 
@@ -29,7 +31,7 @@ pub(crate) const DOCTYPE: &str = maud::DOCTYPE.0;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
 
-pub(crate) fn write(kernels: &[Kernel]) -> String {
+pub(crate) fn write(programs: &[(Recording, Gains)], kernels: &[Kernel]) -> String {
     let names: Vec<&str> = kernels.iter().map(|kernel| kernel.profile.name()).collect();
     let page = html! {
         (maud::DOCTYPE)
@@ -41,7 +43,7 @@ pub(crate) fn write(kernels: &[Kernel]) -> String {
                 title { "cltune report: " (words::shortened(&names.join(", "), 60)) }
                 style { (PreEscaped(include_str!("style.css"))) }
             }
-            body { (body(kernels)) }
+            body { (body(programs, kernels)) }
         }
         "\n"
     };
@@ -50,7 +52,7 @@ pub(crate) fn write(kernels: &[Kernel]) -> String {
     page.into_string().replace('\r', "").replace(is_forbidden, "\u{FFFD}")
 }
 
-fn body(kernels: &[Kernel]) -> Markup {
+fn body(programs: &[(Recording, Gains)], kernels: &[Kernel]) -> Markup {
     html! {
         header id="top" {
             h1 { "cltune report" }
@@ -64,6 +66,7 @@ fn body(kernels: &[Kernel]) -> Markup {
             }
         }
         main {
+            @for (recording, gains) in programs { (program::section(recording, gains)) }
             @for (number, kernel) in (1..).zip(kernels) {
                 @let description = &kernel.profile.own.spec.description;
                 section.kernel id={ "kernel-" (number) } {

@@ -57,7 +57,7 @@ impl Sample {
     }
 
     fn page(self) -> String {
-        write(&[self.kernel()])
+        write(&[], &[self.kernel()])
     }
 }
 
@@ -118,7 +118,7 @@ fn a_pause_between_runs_is_marked_and_takes_no_room() {
     let mut kernel = Sample { trials, ..PLAIN }.kernel();
     let at = |seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
     kernel.subjects[0].tried_at = [0, 1, 2, 7202, 7203].map(at).into();
-    assert_has(&write(&[kernel]), &["Trial 5 of 5", "through 4.00 s", "a pause of 2h"]);
+    assert_has(&write(&[], &[kernel]), &["Trial 5 of 5", "through 4.00 s", "a pause of 2h"]);
 }
 
 #[test]
@@ -170,7 +170,7 @@ fn extreme_figures_give_a_page_whose_numbers_are_all_finite() {
             (1..).zip(results).map(|(local, result)| ([local, 1], result.clone())).collect();
         let kernel = Sample { trials, race_ns, ceilings: Some(ceilings), ..PLAIN }.kernel();
         assert_eq!(kernel.is_empty(), results.is_empty() && race_ns.is_none());
-        let page = write(&[kernel]);
+        let page = write(&[], &[kernel]);
         assert!(!page.contains("NaN") && !page.contains("inf"), "{page}");
     }
 }

@@ -4,13 +4,14 @@ use super::Spec;
 use super::builtin::BuiltIn;
 use super::config::Config;
 use super::device::Device;
-use super::expr::{Residual, Value};
+use super::expr::{Residual, Slot, Value};
 use super::formula::Formula;
 use super::plan::{Launch, Plan};
 use super::problem::Problem;
 use super::scope::{Evaluated, Scope};
 use crate::error::{ErrorKind, Result};
 use crate::text::file;
+use crate::wire;
 use std::path::Path;
 
 const LARGEST_SPEC: u64 = 1 << 20;
@@ -82,6 +83,27 @@ impl<'a> Scope<'a> {
             slots[names.derived_slot(index)] = names.derived[index].expr.residual(&values, &slots);
         }
         formula.expr.residual(&values, &slots)
+    }
+
+    /// The formula with the present config's values put in, as the interceptor works it out. `sizes`
+    /// says where that finds each size.
+    pub fn for_interceptor(
+        &mut self,
+        formula: &Formula,
+        sizes: &[Slot],
+    ) -> Option<wire::formula::Formula> {
+        let (names, value) = (&self.spec.names, self.eval(formula).ok()?);
+        let values: Vec<Value> = (0..names.all.len()).map(|slot| self.slot(slot).clone()).collect();
+        let mut slots = sizes.to_vec();
+        slots.resize(values.len(), Slot::Known);
+        for &index in &formula.derived {
+            slots[names.derived_slot(index)] =
+                names.derived[index].expr.as_integer(&values, &slots);
+        }
+        match formula.expr.as_integer(&values, &slots) {
+            Slot::Known => Some(wire::formula::Formula::Number { value: value.as_strict_int()? }),
+            Slot::Open(open) => open,
+        }
     }
 
     /// A config's bytes and floating-point operations, where `[work]` gives an amount above 0.

@@ -67,6 +67,8 @@ pub(crate) struct Spec {
     /// The parameters that `options` names.
     pub in_options: Vec<usize>,
     pub rewrite: Rewrite,
+    /// Which program's launch it stands for, if it was recorded.
+    pub recorded: Option<String>,
     pub names: Names,
     pub sizes: Vec<Size>,
     pub types: Vec<TypeChoice>,

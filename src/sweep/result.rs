@@ -8,6 +8,7 @@ use crate::search::domain::SpaceSize;
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
+use crate::spec::plan::Plan;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::trial::race::Race;
@@ -46,6 +47,10 @@ pub(crate) struct SweepResult {
     pub doubt_about_baseline: Option<Doubt>,
     /// All of the above is about the user's own source. This is `None` unless it was to be rewritten.
     pub rewriting: Option<RewriteResult>,
+    /// The speed-up of a kernel that reorders its sums, if that was estimated. It is not served.
+    pub reordered_speedup: Option<f64>,
+    /// For a recorded spec, the rewritten programs that `run` may need, with their binaries.
+    pub binaries: Vec<(Plan, Vec<u8>)>,
 }
 
 pub(crate) enum RewriteResult {

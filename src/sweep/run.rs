@@ -191,6 +191,8 @@ impl Run<'_, '_> {
             was_busy: recorder.load.was_busy(device),
             doubt_about_baseline: doubt,
             rewriting: None,
+            reordered_speedup: None,
+            binaries: Vec::new(),
         })
     }
 

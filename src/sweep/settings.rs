@@ -10,6 +10,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::time::Duration;
 
+#[derive(Clone)]
 pub(crate) struct Settings {
     /// `None` for the default store.
     pub store: Option<PathBuf>,
@@ -30,6 +31,8 @@ pub(crate) struct Settings {
     pub is_fresh: bool,
     /// Search only this part of each space, and do not race.
     pub shard: Option<Shard>,
+    /// Where a spec keeps the order of its sums, find out what another order would gain.
+    pub estimates_reordering: bool,
 }
 
 impl Default for Settings {
@@ -47,6 +50,7 @@ impl Default for Settings {
             tolerance: 0.02,
             is_fresh: false,
             shard: None,
+            estimates_reordering: false,
         }
     }
 }

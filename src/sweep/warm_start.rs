@@ -19,6 +19,7 @@ const MOST_SOURCES: usize = 6;
 const TAKEN_OVER: usize = 4;
 
 /// What another run has measured.
+#[derive(Clone)]
 pub(crate) struct PriorResults {
     /// The name that messages give it.
     pub name: String,

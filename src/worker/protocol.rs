@@ -93,6 +93,10 @@ pub(crate) enum Request {
     /// These two reply with a `Reading`.
     Verify(Config),
     Time(Config),
+    /// Replies with whether the outputs of the last run are the right answer bit for bit.
+    IsExact,
+    /// Replies with the binary of a config's first program, as an `Option<Vec<u8>>`.
+    Binary(Config),
     /// Replies with a `RoundTrip`.
     RoundTrip(Config),
     /// These two unload the problem, and reply with what they name.
@@ -139,7 +143,8 @@ pub(crate) enum RequestError {
 impl Request {
     /// Whether a problem must have been loaded first.
     pub fn needs_data(&self) -> bool {
-        matches!(self, Request::Verify(_) | Request::Time(_) | Request::RoundTrip(_))
+        use Request::{Binary, IsExact, RoundTrip, Time, Verify};
+        matches!(self, Verify(_) | Time(_) | IsExact | Binary(_) | RoundTrip(_))
     }
 }
 

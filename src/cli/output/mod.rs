@@ -1,5 +1,6 @@
 //! Printing: results to standard output, and all else to standard error.
 
+pub(super) mod program;
 pub(super) mod progress;
 pub(super) mod result;
 pub(super) mod rewritten;

@@ -8,11 +8,12 @@ mod advice;
 mod alternatives;
 mod build;
 mod guess;
-mod layout;
+pub(crate) mod layout;
 mod poly;
 mod program;
 mod source;
-mod spelling;
+pub(crate) mod spelling;
+pub(crate) mod structs;
 #[cfg(test)]
 mod tests;
 mod trace;

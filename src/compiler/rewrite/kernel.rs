@@ -21,6 +21,8 @@ pub struct Kernel {
     pub parameters: Vec<VariableId>,
     /// For each parameter that is a buffer or an image, its place among the spec's.
     pub buffers: BTreeMap<VariableId, usize>,
+    /// The integers that change from launch to launch, so that no code may be made for their values.
+    pub changing: BTreeSet<VariableId>,
     pub axes: Vec<Axis>,
     /// The variables in constant memory, of the program and of the kernel, with their values.
     pub constants: Vec<(VariableId, Option<Expr>)>,

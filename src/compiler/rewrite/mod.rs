@@ -18,7 +18,7 @@ mod tidy;
 pub(super) use simplify::expressions_in;
 pub(crate) use tidy::tidy_source;
 
-use super::front::tree::Obstacle;
+use super::front::tree::{Function, Obstacle, Unit};
 use crate::profile::changes::Changes;
 use crate::spec::Bundle;
 use crate::spec::Spec;
@@ -115,9 +115,44 @@ pub(crate) fn rewrite(request: &Request) -> Result<Rewriting, Refusal> {
     Ok(Rewriting { spec: spec.clone(), own_best, starts: allowed, notes, facts })
 }
 
+/// Whether a kernel's results are the same with any local size. That is so if it could be rewritten with
+/// the driver choosing that size, and its work-items do not communicate.
+pub(super) fn ignores_groups(unit: &Unit, function: &Function, dimensions: usize) -> bool {
+    let launched = simplify::Launched {
+        groups: vec![None; dimensions],
+        offsets: Vec::new(),
+        nulls: Vec::new(),
+        buffers: vec![None; function.parameters.len()],
+        assumes_finite: false,
+    };
+    let kernel = simplify::kernel(unit, function, &launched, names::Names::avoiding([]));
+    function.required_group.is_empty() && kernel.is_ok_and(|kernel| kernel.communicates.is_none())
+}
+
 impl Rewriting {
     /// `None` where the config runs the user's own source.
     pub fn changes(&self, config: &Config) -> Option<Changes> {
         self.facts.changes(config)
+    }
+
+    /// For a recorded spec: the config with no constants compiled in, and then with no alignment
+    /// assumed either.
+    pub fn generalised(&self, config: &Config) -> [Config; 2] {
+        [&["$CONSTANTS"][..], &["$CONSTANTS", space::ALIGNS]].map(|switches| {
+            let all = self.facts.parameters.iter();
+            let off = all.filter(|(own, _)| switches.iter().any(|it| own.starts_with(it)));
+            let off = off.filter(|(own, _)| {
+                !own.starts_with(space::ALIGNS) || self.is_of_shape(config, own)
+            });
+            let off: BTreeMap<_, _> = off.map(|(_, name)| (name.as_str(), Value::Int(0))).collect();
+            let value =
+                |(name, own): (&str, &Value)| (name.into(), off.get(name).unwrap_or(own).clone());
+            Config::new(config.iter().map(value))
+        })
+    }
+
+    fn is_of_shape(&self, config: &Config, switch: &str) -> bool {
+        let shape = config.get(&self.facts.parameters["$SHAPE"]);
+        shape.is_some_and(|shape| switch.ends_with(&format!("_{shape}")))
     }
 }

@@ -73,6 +73,9 @@ pub fn of(request: &Request<'_>, subject: &Subject<'_>) -> Result<Shapes, Refusa
         kernel.names = sharing.kernel.names;
     }
     let texts = made.iter().map(|(shape, emitted)| (shape.number, emitted.text.clone())).collect();
+    if request.spec.recorded.is_some() {
+        made.iter_mut().for_each(|(shape, emitted)| shape.keep_to_interceptor(emitted));
+    }
     let shapes: Vec<Shape> = made.into_iter().map(|(shape, _)| shape).collect();
     Ok(Shapes {
         starts: starts(&shapes, is_promising),

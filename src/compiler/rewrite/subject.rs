@@ -266,7 +266,12 @@ fn simplified(
         .chain([&*launch.name]);
     let kernel =
         simplify::kernel(unit, function, &launched, Names::avoiding(taken.map(String::from)));
-    Ok((kernel.map_err(Refusal::InSource)?, planned.global().iter().map(|&it| it as u64).collect()))
+    let mut kernel = kernel.map_err(Refusal::InSource)?;
+    // A recorded spec has a size for each integer that kept its value, and names the others.
+    let named = kernel.parameters.iter().zip(&launch.args);
+    let named = named.filter(|(_, (arg, _))| matches!(arg, ArgSpec::Scalar(_)));
+    kernel.changing = named.filter(|_| spec.recorded.is_some()).map(|(id, _)| *id).collect();
+    Ok((kernel, planned.global().iter().map(|&it| it as u64).collect()))
 }
 
 /// A value as an expression.

@@ -7,6 +7,8 @@ mod error;
 mod eval;
 mod functions;
 #[cfg(feature = "tuner")]
+mod integer;
+#[cfg(feature = "tuner")]
 mod known;
 mod lexer;
 mod limits;
@@ -21,6 +23,8 @@ mod tree;
 mod value;
 
 pub(crate) use error::ExprError;
+#[cfg(feature = "tuner")]
+pub(crate) use integer::Slot;
 #[cfg(feature = "tuner")]
 pub(crate) use residual::Residual;
 pub use value::Value;

@@ -62,7 +62,7 @@ impl Value {
 
     /// What Python takes for an integer: a boolean, but never a float.
     #[inline]
-    pub(super) fn as_strict_int(&self) -> Option<i64> {
+    pub(crate) fn as_strict_int(&self) -> Option<i64> {
         match *self {
             Value::Int(n) => Some(n),
             Value::Bool(b) => Some(b.into()),

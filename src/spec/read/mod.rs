@@ -25,13 +25,14 @@ use std::collections::BTreeMap;
 use toml::de::DeTable;
 use types::Types;
 
-const KEYS: [&str; 19] = [
+const KEYS: [&str; 20] = [
     "name",
     "description",
     "folder",
     "source",
     "options",
     "rewrite",
+    "recorded",
     "constraints",
     "sizes",
     "types",
@@ -123,6 +124,7 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
         options,
         in_options,
         rewrite: root.get("rewrite").map_or(Ok(Rewrite::Off), rewrite)?,
+        recorded: root.get("recorded").map(Node::string).transpose()?.map(String::from),
         names: reader.names,
         sizes,
         types: reader.types.chosen,

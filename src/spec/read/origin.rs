@@ -42,6 +42,15 @@ impl From<Diagnostic> for ReadError {
 }
 
 impl ReadError {
+    /// Without the place.
+    #[cfg(feature = "tuner")]
+    pub fn message(self) -> String {
+        match self {
+            ReadError::InSpec(diagnostic) => diagnostic.message,
+            ReadError::InOtherFile(error) => error.to_string(),
+        }
+    }
+
     pub fn show(self, file: &str, text: &str) -> Error {
         match self {
             ReadError::InSpec(diagnostic) => diagnostic.show(file, text),

@@ -1,6 +1,7 @@
 //! Sweeps a kernel that may be rewritten: first its own source, and then the rewritten one against
 //! the winner of that.
 
+mod fallbacks;
 mod rewriter;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::profile::changes::Gain;
 use crate::profile::winner::Rewritten;
 use crate::race::stats::median;
+use crate::spec::Rewrite;
 use crate::spec::config::Config;
 use crate::store::RewriteRecord;
 use crate::trial::bench::Bench;
@@ -26,11 +28,40 @@ use std::sync::Arc;
 /// The user's own source gets one of so many parts of the time and of the evaluations.
 const PARTS: u32 = 5;
 
+/// An estimate of what reordered sums would gain gets one of so many parts of the time, and so many tries.
+const ESTIMATE_PARTS: u32 = 4;
+const ESTIMATE_EVALS: u64 = 6;
+
 impl Run<'_, '_> {
     /// An error that comes after the first winner is given beside that winner.
     pub fn run_and_rewrite(&mut self, job: &mut Job<'_>) -> Result<(SweepResult, Option<Error>)> {
+        let (whole, mut rewriter) = (self.effort, Rewriter::default());
+        let (problem, baseline) = (job.space.scope().problem, &job.inspection.baseline);
+        let estimates = self.settings.estimates_reordering
+            && job.spec.rewrite == Rewrite::Exact
+            && rewriter.favours_reordering(self.bench, problem, baseline)?;
+        let aside = whole.budget.map(|budget| budget / ESTIMATE_PARTS);
+        if estimates {
+            self.effort.budget = whole.budget.zip(aside).map(|(all, aside)| all - aside);
+        }
+        let (mut own, error) = self.both_stages(job, &mut rewriter)?;
+        if !estimates || error.is_some() {
+            return Ok((own, error));
+        }
+        let evals = Some(whole.evals.unwrap_or(ESTIMATE_EVALS).min(ESTIMATE_EVALS));
+        (self.effort, rewriter.is_estimating) = (Effort { budget: aside, evals, ..whole }, true);
+        let ended = self.second_stage(job, &mut rewriter, &mut own);
+        self.bench.switch_to(job.spec);
+        Ok((own, ended.err()))
+    }
+
+    fn both_stages(
+        &mut self,
+        job: &mut Job<'_>,
+        rewriter: &mut Rewriter,
+    ) -> Result<(SweepResult, Option<Error>)> {
         let (whole, started) = (self.effort, self.bench.elapsed());
-        let (mut rewriter, problem) = (Rewriter::default(), job.space.scope().problem);
+        let problem = job.space.scope().problem;
         // Whether it can be done decides the first stage's share.
         let refusal = rewriter.rewrite(self.bench, problem, &job.inspection.baseline)?.err();
         if let Some(why) = refusal {
@@ -49,12 +80,12 @@ impl Run<'_, '_> {
             evals: whole.evals.map(|evals| evals - tried),
             ..whole
         };
-        let ended = self.second_stage(job, &mut rewriter, &mut own);
+        let ended = self.second_stage(job, rewriter, &mut own);
         self.bench.switch_to(job.spec);
-        if let Err(error) = &ended {
-            own.rewriting = Some(RewriteResult::Failed(error.to_string()));
-        }
-        Ok((own, ended.err()))
+        let error = ended.as_ref().err().cloned();
+        own.rewriting =
+            ended.unwrap_or_else(|error| Some(RewriteResult::Failed(error.to_string())));
+        Ok((own, error))
     }
 
     fn second_stage(
@@ -62,20 +93,17 @@ impl Run<'_, '_> {
         job: &Job<'_>,
         rewriter: &mut Rewriter,
         own: &mut SweepResult,
-    ) -> Result<()> {
+    ) -> Result<Option<RewriteResult>> {
         let own_best = match own.winner() {
             Some(winner) => winner.config.clone(),
             // Shards have no race, and must all divide the same space.
             None if own.shard.is_some() && own.no_winner().is_none() => own.baseline.clone(),
-            None => return Ok(()),
+            None => return Ok(None),
         };
         let started = self.bench.elapsed();
         let rewriting = match rewriter.rewrite(self.bench, &own.problem, &own_best)? {
             Ok(rewriting) => rewriting,
-            Err(why) => {
-                own.rewriting = Some(RewriteResult::Refused(why));
-                return Ok(());
-            }
+            Err(why) => return Ok(Some(RewriteResult::Refused(why))),
         };
         let result = {
             let mut job = Job::new(&rewriting.spec, job.attached, &own.problem)?;
@@ -83,21 +111,32 @@ impl Run<'_, '_> {
             self.bench.switch_to(&rewriting.spec);
             let spent = self.bench.elapsed() - started;
             self.effort.budget = self.effort.budget.map(|budget| budget.saturating_sub(spent));
+            let changes = |config: &Config| rewriting.changes(config);
+            let mut starts = rewriting.starts.clone();
+            if rewriter.is_estimating {
+                starts.retain(|start| changes(start).is_some_and(|it| it.reorders_sums));
+            }
             let challenge = Challenge {
                 own_best: &rewriting.own_best,
-                starts: &rewriting.starts,
-                constants: &|config| {
-                    rewriting.changes(config).map(|changes| changes.constants).unwrap_or_default()
-                },
+                starts: &starts,
+                constants: &|config| changes(config).map(|it| it.constants).unwrap_or_default(),
             };
             self.run(&mut job, Some(challenge))?
         };
         if let Some(race) = result.race() {
-            self.link(own, &rewriting, winner(&rewriting, race, own_best))?;
+            let mut winner = winner(&rewriting, race, own_best);
+            match &mut winner {
+                Some(winner) if rewriter.is_estimating && winner.changes.reorders_sums => {
+                    own.reordered_speedup = winner.winner.evidence.speedup;
+                }
+                Some(winner) if own.spec.recorded.is_some() => {
+                    own.binaries.extend(fallbacks::add(self.bench, &rewriting, winner)?);
+                }
+                _ => {}
+            }
+            self.link(own, &rewriting, winner, self.settings.is_fresh && !rewriter.is_estimating)?;
         }
-        own.rewriting =
-            Some(RewriteResult::Swept { result: Box::new(result), notes: rewriting.notes });
-        Ok(())
+        Ok(Some(RewriteResult::Swept { result: Box::new(result), notes: rewriting.notes }))
     }
 
     /// Stores how the second stage ended, and gives `own` the rewritten winner that is now served.
@@ -106,6 +145,7 @@ impl Run<'_, '_> {
         own: &mut SweepResult,
         rewriting: &Rewriting,
         winner: Option<Rewritten>,
+        is_fresh: bool,
     ) -> Result<()> {
         self.store.add_rewrite(&RewriteRecord {
             original: &own.spec,
@@ -113,7 +153,7 @@ impl Run<'_, '_> {
             device: &own.device,
             problem: &own.problem,
             winner: winner.as_ref(),
-            is_fresh: self.settings.is_fresh,
+            is_fresh,
         })?;
         let spec = own.spec.clone();
         own.race_mut().map_or(Ok(()), |race| self.as_served(&spec, race))
@@ -132,5 +172,5 @@ fn winner(rewriting: &Rewriting, race: &Race, over: Config) -> Option<Rewritten>
         }
     };
     let (spec, winner) = (rewriting.spec.clone(), Arc::new(race.winner.clone()));
-    (ratio > 1.0).then_some(Rewritten { spec, winner, changes, gain: Gain { over, ratio } })
+    (ratio > 1.0).then_some(Rewritten { spec, winner, changes, gain: Gain::new(over, ratio) })
 }

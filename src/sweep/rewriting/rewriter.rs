@@ -16,6 +16,8 @@ pub(in crate::sweep) struct Rewriter {
     driver_macros: BTreeMap<String, Option<i64>>,
     /// The build options under which those were asked for.
     options: String,
+    /// Whether it reorders sums although the spec keeps their order.
+    pub is_estimating: bool,
 }
 
 impl Rewriter {
@@ -27,10 +29,10 @@ impl Rewriter {
         own_best: &Config,
     ) -> Result<Result<Rewriting, String>> {
         let (spec, device) = (&bench.spec.clone(), &bench.attached.device);
-        let may_reorder = spec.rewrite == Rewrite::Any;
+        let may_reorder = spec.rewrite == Rewrite::Any || self.is_estimating;
         let plan = Scope::new(spec, problem, Some(device))?.plan(own_best);
         if let Some(plan) = plan.ok().filter(|plan| plan.options() != self.options) {
-            *self = Rewriter { options: plan.options().into(), ..Rewriter::default() };
+            (self.options, self.driver_macros) = (plan.options().into(), BTreeMap::new());
         }
         loop {
             let driver_macros = &self.driver_macros;
@@ -50,6 +52,20 @@ impl Rewriter {
             };
             return Ok(Err(why));
         }
+    }
+
+    /// Whether a kernel that reorders its sums is the best guess for the bench's spec.
+    pub fn favours_reordering(
+        &mut self,
+        bench: &mut DeviceBench<'_>,
+        problem: &Problem,
+        own_best: &Config,
+    ) -> Result<bool> {
+        self.is_estimating = true;
+        let rewriting = self.rewrite(bench, problem, own_best);
+        self.is_estimating = false;
+        let first = rewriting?.ok().and_then(|it| it.changes(it.starts.first()?));
+        Ok(first.is_some_and(|changes| changes.reorders_sums))
     }
 
     /// Succeeds only if it has learnt something new.

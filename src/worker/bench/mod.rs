@@ -140,6 +140,16 @@ impl<'a> DeviceBench<'a> {
         timed
     }
 
+    /// Whether the config that was just verified gave the right answer bit for bit.
+    pub fn is_exact(&mut self) -> Result<bool> {
+        Ok(self.run(&Request::IsExact)?.done() == Some(true))
+    }
+
+    /// The driver's binary for a config of the loaded problem.
+    pub fn binary(&mut self, config: &Config) -> Result<Option<Vec<u8>>> {
+        Ok(self.run::<Option<Vec<u8>>>(&Request::Binary(config.clone()))?.done().flatten())
+    }
+
     pub fn ceilings(&mut self) -> Result<Ceilings> {
         self.measure_device(&Request::Ceilings)
     }

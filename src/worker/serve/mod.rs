@@ -67,6 +67,8 @@ pub(crate) fn serve() -> ! {
             }
             (Request::Verify(config), Some(session)) => watchdog.reply(session.verify(&config)),
             (Request::Time(config), Some(session)) => watchdog.reply(session.time(&config)),
+            (Request::IsExact, Some(session)) => watchdog.reply(session.is_exact()),
+            (Request::Binary(config), Some(session)) => watchdog.reply(session.binary(&config)),
             (Request::Build { problem, config }, Some(session)) => {
                 watchdog.reply(session.build(&problem, &config))
             }

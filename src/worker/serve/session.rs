@@ -201,6 +201,15 @@ impl Session {
         loaded.run(harness, watchdog, config, &runner).map(|timed| timer.read(timed))
     }
 
+    pub fn is_exact(&mut self) -> Done<bool> {
+        Ok(self.loaded.as_ref().ok_or_else(nothing_loaded)?.data.is_exact(&mut self.harness)?)
+    }
+
+    pub fn binary(&mut self, config: &Config) -> Done<Option<Vec<u8>>> {
+        let (runner, _) = self.prepare(config)?;
+        Ok(self.programs(runner.plan())?.first().and_then(|program| program.binary()))
+    }
+
     pub fn round_trip(&mut self, config: &Config) -> Done<RoundTrip> {
         let (runner, is_first) = self.prepare(config)?;
         let Session { harness, watchdog, loaded: Some(loaded), .. } = self else {

@@ -227,6 +227,13 @@ impl DeviceData {
         found.find_map(Result::transpose).transpose()
     }
 
+    /// Whether the arranged outputs are their answers bit for bit.
+    pub fn is_exact(&self, harness: &mut Harness) -> Result<bool> {
+        self.answers().try_fold(true, |all, (own, answer)| {
+            Ok(all && harness.digest(own.array())? == harness.digest(answer.array(own.array()))?)
+        })
+    }
+
     /// The largest relative error in outputs that have passed on a pattern, and 0 on other data.
     pub fn remaining_error(&self, harness: &mut Harness) -> Result<f64> {
         self.answers().try_fold(0.0, |largest, (own, answer)| {

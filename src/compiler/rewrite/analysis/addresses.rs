@@ -60,6 +60,10 @@ impl<'a> Addresses<'a> {
             around,
             written,
         };
+        for &id in &kernel.changing {
+            let form = addresses.other(BTreeSet::new());
+            addresses.values.entry(id).and_modify(|known| *known = form);
+        }
         for id in kernel.axes.iter().flat_map(|it| [it.id, it.local_id, it.group_id]) {
             let form = addresses.unknown(id);
             addresses.values.entry(id).or_insert(form);

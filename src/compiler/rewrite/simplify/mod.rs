@@ -74,6 +74,7 @@ pub fn kernel(unit: &Unit, function: &Function, launched: &Launched, names: Name
         variables: Vec::new(),
         parameters: Vec::new(),
         buffers: BTreeMap::new(),
+        changing: Default::default(),
         axes: Vec::new(),
         constants: Vec::new(),
         body: Vec::new(),

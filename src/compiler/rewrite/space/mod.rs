@@ -19,6 +19,9 @@ const MOST_CODE: usize = 40_000;
 /// With no more than these, a start gives up unrolling before it gives up lanes.
 const FEW_LANES: i64 = 16;
 
+/// With a shape's number, the parameter that lets it assume alignment.
+pub const ALIGNS: &str = "$ALIGNS";
+
 /// Some parameters' values, by their placeholders. The others have their first.
 pub type Start = BTreeMap<String, i64>;
 
@@ -101,6 +104,22 @@ impl Shape {
 
     fn define(&mut self, name: impl Into<String>, formula: impl Into<String>) {
         self.defines.push((name.into(), formula.into()));
+    }
+
+    /// A replaced launch stays one launch, so that its event means what it did. And alignment gets a
+    /// switch, which no search turns off: the winner's fallback does.
+    pub fn keep_to_interceptor(&mut self, emitted: &Emitted) {
+        if self.parameters.iter().any(|(name, _)| name == "$PASSES") {
+            let passes =
+                self.parameters.iter_mut().filter(|it| ["$PASSES", "$PARTS"].contains(&&*it.0));
+            passes.for_each(|(_, values)| values.truncate(1));
+        }
+        let switch = format!("{ALIGNS}_{}", self.number);
+        for (name, _) in emitted.vectors.iter().filter_map(|vector| vector.aligned.as_ref()) {
+            let own = self.defines.iter_mut().filter(|(own, _)| own == name);
+            own.for_each(|(_, formula)| *formula = format!("{switch} == 1 and {formula}"));
+        }
+        self.parameter(switch, vec![1]);
     }
 
     fn limit_code(&mut self, copies: &str, weight: usize) {

@@ -1,5 +1,8 @@
 //! Every call to the operating system, beyond reading and writing files.
 
+pub(crate) mod private;
+pub(crate) mod program;
+
 use std::ffi::OsStr;
 use std::fs::{File, Metadata, Permissions};
 use std::io;
@@ -12,7 +15,8 @@ use std::process::{Child, Command, ExitStatus, Output, Stdio};
 /// A write beyond `ulimit -f` then fails with a message, where the signal would end the process.
 pub(crate) fn ignore_file_size_signal() {
     // SAFETY: no handler is installed.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    let before = unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    let _ = program::FILE_SIZE_SIGNAL.set(before);
 }
 
 /// Calls `handler`, on a thread of its own, for each Ctrl-C, SIGTERM or SIGHUP. A SIGHUP that is
