@@ -1,12 +1,13 @@
 //! A recorded launch's arguments, as the entries of a spec.
 
 use super::specs::Captured;
-use crate::compiler::draft::layout::{Form, Layout};
+use crate::compiler::draft::layout::{Form, Layout, Member};
 use crate::compiler::draft::spelling::spelt;
 use crate::compiler::draft::structs;
 use crate::compiler::front::types::AddressSpace;
 use crate::compiler::signature::Signature;
 use crate::spec::element::ElementType;
+use crate::spec::expr;
 use crate::spec::image::{ADDRESSING, CHANNEL_TYPES, CHANNELS, FILTERS, ImageFormat, KINDS};
 use crate::spec::scalar::Scalar;
 use crate::text::c::is_identifier;
@@ -77,8 +78,7 @@ impl Arguments {
                 return if bytes.iter().all(|&byte| byte == 0) { null() } else { Err(unseen) };
             }
             Arg::Value { bytes } => {
-                let layout =
-                    layout.filter(|it| it.as_struct().is_none() && it.bytes == bytes.len() as i64);
+                let layout = layout.filter(|it| it.bytes == bytes.len() as i64);
                 let integer = layout.filter(|it| it.is_countable() && !captured.has_varied(place));
                 let value =
                     integer.and_then(|it| Scalar::from_bytes(it.element, bytes).to_integer());
@@ -133,30 +133,21 @@ impl Arguments {
         Ok(name.into())
     }
 
-    /// A number or a vector. Anything else is given as its bytes.
+    /// What a spec cannot spell is given as its bytes.
     fn value(&mut self, bytes: &[u8], layout: Option<&Layout>) -> Entry {
-        let numbers = |element: ElementType, count: usize| {
-            let each =
-                bytes.chunks(element.size()).take(count).map(|it| Scalar::from_bytes(element, it));
-            Vec::from_iter(each.map(|number| match number.to_integer() {
-                Some(integer) => Value::from(integer as i64),
-                None => number.to_f64().into(),
-            }))
-        };
-        let Some(layout) = layout else {
-            let name = format!("bytes_{}", bytes.len());
-            let line =
-                Line::pair(&name, inline_table([("bytes", format!("u8[{}]", bytes.len()).into())]));
-            self.structs.extend((!self.structs.contains(&line)).then_some(line));
-            let all = Value::from_iter(numbers(ElementType::U8, bytes.len()));
-            return vec![("type", name.into()), ("value", inline_table([("bytes", all)]))];
-        };
-        // TOML's integers are signed.
-        let element =
-            if layout.element == ElementType::U64 { ElementType::I64 } else { layout.element };
-        let mut numbers = numbers(element, layout.lanes().into());
-        let value = if numbers.len() == 1 { numbers.remove(0) } else { Value::from_iter(numbers) };
-        vec![("type", Layout { element, ..layout.clone() }.item_type().into()), ("value", value)]
+        let layout = layout.map(signed);
+        if let Some((layout, value)) =
+            layout.as_ref().and_then(|it| Some((it, spelled(it, bytes)?)))
+        {
+            structs::declare(layout, &mut self.structs);
+            return vec![("type", layout.item_type().into()), ("value", value)];
+        }
+        let name = format!("bytes_{}", bytes.len());
+        let line =
+            Line::pair(&name, inline_table([("bytes", format!("u8[{}]", bytes.len()).into())]));
+        self.structs.extend((!self.structs.contains(&line)).then_some(line));
+        let all = Value::from_iter(bytes.iter().map(|&byte| i64::from(byte)));
+        vec![("type", name.into()), ("value", inline_table([("bytes", all)]))]
     }
 
     /// Its type and length, and whether it holds floats. Bytes stand in for a type that does not fit.
@@ -210,4 +201,39 @@ pub(super) fn count(number: usize) -> Value {
 fn is_all_zeros(file: &Path) -> bool {
     File::open(file)
         .is_ok_and(|file| BufReader::new(file).bytes().all(|byte| matches!(byte, Ok(0))))
+}
+
+/// TOML's integers are signed.
+fn signed(layout: &Layout) -> Layout {
+    let is_wide = layout.element == ElementType::U64 && layout.as_struct().is_none();
+    Layout { element: if is_wide { ElementType::I64 } else { layout.element }, ..layout.clone() }
+}
+
+/// Without its padding, which holds whatever the program had in memory.
+fn spelled(layout: &Layout, bytes: &[u8]) -> Option<Value> {
+    if let Some(own) = layout.as_struct() {
+        (layout.bytes == layout.item_bytes).then_some(())?;
+        let members = own.members.iter().map(|Member { name, layout, offset }| {
+            let part = bytes.get(*offset as usize..)?.get(..layout.bytes as usize)?;
+            Some((name.as_str(), spelled(layout, part)?))
+        });
+        return members.collect::<Option<Vec<_>>>().map(inline_table);
+    }
+    let (element, items) = (layout.element, bytes.chunks_exact(layout.item_bytes as usize));
+    let numbers =
+        items.flat_map(|item| item.chunks_exact(element.size()).take(layout.lanes().into()));
+    let numbers = numbers.map(|number| {
+        let number = Scalar::from_bytes(element, number);
+        let is_same =
+            |short: &f64| Scalar::convert(element, &expr::Value::Float(*short)) == Ok(number);
+        match number.to_integer() {
+            Some(integer) => i64::try_from(integer).ok().map(Value::from),
+            None => [number.to_string().parse().ok()?, number.to_f64()]
+                .into_iter()
+                .find(|it: &f64| !it.is_nan() && is_same(it))
+                .map(Value::from),
+        }
+    });
+    let mut numbers = numbers.collect::<Option<Vec<_>>>()?;
+    if numbers.len() == 1 { numbers.pop() } else { Some(Value::from_iter(numbers)) }
 }

@@ -7,6 +7,7 @@ use crate::wording::units;
 const TINY_LAUNCH_NS: u64 = 20_000;
 /// So few cost no time that anyone would notice.
 const MANY_LAUNCHES: u64 = 100;
+const LONG_BUILDS_NS: u64 = 1_000_000_000;
 
 pub(crate) fn findings(recording: &Recording) -> Vec<String> {
     let (kernels, mut findings) = (recording.time_ns(), Vec::new());
@@ -31,7 +32,7 @@ pub(crate) fn findings(recording: &Recording) -> Vec<String> {
             units::time(tiny_ns / launches)
         ));
     }
-    if recording.build_ns > kernels + recording.transfer_ns {
+    if recording.build_ns > LONG_BUILDS_NS.max(kernels + recording.transfer_ns) {
         findings.push(format!(
             "builds take {}, and the kernels {time}, so faster kernels pay only in a longer run",
             units::time(recording.build_ns)

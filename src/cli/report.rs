@@ -42,7 +42,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         }
     }
 
-    let page = report::write(&programs(args, &store)?, &kernels);
+    let page = report::write(&programs(args, &store), &kernels);
     if args.output == Path::new("-") {
         output::print(page.trim_end())?;
         return Ok(Found::Everything);
@@ -75,7 +75,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
 }
 
 /// The recordings that the arguments are or lie in. With no argument, those of `cltune tune`.
-fn programs(args: &Args, store: &Store) -> Result<Vec<(Recording, Gains)>> {
+fn programs(args: &Args, store: &Store) -> Vec<(Recording, Gains)> {
     let around = |path: &PathBuf| {
         let holder = path.parent().filter(|_| path.is_file());
         [Some(&**path), holder]
@@ -92,7 +92,8 @@ fn programs(args: &Args, store: &Store) -> Result<Vec<(Recording, Gains)>> {
         let recording = Recording::read(folder)?;
         Gains::new(&recording, store, &BTreeMap::new()).map(|gains| (recording, gains))
     };
-    folders.iter().map(program).collect()
+    let warn = |why: &_| output::say("warning", format_args!("a program is left out: {why}"));
+    folders.iter().filter_map(|folder| program(folder).inspect_err(warn).ok()).collect()
 }
 
 fn specs(args: &Args, store: &Store, common: &Common) -> Result<Vec<Arc<Spec>>> {

@@ -125,7 +125,8 @@ impl<'a> Row<'a> {
 
     pub fn commonest_reason(self) -> Option<Reason> {
         let noted = Reason::ALL.iter().copied().filter(|&reason| self.count_of(reason) > 0);
-        noted.max_by_key(|&reason| self.count_of(reason))
+        // A launch often changes nothing only because an earlier one, which was not kept, has run.
+        noted.max_by_key(|&reason| (reason != Reason::Unchanged, self.count_of(reason)))
     }
 
     /// Says whether the data was in the first state.

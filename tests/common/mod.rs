@@ -3,6 +3,8 @@
 // Each test binary uses only a part of this.
 #![allow(dead_code)]
 
+pub mod page;
+
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::fs;
@@ -73,6 +75,7 @@ impl Sandbox {
             .env("OCL_ICD_VENDORS", self.path("vendors"))
             .env_remove("OCL_ICD_FILENAMES")
             .env_remove("OPENCL_DYLIB_PATH")
+            .env("XDG_CACHE_HOME", self.path("cache"))
             .env("POCL_DEVICES", "pthread")
             .env("POCL_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl"));
         command

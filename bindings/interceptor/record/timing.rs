@@ -66,14 +66,13 @@ pub fn with_event(
 
 /// Takes over the reference to the event.
 pub fn add(driver: Driver, event: Handle, row: Option<Row<'static>>) {
-    if event == 0 {
-        return;
+    if event != 0 {
+        let kept = state::with(|state| {
+            let timed = &mut state.recorder.timed;
+            (timed.len() < MOST_WAITING).then(|| timed.push_back(Timed { driver, event, row }))
+        });
+        kept.unwrap_or_else(|| release(driver, event));
     }
-    let kept = state::with(|state| {
-        let timed = &mut state.recorder.timed;
-        (timed.len() < MOST_WAITING).then(|| timed.push_back(Timed { driver, event, row }))
-    });
-    kept.unwrap_or_else(|| release(driver, event));
     collect(Commands::Oldest);
 }
 
