@@ -1,6 +1,6 @@
 //! A recorded launch's arguments, as the entries of a spec.
 
-use super::specs::Captured;
+use super::captured::Captured;
 use crate::compiler::draft::layout::{Form, Layout, Member};
 use crate::compiler::draft::spelling::spelt;
 use crate::compiler::draft::structs;

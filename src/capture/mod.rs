@@ -4,11 +4,13 @@
 //! `rules` turns their winners into orders for the interceptor, and `run` gives it those.
 
 mod arguments;
+mod captured;
 mod findings;
 mod folder;
 mod gains;
 mod identity;
 mod interceptor;
+mod options;
 mod record;
 mod recording;
 mod rules;
@@ -21,7 +23,8 @@ pub(crate) use findings::findings;
 pub(crate) use folder::{default_folder, stored_folders};
 pub(crate) use gains::{Gains, KernelGain};
 pub(crate) use interceptor::cannot_start;
-pub(crate) use record::{RecordOptions, Step, record};
+pub(crate) use options::{RecordOptions, Step};
+pub(crate) use record::record;
 pub(crate) use recording::{Kernel, Recording};
 pub(crate) use rules::Rules;
 pub(crate) use run::{Run, Tally};

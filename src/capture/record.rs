@@ -2,37 +2,20 @@
 
 use super::folder::Folder;
 use super::interceptor::{CounterFile, Interceptor, cannot_start};
+use super::options::{RecordOptions, Step};
 use super::recording::Recording;
 use super::specs;
 use crate::error::{ErrorKind, Result};
 use crate::sweep::Tuner;
 use crate::wire::Task;
 use crate::wire::counters::Total;
-use crate::worker::os::program::{Ended, Program};
+use crate::worker::os::program::Program;
 use crate::worker::os::{self, private};
-use std::ffi::OsString;
-use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 /// Data on its way to the disk may take one part in so many of the machine's memory, in each process.
 const MEMORY_PARTS: u64 = 4;
-
-pub(crate) struct RecordOptions<'a> {
-    pub command: &'a [OsString],
-    pub folder: PathBuf,
-    pub most_bytes: u64,
-    pub has_output_on_stderr: bool,
-    pub reorders_sums: bool,
-    /// Whether a launch that the folder has a spec for keeps that, so that its sweep goes on.
-    pub keeps_specs: bool,
-}
-
-pub(crate) enum Step<'a> {
-    /// Until now, signals went to the program.
-    Ended(&'a Ended),
-    Reproducing(&'a str),
-}
 
 pub(crate) fn record(
     options: &RecordOptions<'_>,

@@ -1,7 +1,7 @@
 //! A recorded launch as the text of a spec.
 
 use super::arguments::{Arguments, count};
-use super::specs::Captured;
+use super::captured::Captured;
 use crate::compiler::signature::Signature;
 use crate::spec::device::Device;
 use crate::spec::source::Words;

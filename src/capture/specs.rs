@@ -1,18 +1,17 @@
 //! Turns a recording's hot launches into specs, and keeps those that give what the program got.
 
+use super::captured::Captured;
 use super::folder::Folder;
 use super::identity;
 use super::interceptor::device_name;
-use super::record::{RecordOptions, Step};
+use super::options::{RecordOptions, Step};
 use super::recording::{Recording, Shape, SpecFile};
 use super::spec_text::{SOURCE, SpecText};
 use crate::error::{ErrorKind, Result};
-use crate::spec::digest::Digest;
 use crate::spec::{Spec, source};
 use crate::sweep::{Replayer, Reproduced, Tuner};
 use crate::wire;
-use crate::wire::counters::varied_bit;
-use crate::wire::launch::{Arg, Launch, LaunchFolder, header_name};
+use crate::wire::launch::{Launch, LaunchFolder, header_name};
 use crate::wording::gist;
 use crate::worker::os::private;
 use std::cmp::Reverse;
@@ -22,15 +21,6 @@ use std::sync::Arc;
 /// Shapes get specs, the longest first, until these have this share of the time.
 const HOT_SHARE: f64 = 0.99;
 const MOST_SPECS: usize = 64;
-
-/// A launch as the interceptor has kept it.
-pub(super) struct Captured {
-    pub launch: Launch,
-    pub files: LaunchFolder,
-    /// The arguments that changed between the launches of its shape.
-    pub varied: u64,
-    pub reorders_sums: bool,
-}
 
 pub(super) fn write(
     recording: &mut Recording,
@@ -152,24 +142,4 @@ fn reproduce(
     let reproduced = replayer.reproduce(&Arc::new(spec))?.map_err(fail)?;
     let text = folder.digest(name).unwrap_or_default();
     Ok((SpecFile { name: name.into(), hash, device, launch: captured.id(), text }, reproduced))
-}
-
-impl Captured {
-    pub fn has_varied(&self, arg: usize) -> bool {
-        self.varied & varied_bit(arg) != 0
-    }
-
-    /// Of all but its data, and the values that changed or may hold padding.
-    fn id(&self) -> String {
-        let mut launch = self.launch.clone();
-        for (place, arg) in launch.args.iter_mut().enumerate() {
-            if let Arg::Value { bytes } = arg
-                && (self.has_varied(place) || bytes.len() > 8)
-            {
-                bytes.clear();
-            }
-        }
-        launch.device.driver.clear();
-        Digest::default().bytes(&wire::encode(&launch)).text(self.reorders_sums).hex()
-    }
 }
