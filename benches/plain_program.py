@@ -9,8 +9,6 @@ import harness
 import plain_kernels
 from whole_programs import compiled, run
 
-ROUNDS = 3
-
 
 def columns(command: list[str]) -> dict[str, list[str]]:
     lines = run(command)[1].decode().splitlines()
@@ -20,6 +18,11 @@ def columns(command: list[str]) -> dict[str, list[str]]:
 def in_turn(commands: list[list[str]], rounds: int) -> list[list[dict[str, list[str]]]]:
     """For each command, what each of its runs printed."""
     return [list(runs) for runs in zip(*([columns(it) for it in commands] for _ in range(rounds)))]
+
+
+def show(name: str, times: list[float], output: str) -> None:
+    gains = (f"{times[0] / time:.2f}x" for time in times[1:])
+    harness.row(name, f"{times[0] / 1e3:,.0f} µs", *gains, output)
 
 
 def launch_costs(cltune: list[str], folder: Path) -> None:
@@ -34,8 +37,8 @@ def launch_costs(cltune: list[str], folder: Path) -> None:
 def main() -> None:
     options = harness.parser(__doc__)
     options.add_argument("--device", choices=["cpu", "gpu"], default="gpu")
-    options.add_argument("--seconds", type=int, default=20, help="the budget, for each kernel")
-    options.add_argument("--reorder-sums", action="store_true", help="as the sweeps do")
+    options.add_argument("--seconds", type=int, default=10, help="the budget, for each kernel")
+    options.add_argument("--rounds", type=int, default=3)
     options.add_argument("--launches", action="store_true", help="only time a launch")
     options.add_argument("kernels", nargs="*", help="[default: all]")
     args = options.parse_args()
@@ -43,33 +46,32 @@ def main() -> None:
     kernels = args.kernels or list(sizes)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        cltune = [args.cltune, "--db", str(folder / "store.db")]
         if args.launches:
-            return launch_costs(cltune, folder)
+            return launch_costs([args.cltune, "--db", str(folder / "store.db")], folder)
         source = str(plain_kernels.FOLDER / "plain.cl")
         program = [compiled("plain.c", folder, "-lOpenCL"), source, args.device, *kernels]
-        tune = ["tune", "--budget", f"{args.seconds * len(kernels)}s"]
-        run([*cltune, *tune, *["--reorder-sums"] * args.reorder_sums, "--", *program])
-        own, tuned = in_turn([program, [*cltune, "run", "--", *program]], ROUNDS)
+        commands = [program]
+        for name, order in [("exact", []), ("reordered", ["--reorder-sums"])]:
+            cltune = [args.cltune, "--db", str(folder / f"{name}.db")]
+            budget = f"{args.seconds * len(kernels)}s"
+            run([*cltune, "tune", "--budget", budget, *order, "--", *program])
+            commands.append([*cltune, "run", "--", *program])
+        outputs = in_turn(commands, args.rounds)
 
-        harness.header(["kernel", "its time", "under `run`", "its own sweep", "output"])
-        totals = [0.0, 0.0, 0.0]
+        harness.header(["kernel", "its time", "`run`", "reordered", "its own sweep", "output"])
+        rows = []
         for kernel in kernels:
-            before, after = (
-                statistics.median(int(it[kernel][0]) for it in runs) for runs in (own, tuned)
-            )
+            times = [statistics.median(int(it[kernel][0]) for it in runs) for runs in outputs]
             sweep = ["sweep", *plain_kernels.subject(args.cltune, "plain.cl", kernel, folder)]
             sweep += ["--device", args.device, "--size", sizes[kernel][args.device == "cpu"]]
             (result,) = harness.cltune(
                 args.cltune, folder / "sweeps.db", *sweep, "--budget", f"{args.seconds}s"
             )["results"]
-            speedup = (result["rewritten"] or result)["speedup"]
-            totals = [a + b for a, b in zip(totals, [before, after, before / speedup])]
-            output = "identical" if own[0][kernel][1] == tuned[0][kernel][1] else "differs"
-            gains = (f"{before / after:.2f}x", f"{speedup:.2f}x")
-            harness.row(f"`{kernel}`", f"{before / 1e3:,.0f} µs", *gains, output)
-        gains = (f"{totals[0] / totals[1]:.2f}x", f"{totals[0] / totals[2]:.2f}x")
-        harness.row("all", f"{totals[0] / 1e3:,.0f} µs", *gains, "")
+            rows.append([*times, times[0] / (result["rewritten"] or result)["speedup"]])
+            is_same = outputs[0][0][kernel][1] == outputs[1][0][kernel][1]
+            show(f"`{kernel}`", rows[-1], "identical" if is_same else "differs")
+        show("all", [sum(column) for column in zip(*rows)], "")
+        show("geometric mean", [statistics.geometric_mean(it) for it in zip(*rows)], "")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Tunes programs that know nothing of cltune, and runs each with and without the winners, in turn.
 
-It needs Debian's ffmpeg, libboost-dev and libclblast-dev, and PyPI's opencv-python-headless and pyopencl.
+It needs Debian's ffmpeg, libboost-dev and libclblast-dev, and PyPI's opencv-python-headless, pyopencl and mako.
 A layer of its own takes the device time, so the loader must support layers, as ocl-icd does.
 """
 
@@ -57,7 +57,7 @@ def run(command: list[str], **variables: str) -> tuple[float, bytes]:
 
 
 def device_ns(command: list[str], timer: str, folder: Path) -> int:
-    file = folder / "device_time"
+    file = folder / "nanoseconds"
     file.write_text("")
     run(command, OPENCL_LAYERS=timer, DEVICE_TIME=str(file))
     return sum(map(int, file.read_text().split()))
@@ -81,8 +81,8 @@ def gain(own: list[float], tuned: list[float]) -> str:
 
 def main() -> None:
     options = harness.parser(__doc__)
-    options.add_argument("--budget", default="60s", help="for each program")
-    options.add_argument("--rounds", type=int, default=7)
+    options.add_argument("--budget", default="2m", help="for each program")
+    options.add_argument("--rounds", type=int, default=5)
     options.add_argument("--db", type=Path, help="keep the results here [default: an empty store]")
     options.add_argument("--command", action="append", default=[], help="another program, as typed")
     options.add_argument("names", nargs="*", help="[default: all, unless --command is given]")

@@ -1,6 +1,6 @@
 //! What the stored winners would gain in a recorded program.
 
-use super::recording::{Kernel, Recording, Shape};
+use super::recording::{Kernel, Recording, Shape, SpecFile};
 use super::rules::rule;
 use crate::error::Result;
 use crate::spec::problem::Problem;
@@ -17,6 +17,8 @@ pub(crate) struct Gains {
     /// In device time.
     pub speedup: f64,
     pub saved_ns: u64,
+    /// How many specs the budget did not reach.
+    pub unswept: usize,
 }
 
 pub(crate) struct KernelGain {
@@ -65,7 +67,7 @@ impl Gains {
             recording.kernels.iter().map(kernel).collect::<Result<_>>()?;
         let speedup = Gains::whole(recording, kernels.iter().map(|gain| gain.speedup));
         let saved_ns = (recording.time_ns() as f64 * (1.0 - 1.0 / speedup)) as u64;
-        Ok(Gains { kernels, speedup, saved_ns })
+        Ok(Gains { kernels, speedup, saved_ns, unswept: 0 })
     }
 
     /// In device time, if reordered sums would gain anywhere.
@@ -77,6 +79,19 @@ impl Gains {
     fn whole(recording: &Recording, speedups: impl Iterator<Item = f64>) -> f64 {
         combined(recording.kernels.iter().map(Kernel::time_ns).zip(speedups))
     }
+}
+
+/// The specs that can be tuned, each with the time that its launches take under the stored winners.
+pub(super) fn times_left<'a>(
+    recording: &'a Recording,
+    store: &Store,
+) -> Result<Vec<(&'a SpecFile, u64)>> {
+    let (bundles, mut times) = (store.bundles()?, Vec::new());
+    for shape in recording.shapes().filter(|shape| shape.reason.is_none()) {
+        let speedup = shape_gain(recording, shape, store, &bundles)?.speedup;
+        times.extend(shape.spec.iter().map(|spec| (spec, (shape.time_ns as f64 / speedup) as u64)));
+    }
+    Ok(times)
 }
 
 /// Of several times, each with a speed-up of its own.

@@ -20,6 +20,8 @@ use std::sync::Arc;
 
 /// Shapes get specs, the longest first, until these have this share of the time.
 const HOT_SHARE: f64 = 0.99;
+/// So does any with this share, which will matter once the others are ten times as fast.
+const WARM_SHARE: f64 = 0.002;
 const MOST_SPECS: usize = 64;
 
 pub(super) fn write(
@@ -82,18 +84,19 @@ fn hot<'a>(
     folder: &Folder,
     reorders_sums: bool,
 ) -> Vec<(&'a mut Shape, Captured)> {
-    let enough = HOT_SHARE * recording.time_ns() as f64;
+    let [enough, warm] = [HOT_SHARE, WARM_SHARE].map(|share| share * recording.time_ns() as f64);
     let mut shapes = Vec::from_iter(recording.kernels.iter_mut().flat_map(|it| &mut it.shapes));
     shapes.sort_by_key(|shape| Reverse(shape.time_ns));
     let (mut hot, mut covered) = (Vec::new(), 0);
     for shape in shapes {
         let (id, varied) = shape.row;
         let files = LaunchFolder::new(&folder.raw(), id);
+        let is_cold = covered as f64 > enough && (shape.time_ns as f64) < warm;
         match fs::read(files.launch()).ok().and_then(|bytes| wire::decode(&bytes)) {
             None => drop(
                 shape.reason.get_or_insert("the program ended before its data was read".into()),
             ),
-            Some(_) if covered as f64 > enough || hot.len() == MOST_SPECS => {
+            Some(_) if is_cold || hot.len() == MOST_SPECS => {
                 shape.reason = Some("it takes too little of the time".into());
             }
             Some(launch) => {

@@ -1,6 +1,6 @@
 //! Sweeps a recording's specs, each for its share of one budget.
 
-use super::gains::Gains;
+use super::gains::{Gains, times_left};
 use super::interceptor::Interceptor;
 use super::recording::Recording;
 use crate::error::{Error, ErrorKind, Result};
@@ -32,8 +32,8 @@ pub(crate) fn tune(
 ) -> Result<Gains> {
     let is_open_ended = settings.evals.is_some() || settings.strategy == Strategy::Exhaustive;
     let budget = settings.budget.or((!is_open_ended).then_some(DEFAULT_BUDGET));
-    let shapes = recording.shapes().filter(|shape| shape.reason.is_none());
-    let mut waiting = Vec::from_iter(shapes.filter_map(|it| Some((it.spec.as_ref()?, it.time_ns))));
+    let store = || Store::open_to_read(&store::path_or_default(settings.store.as_deref())?);
+    let (mut waiting, mut unswept) = (times_left(recording, &store()?)?, 0);
     waiting.sort_by_key(|(_, time_ns)| Reverse(*time_ns));
 
     let (interceptor, start, mut reordered) =
@@ -43,6 +43,7 @@ pub(crate) fn tune(
         let (left, rest) =
             (budget.map(|all| all.saturating_sub(start.elapsed())), &waiting[place..]);
         if left == Some(Duration::ZERO) && recording.share(time_ns) < LARGE_SHARE {
+            unswept = rest.len();
             break;
         }
         let share = time_ns as f64 / rest.iter().map(|(_, time)| *time).sum::<u64>().max(1) as f64;
@@ -70,6 +71,5 @@ pub(crate) fn tune(
             }
         }
     }
-    let store = Store::open_to_read(&store::path_or_default(settings.store.as_deref())?)?;
-    Gains::new(recording, &store, &reordered)
+    Ok(Gains { unswept, ..Gains::new(recording, &store()?, &reordered)? })
 }

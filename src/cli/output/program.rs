@@ -3,6 +3,7 @@
 use super::{table, units};
 use crate::capture::{Gains, Kernel, KernelGain, Recording, Tally, findings};
 use serde_json::{Value, json};
+use std::collections::HashSet;
 
 /// The kernels after these are added up in one row.
 const MOST_ROWS: usize = 20;
@@ -19,7 +20,10 @@ pub(in crate::cli) fn text(recording: &Recording) -> String {
     let mut rows = Vec::from_iter(shown.iter().map(|kernel| {
         let specs =
             kernel.shapes.iter().filter_map(|it| Some(format!("{}.toml", it.spec.as_ref()?.name)));
-        let specs = textwrap::fill(&Vec::from_iter(specs).join(" "), unbroken(WIDTH / 2));
+        let specs = match &Vec::from_iter(specs)[..] {
+            [first, rest @ ..] if !rest.is_empty() => format!("{first} and {} more", rest.len()),
+            all => all.concat(),
+        };
         row(
             kernel.name.clone(),
             kernel.launches(),
@@ -54,6 +58,8 @@ pub(in crate::cli) fn text(recording: &Recording) -> String {
     let mut notes = Vec::from_iter(
         notable.filter_map(|it| Some(wrapped(&format!("`{}`: {}.", it.name, it.reason()?)))),
     );
+    let mut said = HashSet::new();
+    notes.retain(|note| said.insert(note.clone()));
     if recording.unlisted > 0 {
         let launches = units::grouped(recording.unlisted);
         notes.push(format!(
@@ -108,6 +114,12 @@ pub(in crate::cli) fn gains(recording: &Recording, gains: &Gains, apply: &str) -
         wrapped(&format!(
             "With --reorder-sums it would be {speedup}, and the last digits of sums would change."
         ))
+    }));
+    lines.extend((gains.unswept > 0).then(|| {
+        let specs = units::count(gains.unswept as u64, "spec");
+        format!(
+            "The budget did not reach {specs}; the same command goes on with what is slowest now."
+        )
     }));
     lines.extend(has_gain.then(|| format!("To apply the winners: {apply}")));
     lines.join("\n")
