@@ -18,7 +18,10 @@ def main() -> None:
         turn = cv2.getRotationMatrix2D((640, 360), frame / 2, 1)
         image = cv2.warpAffine(umat(scene), turn, (1280, 720))
         gray = cv2.cvtColor(cv2.GaussianBlur(image, (5, 5), 0), cv2.COLOR_BGR2GRAY)
-        results = [cv2.bilateralFilter(gray, 7, 30, 5), cv2.Sobel(gray, cv2.CV_32F, 1, 0)]
+        results: list[Any] = [
+            cv2.bilateralFilter(gray, 7, 30, 5),
+            cv2.Sobel(gray, cv2.CV_32F, 1, 0),
+        ]
         small = cv2.resize(gray, (640, 360))
         if earlier is not None:
             flow = umat()

@@ -106,14 +106,21 @@ impl Interceptor {
     /// It outlives this process, which may turn into the program.
     fn save_setup(&self, task: Task) -> io::Result<PathBuf> {
         let setup = wire::encode(&Setup { cache: self.cache.to_string_lossy().into(), task });
-        let folder = self.cache.join(SETUPS);
-        let file = folder.join(format!("{:032x}", wire::hash(&setup)));
-        if fs::read(&file).ok().as_ref() != Some(&setup) {
-            self.forget_old_files();
-            private::make_folder(&folder)?;
-            private::write(&file, &setup)?;
+        let name = format!("{:032x}", wire::hash(&setup));
+        if fs::read(self.setup_file(&name)).ok().as_ref() != Some(&setup) {
+            self.keep_setup(&name, &setup)?;
         }
-        Ok(file)
+        Ok(self.setup_file(&name))
+    }
+
+    pub fn setup_file(&self, name: &str) -> PathBuf {
+        self.cache.join(SETUPS).join(name)
+    }
+
+    pub fn keep_setup(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        self.forget_old_files();
+        private::make_folder(&self.cache.join(SETUPS))?;
+        private::write(&self.setup_file(name), content)
     }
 
     fn forget_old_files(&self) {

@@ -73,7 +73,7 @@ fn not_started(command: &[OsString], why: &io::Error) -> ! {
 
 fn rules(args: &Args, common: &Common) -> Result<Rules> {
     if args.profiles.is_empty() {
-        return Rules::from_store(&common.read_store()?);
+        return capture::stored_rules(&common.store_path()?);
     }
     let mut rules = Rules::default();
     for path in &args.profiles {
