@@ -51,11 +51,16 @@ enum {
     CLTUNE_MATCH_BASELINE = 4        /* no winner is safe here; not a value for `weakest` */
 };
 
+/* That of the library that is running, such as "0.1.0". */
+const char *cltune_version(void);
+
 /* The message of this thread's latest failure. It is valid until the thread's next one. */
 const char *cltune_last_error(void);
 
 int cltune_profile_from_json(const char *json, size_t length, cltune_profile **profile);
 int cltune_profile_from_file(const char *path, cltune_profile **profile);
+/* A built-in kernel, such as "sum", with the winners that come with cltune. */
+int cltune_profile_built_in(const char *kernel, cltune_profile **profile);
 void cltune_profile_free(cltune_profile *profile);
 
 /* What is not set takes the spec's default. Wherever a problem is taken, NULL is the default one. */
@@ -96,6 +101,9 @@ int cltune_loader_prepare(const cltune_loader *loader, const cltune_problem *pro
 
 /* Gives the config in use as a new choice, which you free. Setting a scalar or enqueueing may change it. */
 int cltune_kernel_choice(const cltune_kernel *kernel, cltune_choice **choice);
+
+/* The bytes that a buffer must have, at least, for the kernel's problem. */
+int cltune_kernel_buffer_size(const cltune_kernel *kernel, const char *name, size_t *bytes);
 
 /* Arguments stay set between runs, and the kernel keeps a reference to each buffer. An image is set
  * as a buffer is, and must have the spec's size and format. A scalar's `size` must be that of its type

@@ -1,11 +1,33 @@
 //! The one error type of the crate.
 
+use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
+
 /// What failed, where, and what to try.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
+///
+/// The message is whole. Where a file, the store or the driver has failed, `source` also gives that error.
+#[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+}
+
+// Nothing changes a source, so a panic cannot leave one half changed.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.source.as_deref().map(|source| source as _)
+    }
 }
 
 /// The broad cause of an [`Error`].
@@ -26,8 +48,7 @@ pub enum ErrorKind {
     Build,
     /// There is no device, or a driver call failed.
     Device,
-    /// The caller asked a sweep to stop. No public function gives it.
-    #[doc(hidden)]
+    /// The caller asked a sweep to stop.
     Cancelled,
 }
 
@@ -39,9 +60,13 @@ impl Error {
         self.kind
     }
 
+    pub(crate) fn caused_by(self, source: impl std::error::Error + Send + Sync + 'static) -> Error {
+        Error { source: Some(Arc::new(source)), ..self }
+    }
+
     /// As a failure of the device, with what was being done in front. A cancellation stays one.
     #[cfg(feature = "tuner")]
-    pub(crate) fn on_device(self, doing: impl std::fmt::Display) -> Error {
+    pub(crate) fn on_device(self, doing: impl fmt::Display) -> Error {
         match self.kind {
             ErrorKind::Cancelled => self,
             _ => ErrorKind::Device.error(format!("{doing}: {self}")),
@@ -51,6 +76,6 @@ impl Error {
 
 impl ErrorKind {
     pub(crate) fn error(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into() }
+        Error { kind: self, message: message.into(), source: None }
     }
 }

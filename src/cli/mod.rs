@@ -23,7 +23,7 @@ mod report;
 mod run;
 mod steering;
 mod submit;
-mod sweep;
+pub(crate) mod sweep;
 mod trials;
 mod tune;
 mod tuning;
@@ -34,6 +34,7 @@ use crate::spec::Spec;
 use crate::store::{self, Store};
 use crate::worker::{self, Cancel, Workers};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -124,16 +125,17 @@ impl Common {
 
 /// For a command that only lists the devices, which a signal may end at any point.
 fn workers() -> Workers {
-    Workers { executable: None, cancel: Cancel::default() }
+    Workers { cancel: Cancel::default() }
 }
 
 /// Runs the command line. It is public for the binary's sake, and no part of the library's promise.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == worker::protocol::ARGUMENT) {
-        worker::serve();
-    }
+    status_of(std::env::args_os().collect()).into()
+}
+
+pub(crate) fn status_of(arguments: Vec<OsString>) -> u8 {
     worker::os::ignore_file_size_signal();
-    let matches = Cli::command().get_matches();
+    let matches = Cli::command().get_matches_from(arguments);
     let Cli { command, common } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let outcome = match command {
@@ -159,7 +161,7 @@ pub fn main() -> ExitCode {
         #[cfg(feature = "internals")]
         Command::Internal(command) => internals::run(&command, &common),
     };
-    ExitCode::from(match outcome {
+    match outcome {
         Ok(Found::Everything) => 0,
         Ok(Found::NotEverything) => 1,
         Err(error) if error.kind() == ErrorKind::Cancelled => {
@@ -173,7 +175,7 @@ pub fn main() -> ExitCode {
             output::say("error", &error);
             if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Device) { 1 } else { 2 }
         }
-    })
+    }
 }
 
 const INTERRUPTED: u8 = 130;

@@ -58,7 +58,7 @@ impl Submission<'_> {
         write(OWNER, &hash)?;
         let names: Vec<&str> = self.specs.iter().map(|spec| spec.name.as_str()).collect();
         Store::open_to_write(&folder.join(KNOWN))?.seed(&store, &names)?;
-        let (cltune, working_folder) = (os::own_executable(), absolute(Path::new("."))?);
+        let (cltune, working_folder) = (os::host::own_command(), absolute(Path::new("."))?);
         let scripts = Scripts {
             cltune: text(&cltune)?,
             working_folder: text(&working_folder)?,

@@ -2,7 +2,8 @@
 
 use crate::error::{ErrorKind, Result};
 use crate::opencl::handle::{Context, Memory};
-use crate::spec::plan::Buffer;
+use crate::spec::plan::{Buffer, Plan, Role};
+use crate::text::suggest;
 
 pub(super) fn check(wanted: &Buffer, memory: &Memory, context: &Context) -> Result<()> {
     misfit(wanted, memory, context)?.map_or(Ok(()), |why| Err(ErrorKind::Argument.error(why)))
@@ -34,4 +35,13 @@ fn misfit(wanted: &Buffer, memory: &Memory, context: &Context) -> Result<Option<
         }
         _ => return Ok(None),
     }))
+}
+
+/// A buffer that the application binds, with its place in the plan.
+pub(super) fn named<'a>(plan: &'a Plan, name: &str) -> Result<(usize, &'a Buffer)> {
+    let bindable = plan.buffers().iter().enumerate().filter(|(_, it)| it.role() != Role::Scratch);
+    bindable.clone().find(|(_, it)| it.name() == name).ok_or_else(|| {
+        let hint = suggest::hint(name, bindable.map(|(_, it)| it.name()));
+        ErrorKind::Argument.error(format!("there is no buffer `{name}` to bind; {hint}"))
+    })
 }

@@ -95,19 +95,7 @@ impl Kernel {
     /// # Safety
     /// `buffer` must be null or a valid `cl_mem`.
     pub unsafe fn set_buffer(&mut self, name: &str, buffer: *mut c_void) -> Result<()> {
-        let buffers = self.runner.plan().buffers();
-        let Some(index) =
-            buffers.iter().position(|known| known.name() == name && known.role() != Role::Scratch)
-        else {
-            let bindable = buffers
-                .iter()
-                .filter(|known| known.role() != Role::Scratch)
-                .map(|known| known.name());
-            return bad_argument(format!(
-                "there is no buffer `{name}` to bind; {}",
-                suggest::hint(name, bindable)
-            ));
-        };
+        let (index, wanted) = binding::named(self.runner.plan(), name)?;
         if buffer.is_null() {
             return bad_argument(format!("the buffer for `{name}` is null"));
         }
@@ -116,7 +104,7 @@ impl Kernel {
         }
         // SAFETY: the caller's promise.
         let memory = unsafe { Memory::retain(buffer) }?;
-        binding::check(&buffers[index], &memory, &self.loader.target.context)?;
+        binding::check(wanted, &memory, &self.loader.target.context)?;
         let location = memory.location()?;
         self.rewritten.iter_mut().try_for_each(|it| it.set_buffer(name, &memory))?;
         self.runner.set_buffer(index, memory)?;

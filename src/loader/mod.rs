@@ -3,6 +3,7 @@
 mod binding;
 #[cfg(feature = "capi")]
 mod capi;
+pub mod handle;
 mod kernel;
 mod overlap;
 mod rewritten;

@@ -72,6 +72,6 @@ impl fmt::Display for Status {
 
 impl From<Status> for Error {
     fn from(status: Status) -> Error {
-        ErrorKind::Device.error(status.to_string())
+        ErrorKind::Device.error(status.to_string()).caused_by(status)
     }
 }

@@ -70,7 +70,7 @@ impl Profile {
     /// # Errors
     /// If it is not a profile, is of a newer format, or has been damaged.
     pub fn from_json(json: &str) -> Result<Profile> {
-        parse(json).map_err(|why| refusal("the profile", &why))
+        read("the profile", json)
     }
 
     /// Reads a profile that `cltune export` wrote.
@@ -78,9 +78,9 @@ impl Profile {
     /// # Errors
     /// As for [`from_json`](Profile::from_json), or if the file cannot be read.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Profile> {
-        let json = file::read(path.as_ref(), LARGEST_PROFILE).map_err(|error| error.to_string());
-        json.and_then(|json| parse(&json))
-            .map_err(|why| refusal(&format!("the profile {}", path.as_ref().display()), &why))
+        let what = format!("the profile {}", path.as_ref().display());
+        let json = file::read(path.as_ref(), LARGEST_PROFILE);
+        read(&what, &json.map_err(|why| refusal(&what, &why.to_string()).caused_by(why))?)
     }
 }
 
@@ -88,16 +88,22 @@ fn refusal(what: &str, why: &str) -> Error {
     ErrorKind::Profile.error(format!("cannot read {what}: {why}"))
 }
 
-fn parse(json: &str) -> Result<Profile, String> {
+fn read(what: &str, json: &str) -> Result<Profile> {
     let json = json.trim_start_matches('\u{feff}');
-    let file: File =
-        serde_json::from_str(json).map_err(|error| match serde_json::from_str::<Label>(json) {
+    let file = serde_json::from_str(json).map_err(|error| {
+        let why = match serde_json::from_str::<Label>(json) {
             Ok(label) => check_label(label.format.as_deref(), label.version)
                 .err()
                 .unwrap_or_else(|| format!("it is damaged: {error}")),
             Err(error) if error.is_data() => format!("it is damaged: {error}"),
             Err(error) => format!("it is not valid JSON: {error}"),
-        })?;
+        };
+        refusal(what, &why).caused_by(error)
+    })?;
+    from_fields(file).map_err(|why| refusal(what, &why))
+}
+
+fn from_fields(file: File) -> Result<Profile, String> {
     check_label(Some(&file.format), Some(file.version))?;
 
     let read = |which: &str, hash: &str, text: &[String], source: &[String]| {

@@ -6,6 +6,7 @@ pub(crate) mod choice;
 pub(crate) mod coverage;
 mod file;
 mod index;
+pub(crate) mod listing;
 mod lookup;
 pub(crate) mod shipped;
 pub(crate) mod winner;

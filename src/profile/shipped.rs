@@ -1,10 +1,9 @@
 //! The files of `tuning-profiles/`, compiled into the binary. They are ordinary profiles.
 
 use super::Profile;
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::spec::Spec;
-use crate::spec::builtin::{BuiltIn, names, spec};
-use crate::text::suggest;
+use crate::spec::builtin::{BuiltIn, required};
 use std::sync::Arc;
 
 fn json(kernel: BuiltIn) -> &'static str {
@@ -35,13 +34,7 @@ impl Profile {
     /// # Errors
     /// If there is no such kernel.
     pub fn built_in(kernel: &str) -> Result<Profile> {
-        let unknown = || {
-            ErrorKind::NotFound.error(format!(
-                "no kernel `{kernel}` is built in; {}",
-                suggest::hint(kernel, names())
-            ))
-        };
-        let spec = Arc::new(spec(kernel).ok_or_else(unknown)??);
+        let spec = Arc::new(required(kernel)?);
         Ok(Profile::new(spec, Vec::new(), Vec::new(), Vec::new()).with_shipped())
     }
 }

@@ -7,6 +7,7 @@ use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::{Rewrite, Spec};
 use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -151,6 +152,21 @@ impl Evidence {
     /// The baseline's time divided by the winner's, or `None` if the baseline did not work.
     pub fn speedup(&self) -> Option<f64> {
         self.speedup
+    }
+
+    /// The confidence interval of the time, or `None` if the race had too few samples.
+    pub fn time_interval(&self) -> Option<RangeInclusive<Duration>> {
+        self.time_ci_ns.map(|[low, high]| Duration::from_nanos(low)..=Duration::from_nanos(high))
+    }
+
+    /// The same for the speed-up.
+    pub fn speedup_interval(&self) -> Option<RangeInclusive<f64>> {
+        self.speedup_ci.map(|[low, high]| low..=high)
+    }
+
+    /// The level of the intervals and of the verdict, such as 0.95.
+    pub fn confidence(&self) -> f64 {
+        self.confidence
     }
 
     /// Whether the race showed that no finalist is faster by more than the sweep's tolerance.

@@ -21,11 +21,15 @@ use guided::GuidedSearch;
 use shuffle::Shuffle;
 use std::collections::{HashSet, VecDeque};
 
+/// The order in which a sweep tries configs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Strategy {
+#[non_exhaustive]
+pub enum Strategy {
     /// Most promising first, so it is exhaustive where the budget allows.
     Auto,
+    /// Every config. There is no budget unless you set one.
     Exhaustive,
+    /// In a random order.
     Random,
 }
 

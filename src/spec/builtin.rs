@@ -5,6 +5,7 @@ use super::config::Config;
 use super::expr::Value;
 use super::source::Files;
 use crate::error::{ErrorKind, Result};
+use crate::text::suggest;
 use std::io;
 use std::path::Path;
 
@@ -126,6 +127,13 @@ pub(crate) fn names<'a>() -> impl Iterator<Item = &'a str> {
 
 pub(crate) fn spec(name: &str) -> Option<Result<Spec>> {
     BuiltIn::named(name).map(BuiltIn::spec)
+}
+
+pub(crate) fn required(kernel: &str) -> Result<Spec> {
+    spec(kernel).unwrap_or_else(|| {
+        let hint = suggest::hint(kernel, names());
+        Err(ErrorKind::NotFound.error(format!("no kernel `{kernel}` is built in; {hint}")))
+    })
 }
 
 #[cfg(test)]

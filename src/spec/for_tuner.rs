@@ -12,17 +12,33 @@ use super::scope::{Evaluated, Scope};
 use crate::error::{ErrorKind, Result};
 use crate::text::file;
 use crate::wire;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const LARGEST_SPEC: u64 = 1 << 20;
+/// The start of the path that a spec has for data which a program has given.
+pub(crate) const FROM_MEMORY: &str = "<memory>/";
 
 impl Spec {
     pub fn from_path(path: &Path) -> Result<Spec> {
         let file = path.display().to_string();
-        let text = file::read(path, LARGEST_SPEC)
-            .map_err(|error| ErrorKind::Spec.error(format!("cannot read {file}: {error}")))?;
+        let text = file::read(path, LARGEST_SPEC).map_err(|error| {
+            ErrorKind::Spec.error(format!("cannot read {file}: {error}")).caused_by(error)
+        })?;
         let folder = path.parent().unwrap_or(Path::new(""));
         Spec::in_folder(&file, &text, folder).map_err(|fault| fault.show(&file, &text))
+    }
+
+    /// Whether some output is compared with what the reference gives.
+    pub fn needs_reference(&self) -> bool {
+        self.buffers.iter().any(|it| it.role.is_output() && it.check.is_on && it.expect.is_none())
+    }
+
+    /// Where a data file is, if the spec came with its files.
+    pub fn data_path(&self, path: &str) -> Option<PathBuf> {
+        match path.strip_prefix(FROM_MEMORY) {
+            Some(name) => Some(self.memory.as_ref()?.join(name)),
+            None => Some(self.folder.as_ref()?.join(path)),
+        }
     }
 
     /// The problem with this spec's defaults filled in.
@@ -113,6 +129,17 @@ impl<'a> Scope<'a> {
             let amount = self.eval(formula.as_ref().filter(|_| is_set)?).ok()?.as_float();
             amount.filter(|amount| amount.is_normal() && *amount > 0.0)
         })
+    }
+}
+
+impl Value {
+    pub(crate) fn to_toml(&self) -> toml_edit::Value {
+        match self {
+            Value::Int(number) => (*number).into(),
+            Value::Float(number) => (*number).into(),
+            Value::Bool(truth) => (*truth).into(),
+            other => other.to_string().into(),
+        }
     }
 }
 

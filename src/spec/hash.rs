@@ -40,6 +40,7 @@ pub(super) fn of(spec: &Spec) -> String {
         });
         facts.push(fact(["struct", &entry.name]).into_iter().chain(members).collect());
     }
+    facts.extend(spec.checked_by.iter().map(|name| fact(["checked_by", name])));
     // The order of a table's keys decides nothing. That of the launches does.
     facts.sort();
     facts.extend(spec.launches.iter().map(|entry| launch(spec, "launch", entry)));

@@ -23,7 +23,9 @@ impl Spec {
 
     /// Whether something other than the baseline says what is right.
     pub fn can_judge_baseline(&self) -> bool {
-        !self.reference.is_empty() || self.buffers.iter().any(|buffer| buffer.expect.is_some())
+        !self.reference.is_empty()
+            || self.checked_by.is_some()
+            || self.buffers.iter().any(|buffer| buffer.expect.is_some())
     }
 
     /// Of the value lists, the baseline and the constraints, as they are written.

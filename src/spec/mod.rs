@@ -30,6 +30,8 @@ pub(crate) mod source;
 pub(crate) mod tests;
 
 pub(crate) use args::*;
+#[cfg(feature = "tuner")]
+pub(crate) use for_tuner::FROM_MEMORY;
 pub(crate) use formula::Formula;
 pub(crate) use layout::TypeRef;
 pub(crate) use names::Names;
@@ -60,6 +62,8 @@ pub(crate) struct Spec {
     pub bundle: Bundle,
     /// Where its paths start. Only a spec that was read from disk has one.
     pub folder: Option<PathBuf>,
+    /// Where the data that a program has given is kept during its sweep.
+    pub memory: Option<PathBuf>,
     /// Of all that decides what runs, but not of the value lists.
     pub hash: String,
     /// With `{NAME}` where a parameter's value goes.
@@ -69,6 +73,8 @@ pub(crate) struct Spec {
     pub rewrite: Rewrite,
     /// Which program's launch it stands for, if it was recorded.
     pub recorded: Option<String>,
+    /// The name of a program's own check, which every trial must pass too.
+    pub checked_by: Option<String>,
     pub names: Names,
     pub sizes: Vec<Size>,
     pub types: Vec<TypeChoice>,
@@ -93,7 +99,9 @@ pub(crate) struct Spec {
 
 /// Which rewrites of its kernel a spec allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rewrite {
+#[non_exhaustive]
+pub enum Rewrite {
+    /// None.
     Off,
     /// Only those that keep the order of each result's operations.
     Exact,
@@ -234,7 +242,11 @@ impl Spec {
     pub fn unchecked_warning(&self) -> Option<String> {
         let names = self.unchecked();
         let verb = if names.len() == 1 { "is" } else { "are" };
-        (!names.is_empty()).then(|| format!("`{}` {verb} not checked", names.join("`, `")))
+        let how = self
+            .checked_by
+            .as_ref()
+            .map_or("not checked".into(), |it| format!("checked only by `{it}`"));
+        (!names.is_empty()).then(|| format!("`{}` {verb} {how}", names.join("`, `")))
     }
 }
 

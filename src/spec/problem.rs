@@ -54,6 +54,21 @@ impl Problem {
         self.cold_cache = cold;
         self
     }
+
+    /// The sizes that are set, sorted by name.
+    pub fn sizes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.sizes.iter().map(|(name, &value)| (&**name, value))
+    }
+
+    /// The types that are set, sorted by name. Each comes with its lanes, which are 1 unless it is a vector.
+    pub fn types(&self) -> impl Iterator<Item = (&str, ElementType, u8)> {
+        self.types.iter().map(|(name, number)| (&**name, number.element, number.lanes))
+    }
+
+    /// Whether it is timed with cold caches.
+    pub fn has_cold_cache(&self) -> bool {
+        self.cold_cache
+    }
 }
 
 impl fmt::Display for Problem {

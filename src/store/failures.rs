@@ -122,7 +122,7 @@ impl Store {
                        SELECT 1 FROM trials WHERE (sweep, config) = (failed.sweep, failed.config)
                        AND measured_at > failed.measured_at AND (is_fresh OR failed.outcome = 'crashed'))
                    GROUP BY sweep, outcome";
-        let config = to_json(config).map_err(|error| super::open::describe(&self.path, &error))?;
+        let config = to_json(config).map_err(|error| super::open::describe(&self.path, error))?;
         let rows = self.query(sql, [config], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
         let failure = |(key, measured_at, is_wrong)| {
             let place = sweeps.binary_search_by_key(&SweepKey(key), |sweep| sweep.key).ok()?;

@@ -78,8 +78,8 @@ impl Store {
         };
         run().map_err(|fault| -> Error {
             match fault {
-                MergeError::Source(error) => open::describe(&source.path, &error),
-                MergeError::Target(error) => open::describe(&self.path, &error),
+                MergeError::Source(error) => open::describe(&source.path, error),
+                MergeError::Target(error) => open::describe(&self.path, error),
             }
         })
     }

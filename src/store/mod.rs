@@ -107,7 +107,7 @@ impl Store {
             .connection
             .prepare_cached(sql)
             .and_then(|mut statement| statement.query_map(params, read)?.collect());
-        rows.map_err(|error| open::describe(&self.path, &error))
+        rows.map_err(|error| open::describe(&self.path, error))
     }
 
     /// All or nothing. The write lock is taken first, so writers queue up and never deadlock.
@@ -117,7 +117,7 @@ impl Store {
                 let value = work(&transaction)?;
                 transaction.commit().map(|()| value)
             });
-        done.map_err(|error| open::describe(&self.path, &error))
+        done.map_err(|error| open::describe(&self.path, error))
     }
 }
 

@@ -42,7 +42,7 @@ impl Store {
     }
 
     pub(super) fn read_with(path: &Path, migrations: &[&str]) -> Result<Store> {
-        let failed = |error| describe(path, &error);
+        let failed = |error| describe(path, error);
         // With no name, SQLite keeps a database in memory until it is large, and deletes it at the end.
         let mut copy = Connection::open("").map_err(failed)?;
         if path.try_exists().map_err(|error| refusal(path, &error.to_string()))? {
@@ -75,7 +75,7 @@ impl Store {
         let connection = connection
             .and_then(|connection| connection.busy_timeout(LOCK_PATIENCE).map(|()| connection));
         Ok(Store {
-            connection: connection.map_err(|error| describe(path, &error))?,
+            connection: connection.map_err(|error| describe(path, error))?,
             path: path.into(),
         })
     }
@@ -135,7 +135,7 @@ fn refusal(path: &Path, cause: &str) -> Error {
     ErrorKind::Store.error(format!("cannot use the store {}: {cause}", path.display()))
 }
 
-pub(super) fn describe(path: &Path, error: &rusqlite::Error) -> Error {
+pub(super) fn describe(path: &Path, error: rusqlite::Error) -> Error {
     let mut journal = path.as_os_str().to_owned();
     journal.push("-journal");
     let cause = match error.sqlite_error_code() {
@@ -158,5 +158,5 @@ pub(super) fn describe(path: &Path, error: &rusqlite::Error) -> Error {
         }
         _ => error.to_string(),
     };
-    refusal(path, &cause)
+    refusal(path, &cause).caused_by(error)
 }

@@ -28,7 +28,7 @@ impl Store {
     /// device, driver and problem.
     pub fn sweeps(&self, spec: &Arc<Spec>) -> Result<Vec<StoredSweep>> {
         let all = self.query(&format!("{SWEEPS} WHERE hash = ?1"), [&spec.hash], read)?;
-        holding_for(&self.connection, spec, all).map_err(|error| open::describe(&self.path, &error))
+        holding_for(&self.connection, spec, all).map_err(|error| open::describe(&self.path, error))
     }
 }
 

@@ -14,8 +14,6 @@ use std::time::Duration;
 pub(crate) struct Settings {
     /// `None` for the default store.
     pub store: Option<PathBuf>,
-    /// The executable that runs as a worker. `None` for this very program.
-    pub worker: Option<PathBuf>,
     /// For each kernel, device and problem, like `evals`. Both override the spec's.
     pub budget: Option<Duration>,
     pub evals: Option<u64>,
@@ -39,7 +37,6 @@ impl Default for Settings {
     fn default() -> Settings {
         Settings {
             store: None,
-            worker: None,
             budget: None,
             evals: None,
             strategy: Strategy::Auto,

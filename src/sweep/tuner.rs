@@ -18,6 +18,7 @@ use crate::spec::scope::Scope;
 use crate::spec::{Rewrite, Spec};
 use crate::store::{self, Store};
 use crate::worker::bench::DeviceBench;
+use crate::worker::bench::check::Check;
 use crate::worker::lock::Wait;
 use crate::worker::protocol::Attached;
 use crate::worker::{Cancel, Workers};
@@ -28,6 +29,7 @@ pub(crate) struct Tuner<'a> {
     settings: Settings,
     observer: &'a dyn Observer,
     workers: Workers,
+    check: Option<Check<'a>>,
 }
 
 /// A spec in which nothing wrong was found without running it.
@@ -44,8 +46,12 @@ pub(crate) struct Checked<'a> {
 
 impl<'a> Tuner<'a> {
     pub fn new(settings: Settings, observer: &'a dyn Observer, cancel: Cancel) -> Tuner<'a> {
-        let workers = Workers { executable: settings.worker.clone(), cancel };
-        Tuner { settings, observer, workers }
+        Tuner { settings, observer, workers: Workers { cancel }, check: None }
+    }
+
+    /// For specs that are `checked_by` it.
+    pub fn with_check(self, check: Option<Check<'a>>) -> Tuner<'a> {
+        Tuner { check, ..self }
     }
 
     /// Tunes each spec on each device, for each of the problems that it knows, and stores the
@@ -74,6 +80,7 @@ impl<'a> Tuner<'a> {
         for jobs in jobs.chunk_by_mut(Job::shares_a_bench_with) {
             let mut bench = self.bench(jobs[0].spec, jobs[0].attached);
             for job in jobs {
+                bench.check = self.check.map(|check| (check, job.space.scope().problem.clone()));
                 results.push(self.run(&store, &mut bench, job)?);
             }
         }
@@ -146,6 +153,12 @@ impl<'a> Tuner<'a> {
     ) -> Result<Vec<Job<'j>>> {
         let (mut jobs, mut warned) = (Vec::new(), HashSet::new());
         for (spec, attached, problem) in cases {
+            if let Some(name) = spec.checked_by.as_ref().filter(|_| self.check.is_none()) {
+                return Err(ErrorKind::Spec.error(format!(
+                    "`{}` is checked by `{name}`, so only the program that has that check can sweep it",
+                    spec.name
+                )));
+            }
             let job = Job::new(spec, attached, problem)?;
             for warning in &job.inspection.warnings {
                 if warned.insert(warning.clone()) {

@@ -9,10 +9,11 @@ use crate::spec::config::Config;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
+/// One config, built, checked and timed.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Trial {
-    pub config: Config,
-    pub result: Result<Timing, Failure>,
+pub struct Trial {
+    pub(crate) config: Config,
+    pub(crate) result: Result<Timing, Failure>,
 }
 
 /// What came of one step with one config.
@@ -39,13 +40,21 @@ pub(crate) struct Failure {
     pub limit: Option<(Deadline, Duration)>,
 }
 
+/// Why a config has no time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum FailureKind {
+#[non_exhaustive]
+pub enum FailureKind {
+    /// It gave a wrong answer, wrote outside a buffer, or changed an input.
     Wrong,
+    /// It did not compile.
     BuildFailed,
+    /// It has no valid launch, or the driver refused it.
     LaunchFailed,
+    /// It crashed the process in which it ran.
     Crashed,
+    /// Its build or a launch took longer than the limit.
     TimedOut,
+    /// It needs more memory or a larger group than the device has.
     ExceedsDevice,
 }
 
@@ -59,17 +68,32 @@ pub(crate) enum Deadline {
 
 impl FailureKind {
     /// Whether it shows a mistake in the kernel. The others may be a limit of the device or of time.
-    pub fn is_a_fault(self) -> bool {
+    pub(crate) fn is_a_fault(self) -> bool {
         matches!(self, FailureKind::Wrong | FailureKind::Crashed)
     }
 }
 
 impl Trial {
-    pub fn outcome(&self) -> &'static str {
+    /// What was tried.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// A rough time from a few runs, if it worked. The winner's evidence has the time to quote.
+    pub fn time(&self) -> Option<Duration> {
+        self.estimate_ns().map(Duration::from_nanos)
+    }
+
+    /// How it failed, with a message or the compiler's log.
+    pub fn failure(&self) -> Option<(FailureKind, &str)> {
+        self.result.as_ref().err().map(|failure| (failure.kind, &*failure.detail))
+    }
+
+    pub(crate) fn outcome(&self) -> &'static str {
         self.result.as_ref().map_or_else(|failure| failure.kind.name(), |_| "ok")
     }
 
-    pub fn estimate_ns(&self) -> Option<u64> {
+    pub(crate) fn estimate_ns(&self) -> Option<u64> {
         self.result.as_ref().ok().map(|timing| timing.estimate_ns)
     }
 }
@@ -94,7 +118,7 @@ impl<T> From<Result<T, Failure>> for Outcome<T> {
 }
 
 impl FailureKind {
-    pub const ALL: [Self; 6] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::Wrong,
         Self::BuildFailed,
         Self::LaunchFailed,
@@ -103,7 +127,7 @@ impl FailureKind {
         Self::ExceedsDevice,
     ];
 
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Wrong => "wrong",
             Self::BuildFailed => "build_failed",
@@ -114,7 +138,7 @@ impl FailureKind {
         }
     }
 
-    pub fn because(self, detail: impl Into<String>) -> Failure {
+    pub(crate) fn because(self, detail: impl Into<String>) -> Failure {
         Failure { kind: self, detail: detail.into(), limit: None }
     }
 }

@@ -4,9 +4,9 @@ use crate::error::{ErrorKind, Result};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Its clones share one flag, so another thread can hold one.
+/// Stops a sweep. Its clones share one flag, so another thread can hold one.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Cancel(Arc<AtomicBool>);
+pub struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {
     /// Ends the work at its next safe point. Returns whether that had been asked before.
@@ -14,7 +14,7 @@ impl Cancel {
         self.0.swap(true, Ordering::Relaxed)
     }
 
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         match self.0.load(Ordering::Relaxed) {
             true => Err(ErrorKind::Cancelled.error("the work was cancelled")),
             false => Ok(()),

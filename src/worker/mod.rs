@@ -15,6 +15,5 @@ mod serve;
 pub(crate) mod timer;
 pub(crate) mod verify;
 
-pub(crate) use cancel::Cancel;
+pub use cancel::Cancel;
 pub(crate) use process::Workers;
-pub(crate) use serve::serve;

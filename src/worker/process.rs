@@ -7,7 +7,6 @@ use crate::error::{ErrorKind, Result};
 use crate::trial::{FailureKind, Outcome};
 use serde::de::DeserializeOwned;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ExitStatus};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
@@ -23,8 +22,6 @@ const STDERR_KEPT: usize = 600;
 /// Starts workers.
 #[derive(Clone, Debug)]
 pub(crate) struct Workers {
-    /// A program that calls `serve` when its first argument is `ARGUMENT`. `None` is this one.
-    pub executable: Option<PathBuf>,
     pub cancel: Cancel,
 }
 
@@ -74,9 +71,10 @@ impl Workers {
         // PoCL pins thread k to core k, which would escape a `taskset` or a scheduler's allocation.
         let pins =
             is_timing && std::env::var_os("POCL_AFFINITY").is_none() && os::may_use_every_core();
-        let program = self.executable.clone().unwrap_or_else(os::own_executable);
-        let mut child = os::spawn_group(&program, ARGUMENT, pins.then_some(("POCL_AFFINITY", "1")))
-            .map_err(failed)?;
+        let mut variables = os::host::worker_variables().map_err(failed)?;
+        variables.extend(pins.then(|| ("POCL_AFFINITY", "1".into())));
+        let mut child =
+            os::spawn_group(&os::host::own_executable(), ARGUMENT, variables).map_err(failed)?;
         let (Some(requests), Some(output), Some(errors)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {

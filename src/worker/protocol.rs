@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::time::Duration;
 
-/// The first argument that makes an executable a worker.
+/// A worker's one argument, which only tells it apart in a list of processes.
 pub(crate) const ARGUMENT: &str = "--internal-worker";
 
 /// A compiler's log is cut here.
@@ -42,6 +42,8 @@ pub(crate) struct WorkerSetup {
     pub bundle: Bundle,
     /// Of the spec.
     pub folder: Option<OsString>,
+    /// The folder with the data that came from memory.
+    pub memory: Option<OsString>,
     /// The folder in which builders leave programs.
     pub binaries: Option<OsString>,
     pub timeouts: Timeouts,
@@ -97,6 +99,11 @@ pub(crate) enum Request {
     IsExact,
     /// Replies with the binary of a config's first program, as an `Option<Vec<u8>>`.
     Binary(Config),
+    /// Writes what a buffer holds to a file. Replies with `()`.
+    Read {
+        buffer: usize,
+        file: OsString,
+    },
     /// Replies with a `RoundTrip`.
     RoundTrip(Config),
     /// These two unload the problem, and reply with what they name.

@@ -5,11 +5,11 @@ use crate::stages_with_fault;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const STRICT: [&str; 4] = ["-Wall", "-Wextra", "-pedantic-errors", "-Werror"];
 
 /// Where Cargo has put this test, and the libraries with it.
-fn deps() -> PathBuf {
+pub fn deps() -> PathBuf {
     std::env::current_exe().unwrap().parent().unwrap().into()
 }
 

@@ -6,6 +6,7 @@ mod c_interface;
 mod common;
 #[path = "../common/host.rs"]
 mod host;
+mod installed;
 mod profiles;
 mod rewritten;
 

@@ -1,6 +1,6 @@
 //! `cltune sweep`
 
-mod summary;
+pub(crate) mod summary;
 
 use super::choice::KernelChoice;
 use super::console::Console;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub(super) fn json(result: &SweepResult) -> Value {
+pub(crate) fn json(result: &SweepResult) -> Value {
     let spent = spent(result).map(|(part, time)| (part, time.as_nanos() as u64));
     let shard = result.shard.map(|(shard, size)| {
         json!({ "index": shard.index, "count": shard.count, "configs": size.configs })
@@ -37,7 +37,7 @@ pub(super) fn json(result: &SweepResult) -> Value {
     merged(Shown::of(result).json(), additions)
 }
 
-pub(super) fn text(result: &SweepResult) -> String {
+pub(crate) fn text(result: &SweepResult) -> String {
     let shown = Shown::of(result);
     let mut rows = vec![first_row(result)];
     rows.extend(shown.measured_rows());

@@ -83,7 +83,7 @@ pub(crate) fn rewrite(request: &Request) -> Result<Rewriting, Refusal> {
     let text = text.ok_or_else(|| Refusal::InSpec("its launch could not be edited".into()))?;
     let mut rewritten =
         Spec::from_bundle(&Bundle { text, source, ..spec.bundle.clone() }).map_err(in_spec)?;
-    rewritten.folder.clone_from(&spec.folder);
+    (rewritten.folder, rewritten.memory) = (spec.folder.clone(), spec.memory.clone());
     let spec = Arc::new(rewritten);
 
     let listed = shapes.iter().flat_map(|shape| &shape.parameters).cloned();

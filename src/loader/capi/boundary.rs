@@ -17,6 +17,11 @@ extern "C" fn cltune_last_error() -> *const c_char {
     LAST_ERROR.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn cltune_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
 /// Runs the body of a C function, and gives its status code.
 pub(super) fn status(body: impl FnOnce() -> Result<()>) -> c_int {
     let (code, message) = match catch_unwind(AssertUnwindSafe(body)) {

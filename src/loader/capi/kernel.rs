@@ -2,7 +2,7 @@
 
 use super::boundary::{Text, accept, create, required, slice, status};
 use super::choice::Described;
-use crate::loader::{Kernel, Loader};
+use crate::loader::{Kernel, Loader, binding};
 use crate::profile::Profile;
 use crate::spec::problem::Problem;
 use std::ffi::{c_int, c_void};
@@ -54,6 +54,20 @@ extern "C" fn cltune_kernel_choice(
     out: Option<&mut *mut Described>,
 ) -> c_int {
     create(out, || Ok(required(kernel, "the kernel")?.choice().into()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cltune_kernel_buffer_size(
+    kernel: Option<&Kernel>,
+    name: Text,
+    bytes: Option<&mut usize>,
+) -> c_int {
+    status(|| {
+        let plan = required(kernel, "the kernel")?.choice().plan();
+        *required(bytes, "the pointer for the result")? =
+            binding::named(plan, name.get("the name")?)?.1.bytes();
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]

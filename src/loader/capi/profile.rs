@@ -30,6 +30,11 @@ extern "C" fn cltune_profile_from_file(path: Text, out: Option<&mut *mut Profile
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn cltune_profile_built_in(kernel: Text, out: Option<&mut *mut Profile>) -> c_int {
+    create(out, || Profile::built_in(kernel.get("the name")?))
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn cltune_profile_free(_: Option<Box<Profile>>) {}
 
 #[unsafe(no_mangle)]

@@ -1,4 +1,5 @@
 use super::*;
+use crate::spec::builtin::{names, spec};
 
 #[test]
 fn every_built_in_kernel_ships_winners_for_its_present_source() {

@@ -25,7 +25,7 @@ use std::collections::BTreeMap;
 use toml::de::DeTable;
 use types::Types;
 
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 21] = [
     "name",
     "description",
     "folder",
@@ -33,6 +33,7 @@ const KEYS: [&str; 20] = [
     "options",
     "rewrite",
     "recorded",
+    "checked_by",
     "constraints",
     "sizes",
     "types",
@@ -120,11 +121,13 @@ fn read(file: &str, text: &str, root: &Table<'_>, origin: &Origin<'_>) -> Result
         description: root.get("description").map_or(Ok(""), Node::string)?.into(),
         bundle: Bundle { file: file.into(), text: text.into(), source, data: reader.data },
         folder: None,
+        memory: None,
         hash: String::new(),
         options,
         in_options,
         rewrite: root.get("rewrite").map_or(Ok(Rewrite::Off), rewrite)?,
         recorded: root.get("recorded").map(Node::string).transpose()?.map(String::from),
+        checked_by: root.get("checked_by").map(Node::string).transpose()?.map(String::from),
         names: reader.names,
         sizes,
         types: reader.types.chosen,

@@ -40,7 +40,7 @@ fn exported(store: &Store, n: u64) -> String {
     let filter = Filter {
         selectors: Vec::new(),
         problems: ProblemSet { sizes: vec![[("n".into(), n)].into()], ..ProblemSet::default() },
-        workers: Workers { executable: None, cancel: Cancel::default() },
+        workers: Workers { cancel: Cancel::default() },
     };
     let found = Filter::latest_version(store, &changed(), |spec| filter.profile(store, spec));
     Profile::from_json(&found.unwrap().1.to_json().unwrap()).unwrap().own.spec.hash.clone()

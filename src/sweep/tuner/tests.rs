@@ -5,23 +5,13 @@ struct Quiet;
 
 impl Observer for Quiet {}
 
-/// The error of a sweep whose workers are this program.
-fn failure(worker: &str, cancel: Cancel) -> crate::Error {
-    let settings = Settings { worker: Some(worker.into()), ..Settings::default() };
-    let specs = [Arc::new(BuiltIn::Copy.spec().unwrap())];
-    Tuner::new(settings, &Quiet, cancel).sweep(&specs, &[], &ProblemSet::default()).err().unwrap()
-}
-
-#[test]
-fn workers_are_the_executable_that_was_set() {
-    let error = failure("false", Cancel::default());
-    assert!(error.to_string().contains("ended with exit status: 1"), "{error}");
-}
-
 #[test]
 fn cancelling_one_tuner_leaves_another_alone() {
-    let cancel = Cancel::default();
-    cancel.request();
-    assert_eq!(failure("false", cancel).kind(), ErrorKind::Cancelled);
-    assert_eq!(failure("false", Cancel::default()).kind(), ErrorKind::Device);
+    let [cancelled, other] =
+        [(); 2].map(|()| Tuner::new(Settings::default(), &Quiet, Cancel::default()));
+    cancelled.cancel().request();
+    let specs = [Arc::new(BuiltIn::Copy.spec().unwrap())];
+    let error = cancelled.sweep(&specs, &[], &ProblemSet::default()).err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Cancelled);
+    assert!(!other.devices(&[]).unwrap().is_empty());
 }

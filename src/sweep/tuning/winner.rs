@@ -48,9 +48,13 @@ impl Tuning<'_, '_> {
             return Ok(None);
         };
         let mut coverage = Coverage { data_sets: data.data_sets, ..Coverage::only(self.problem) };
+        let spec = self.space.scope().spec;
+        if spec.checked_by.is_some() && !spec.unchecked().is_empty() {
+            // Nothing can judge those outputs at other sizes, or with other scalars.
+            return Ok(Some(coverage));
+        }
         self.check_scalars(config, &data.problem, &mut coverage)?;
 
-        let spec = self.space.scope().spec;
         let constants = self.challenge.map_or(Vec::new(), |it| (it.constants)(config));
         coverage.scalars.retain(|name, _| !constants.contains(name));
         let near = Neighbourhood { spec, device: self.device, tuned: self.problem, config };

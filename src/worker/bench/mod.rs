@@ -2,6 +2,7 @@
 
 mod binaries;
 mod builders;
+pub(crate) mod check;
 mod lookahead;
 
 use super::lock::{DeviceLock, Wait};
@@ -27,6 +28,8 @@ use std::time::{Duration, Instant};
 pub(crate) struct DeviceBench<'a> {
     pub spec: Arc<Spec>,
     pub attached: &'a Attached,
+    /// With the problem that it is for.
+    pub check: Option<(check::Check<'a>, Problem)>,
     workers: Workers,
     setup: WorkerSetup,
     lookahead: Lookahead,
@@ -67,6 +70,7 @@ impl<'a> DeviceBench<'a> {
             device: attached.clone(),
             bundle: spec.bundle.clone(),
             folder: spec.folder.clone().map(Into::into),
+            memory: spec.memory.clone().map(Into::into),
             binaries: None,
             timeouts,
             clock: None,
@@ -79,6 +83,7 @@ impl<'a> DeviceBench<'a> {
             building: Rc::default(),
             spec,
             attached,
+            check: None,
             clock: Rc::default(),
             built: HashSet::new(),
             worker: None,
@@ -271,17 +276,16 @@ impl Bench for DeviceBench<'_> {
             return Ok(Outcome::Failed(failure));
         }
         let request = Request::Verify(config.clone());
-        let checked = self.run(&request)?;
+        let mut checked = self.run(&request)?;
         let wrote_out_of_bounds = self.worker.is_none() && failed_as(&checked, FailureKind::Wrong);
         // A damaged guard may be another config's doing. On a new worker it can only be this one's.
         if std::mem::take(&mut self.has_unchecked_runs) && wrote_out_of_bounds {
-            return self.run(&request);
+            checked = self.run(&request)?;
         }
-        Ok(match checked {
-            // The check holds, but its time includes the pause.
-            Outcome::Done(_) if self.was_suspended => Outcome::Done(None),
-            checked => checked,
-        })
+        let Outcome::Done(reading) = checked else { return Ok(checked) };
+        // After a pause the check holds, but its time includes the pause.
+        let reading = reading.filter(|_| !self.was_suspended);
+        Ok(self.apply_check(config)?.map_or(Outcome::Done(reading), Outcome::Failed))
     }
 
     fn time(&mut self, config: &Config) -> Result<Outcome<Reading>> {

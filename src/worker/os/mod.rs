@@ -1,15 +1,16 @@
 //! Every call to the operating system, beyond reading and writing files.
 
+pub(crate) mod host;
 pub(crate) mod private;
 pub(crate) mod program;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 
 /// A write beyond `ulimit -f` then fails with a message, where the signal would end the process.
@@ -34,12 +35,6 @@ pub(crate) fn on_termination(handler: impl FnMut() + Send + 'static) {
 
 pub(crate) fn host_name() -> String {
     gethostname::gethostname().to_string_lossy().into()
-}
-
-pub(crate) fn own_executable() -> PathBuf {
-    // On Linux the second name still works after the binary has been replaced on disk.
-    let path = std::env::current_exe().ok().filter(|path| path.exists());
-    path.unwrap_or_else(|| "/proc/self/exe".into())
 }
 
 /// The cores that this process may use.
@@ -180,10 +175,10 @@ pub(crate) fn run(
 
 /// Starts a program with pipes for its three streams. In a process group of its own, it is spared
 /// the terminal's Ctrl-C, and can be killed together with its compilers.
-pub(super) fn spawn_group<'a>(
+pub(super) fn spawn_group(
     program: &Path,
     argument: &str,
-    variables: impl IntoIterator<Item = (&'a str, &'a str)>,
+    variables: Vec<(&str, OsString)>,
 ) -> io::Result<Child> {
     let mut command = Command::new(program);
     command.arg(argument).envs(variables).process_group(0);

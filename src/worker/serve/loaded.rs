@@ -127,8 +127,7 @@ impl Loaded {
         self.has_answer = false;
         watchdog.watch(Deadline::Build, "making the inputs");
         self.data.draw(harness, &self.set, thinning)?;
-        let mut outputs = self.spec.buffers.iter().filter(|buffer| buffer.role.is_output());
-        if outputs.any(|output| output.expect.is_none()) || !self.scalars.is_empty() {
+        if self.spec.needs_reference() || !self.scalars.is_empty() {
             let runner = self.reference.as_ref().map_err(Clone::clone)?;
             run_reference(harness, watchdog, runner)?;
             if let Some(damage) = self.data.damage(harness, runner.plan())? {

@@ -22,8 +22,20 @@ use crate::trial::bench::Reference;
 use session::Session;
 use watchdog::Watchdog;
 
+#[used]
+#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+#[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+static CONSTRUCTOR: extern "C" fn() = serve_if_worker;
+
+extern "C" fn serve_if_worker() {
+    // SAFETY: this is the constructor.
+    if unsafe { os::host::is_worker() } {
+        serve();
+    }
+}
+
 /// Answers requests until the sweep closes the line or ends.
-pub(crate) fn serve() -> ! {
+fn serve() -> ! {
     let Ok(line) = os::take_standard_output() else { exit_group() };
     os::forbid_core_files();
     let watchdog = Watchdog::start(line);
@@ -43,10 +55,15 @@ pub(crate) fn serve() -> ! {
         match (request, &mut session) {
             (Request::Devices, _) => watchdog.reply(attached().map_err(RequestError::from)),
             (Request::Open(setup), _) => {
-                let WorkerSetup { device, bundle, folder, binaries, timeouts, clock, .. } = *setup;
+                let WorkerSetup {
+                    device, bundle, folder, memory, binaries, timeouts, clock, ..
+                } = *setup;
                 watchdog.set_timeouts(timeouts);
-                let spec = Spec::from_bundle(&bundle)
-                    .map(|spec| Spec { folder: folder.map(Into::into), ..spec });
+                let spec = Spec::from_bundle(&bundle).map(|spec| Spec {
+                    folder: folder.map(Into::into),
+                    memory: memory.map(Into::into),
+                    ..spec
+                });
                 let opened = spec.and_then(|spec| {
                     Ok(Session::new(
                         spec,
@@ -69,6 +86,9 @@ pub(crate) fn serve() -> ! {
             (Request::Time(config), Some(session)) => watchdog.reply(session.time(&config)),
             (Request::IsExact, Some(session)) => watchdog.reply(session.is_exact()),
             (Request::Binary(config), Some(session)) => watchdog.reply(session.binary(&config)),
+            (Request::Read { buffer, file }, Some(session)) => {
+                watchdog.reply(session.read(buffer, file.as_ref()))
+            }
             (Request::Build { problem, config }, Some(session)) => {
                 watchdog.reply(session.build(&problem, &config))
             }

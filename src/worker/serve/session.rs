@@ -23,7 +23,7 @@ use crate::worker::protocol::{Notice, RequestError, RoundTrip};
 use crate::worker::timer::{Timed, Timer, choose_clock};
 use crate::worker::verify::{DeviceData, Harness, Thinning, WrongResult};
 use lru::LruCache;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
@@ -203,6 +203,17 @@ impl Session {
 
     pub fn is_exact(&mut self) -> Done<bool> {
         Ok(self.loaded.as_ref().ok_or_else(nothing_loaded)?.data.is_exact(&mut self.harness)?)
+    }
+
+    pub fn read(&mut self, buffer: usize, file: &Path) -> Done<()> {
+        let bytes =
+            self.loaded.as_ref().ok_or_else(nothing_loaded)?.data.read(&self.harness, buffer)?;
+        std::fs::write(file, bytes).map_err(|why| {
+            RequestError::Other(
+                ErrorKind::Argument,
+                format!("cannot write {}: {why}", file.display()),
+            )
+        })
     }
 
     pub fn binary(&mut self, config: &Config) -> Done<Option<Vec<u8>>> {

@@ -19,7 +19,7 @@ pub(crate) struct Content {
 
 pub(crate) fn read(spec: &Spec, data: &DataFile, part: &Part) -> Result<Content> {
     let path = &data.path;
-    let Some(folder) = &spec.folder else {
+    let Some(full_path) = spec.data_path(path) else {
         return Err(ErrorKind::Spec.error(format!(
             "`{}` needs {path}, so give the path of its spec and not its name",
             spec.name
@@ -38,7 +38,6 @@ pub(crate) fn read(spec: &Spec, data: &DataFile, part: &Part) -> Result<Content>
     };
     let owner = spec.buffers.iter().find(|it| *it.name == *part.whole.name());
     let is_of_whole = !owner.is_some_and(|it| is_own(&it.init));
-    let full_path = folder.join(path);
     let content = std::fs::read(&full_path).map_err(|error| error.to_string()).and_then(|file| {
         if Digest::of_stream(&file[..]).ok().as_ref() != spec.bundle.data.get(path) {
             return Err("it has changed since the sweep began".into());

@@ -92,6 +92,16 @@ impl Held {
         Array::of(&self.guarded.inside, &self.buffer)
     }
 
+    /// What a kernel would find in it.
+    pub fn read(&self, harness: &Harness) -> Result<Vec<u8>> {
+        let Some(image) = &self.image else {
+            return Ok(harness.queue.read(&self.guarded.inside, 0, self.buffer.bytes())?);
+        };
+        let mut pixels = vec![0; self.buffer.bytes()];
+        harness.queue.read_whole(image, &self.buffer, &mut pixels)?;
+        Ok(pixels)
+    }
+
     pub fn choose_poison(&mut self, seed: u32) {
         self.mark.1 = seed;
         let poison = |element| guarded::poison(element, self.mark.0, seed);
@@ -135,10 +145,8 @@ impl Held {
 
     /// Gives its parts what kernels have left.
     pub fn collect(&self, harness: &mut Harness) -> Result<()> {
-        if let Some(image) = &self.image {
-            let mut pixels = vec![0; self.buffer.bytes()];
-            harness.queue.read_whole(image, &self.buffer, &mut pixels)?;
-            harness.queue.write(&self.guarded.inside, 0, &pixels)?;
+        if self.image.is_some() {
+            harness.queue.write(&self.guarded.inside, 0, &self.read(harness)?)?;
         }
         self.move_fields(harness, "gather")
     }

@@ -119,7 +119,8 @@ impl DeviceData {
             held.collect(harness)?;
             for own in &mut held.parts {
                 if !spec.check.is_on {
-                    has_written |= harness.digest(own.array())? != own.digest;
+                    has_written |=
+                        !scope.spec.needs_reference() || harness.digest(own.array())? != own.digest;
                     continue;
                 }
                 let mut answer = own.take_answer(harness, scope, spec, set, inputs)?;
@@ -239,6 +240,10 @@ impl DeviceData {
         self.answers().try_fold(0.0, |largest, (own, answer)| {
             Ok(answer.remaining_error(harness, own.array())?.max(largest))
         })
+    }
+
+    pub fn read(&self, harness: &Harness, buffer: usize) -> Result<Vec<u8>> {
+        self.0[buffer].read(harness)
     }
 
     /// The arranged outputs that are checked.

@@ -40,15 +40,6 @@ pub fn spec_text(
     Some(editor.document.to_string())
 }
 
-fn toml(from: &Value) -> toml_edit::Value {
-    match from {
-        Value::Int(number) => (*number).into(),
-        Value::Float(number) => (*number).into(),
-        Value::Bool(truth) => (*truth).into(),
-        other => other.to_string().into(),
-    }
-}
-
 impl Editor<'_> {
     fn set(&mut self, table: &str, key: &str, entry: impl Into<toml_edit::Value>) {
         self.document.entry(table).or_insert(Item::Table(Table::new()))[key] = value(entry);
@@ -71,14 +62,17 @@ impl Editor<'_> {
             |config: &Config, name: &str| Some(format!("{name} == {}", literal(config.get(name)?)));
         for (place, parameter) in spec.parameters.iter().enumerate() {
             let name = &parameter.name;
-            self.set("baseline", name, toml(own[0].get(name)?));
+            self.set("baseline", name, Value::to_toml(own[0].get(name)?));
             let (first, best) = (is(own[0], name)?, is(own[1], name)?);
             self.constraints.push(format!("{shape} > 0 or {first} or {best}"));
             if !subject.free.contains(&place) {
                 self.set(
                     "parameters",
                     name,
-                    Array::from_iter([toml(own[0].get(name)?), toml(own[1].get(name)?)]),
+                    Array::from_iter([
+                        Value::to_toml(own[0].get(name)?),
+                        Value::to_toml(own[1].get(name)?),
+                    ]),
                 );
                 self.constraints.push(format!("{shape} == 0 or {}", is(&subject.config, name)?));
             }

@@ -1,0 +1,84 @@
+"""Trials in the shape of Kernel Tuner's results."""
+
+import statistics
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from .._running import Json
+from .space import Space, evaluator
+
+# Each of its times, with the parts of a sweep that it stands for. The search's own is among the trials'.
+SHARES = {
+    "compile_time": ["building"],
+    "verification_time": ["checks"],
+    "benchmark_time": ["trials", "race"],
+    "strategy_time": [],
+    "framework_time": ["setup"],
+}
+
+
+def has_time(entry: Json) -> bool:
+    return isinstance(entry.get("time"), int | float)
+
+
+class Entries:
+    """One for each config, in the order in which they came."""
+
+    def __init__(self, space: Space, metrics: Mapping[str, Any] | None) -> None:
+        if not isinstance(metrics, Mapping | None):
+            raise TypeError("`metrics` must be a dictionary of functions or strings")
+        self.space = space
+        self.metrics = {
+            name: evaluator(it) if isinstance(it, str) else it
+            for name, it in (metrics or {}).items()
+        }
+        self.all: dict[int, Json] = {}
+
+    def add(self, trial: Json) -> Json:
+        entry = {name: trial["config"][name] for name in self.space.values}
+        if trial["samples_ns"]:
+            times = [it / 1e6 for it in trial["samples_ns"]]
+            entry |= {"time": statistics.median(times), "times": times}
+        else:
+            error = (
+                "CompilationFailedConfig"
+                if trial["outcome"] == "build_failed"
+                else "RuntimeFailedConfig"
+            )
+            entry |= {
+                "time": error,
+                "__error__": error,
+                "outcome": trial["outcome"],
+                "detail": trial["detail"],
+            }
+        entry |= dict.fromkeys(SHARES, 0.0) | {"timestamp": str(datetime.now(UTC))}
+        return self.put(entry)
+
+    def put(self, entry: Json) -> Json:
+        for name, metric in self.metrics.items() if has_time(entry) else []:
+            entry[name] = metric(entry)
+        self.all[self.space.index_of(entry)] = entry
+        return entry
+
+    def fastest(self) -> list[int]:
+        """Their indices, with those that failed last."""
+        return sorted(
+            self.all,
+            key=lambda at: self.all[at]["time"] if has_time(self.all[at]) else float("inf"),
+        )
+
+    def line(self, entry: Json) -> str:
+        def spelt(value: Any) -> str:
+            return f"{value:.3f}" if isinstance(value, float) else str(value)
+
+        shown = [f"{name}={entry[name]}" for name in self.space.values]
+        if not has_time(entry):
+            return ", ".join([*shown, f"{entry['outcome']}: {entry['detail'].strip()}"])
+        return ", ".join(
+            [
+                *shown,
+                f"time={spelt(entry['time'])}ms",
+                *(f"{it}={spelt(entry[it])}" for it in self.metrics),
+            ]
+        )
