@@ -172,13 +172,13 @@ class Call:
                 "use a NumPy array, or a NumPy scalar such as numpy.int32(5)"
             )
         element, value = element_of(argument.dtype), argument.item()
-        if (
-            isinstance(value, int)
-            and value < 2**63
-            or isinstance(value, float)
-            and math.isfinite(value)
-        ):
-            return {element: value + 0}
+        if isinstance(value, int | float):
+            # TOML's integers are signed.
+            return (
+                {"i64": value - 2**64}
+                if element == "u64" and value >= 2**63
+                else {element: value + 0}
+            )
         if isinstance(value, complex):
             spec["args"][name] = {"type": f"{element}x2", "value": [value.real, value.imag]}
             return name
@@ -226,4 +226,4 @@ def toml(value: Any) -> str:
         return "{ " + ", ".join(f"{toml(key)} = {toml(it)}" for key, it in value.items()) + " }"
     if isinstance(value, list):
         return "[" + ", ".join(map(toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False)
+    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
