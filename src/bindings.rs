@@ -77,6 +77,16 @@ fn written<'a>(spec: &'a Spec<'_>) -> Result<&'a Arc<crate::spec::Spec>> {
         .ok_or_else(|| ErrorKind::Argument.error("a source has no spec until it is swept"))
 }
 
+fn read_configs(json: &str) -> Result<Vec<Config>> {
+    serde_json::from_str(json)
+        .map_err(|why| ErrorKind::Argument.error(format!("cannot read the configs: {why}")))
+}
+
+/// Makes the tuner try a list of configs, however little its budget allows.
+pub fn require(tuner: &mut Tuner<'_>, configs: &str) -> Result<()> {
+    read_configs(configs).map(|configs| tuner.settings.required = configs)
+}
+
 /// The valid configs of a spec that asks nothing of a device.
 pub fn count(spec: &Spec<'_>) -> Result<u64> {
     Ok(Space::new(Scope::new(written(spec)?, &Problem::new(), None)?)?.size().configs)
@@ -84,9 +94,7 @@ pub fn count(spec: &Spec<'_>) -> Result<u64> {
 
 /// Which of a list of configs meet such a spec's constraints.
 pub fn allows(spec: &Spec<'_>, configs: &str) -> Result<Vec<bool>> {
-    let (configs, problem) = (serde_json::from_str::<Vec<Config>>(configs), Problem::new());
-    let configs = configs
-        .map_err(|why| ErrorKind::Argument.error(format!("cannot read the configs: {why}")))?;
+    let (configs, problem) = (read_configs(configs)?, Problem::new());
     let mut scope = Scope::new(written(spec)?, &problem, None)?;
     Ok(configs.iter().map(|config| scope.allows(config)).collect())
 }

@@ -67,12 +67,19 @@ impl Changes<'_> {
                     subject.bytes(buffer, &problem).filter(|it| *it != data.bytes.len() as u64);
                 match needed {
                     Some(least) if subject.is_draft && least < data.bytes.len() as u64 => {
-                        entry["len"] = value((data.bytes.len() / layout.bytes) as i64);
+                        // At a larger size, the buffer must still be as long as the draft says.
+                        let (guess, given) =
+                            (&buffer.shape[0].text, data.bytes.len() / layout.bytes);
+                        entry["len"] = value(format!("max({guess}, {given})"));
                     }
                     Some(needed) => return Err(misfit(buffer, data, needed, &problem)),
                     None => {}
                 }
-                if key == "expect" || buffer.role.is_input() {
+                // An answer may hold what the buffer held before, where the kernel leaves it alone.
+                if key == "init" && subject.is_draft && self.answers.contains_key(name) {
+                    entry["role"] = value("inout");
+                }
+                if key == "expect" || entry["role"].as_str() != Some("out") {
                     let file = format!("{key}{place}");
                     let hash = std::fs::write(folder.join(&file), data.bytes)
                         .and_then(|()| Digest::of_stream(data.bytes));

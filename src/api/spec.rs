@@ -117,7 +117,7 @@ impl<'a> Spec<'a> {
     }
 
     /// What a buffer holds before each run. A size or a type that the problem leaves out follows from it,
-    /// where only one value fits.
+    /// where only one value fits. That is all that the data of an `out` buffer is used for.
     ///
     /// Results are stored for this very data, and the winner is served only at its size.
     #[must_use]

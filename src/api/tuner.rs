@@ -31,7 +31,7 @@ use tempfile::TempDir;
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Tuner<'a> {
-    settings: Settings,
+    pub(crate) settings: Settings,
     device: Option<String>,
     cancel: Cancel,
     on_progress: Option<Arc<OnProgress<'a>>>,

@@ -3,10 +3,10 @@
 use crate::error::Result;
 use crate::search::domain::Domain;
 use crate::search::space::Space;
-use crate::spec::Init;
 use crate::spec::config::Config;
 use crate::spec::plan::Plan;
 use crate::spec::scope::Scope;
+use crate::spec::{FROM_MEMORY, Init};
 use crate::trial::Rng;
 use crate::worker::verify::{Part, data_file};
 use rand::SeedableRng;
@@ -81,6 +81,8 @@ fn inspect_data(scope: &mut Scope<'_>, reference: &Plan) -> Result<Vec<String>> 
         for part in Part::all(spec, scope.problem, own, buffer) {
             for content in own.expect.iter().chain([&own.init]) {
                 match part.content(content) {
+                    // It has just been written, and may be large.
+                    Init::File(file) if file.path.starts_with(FROM_MEMORY) => {}
                     Init::File(file) => notes.extend(data_file::read(spec, file, &part)?.notes),
                     Init::Expr(formula) => {
                         for index in [0, part.numbers.elements() - 1] {

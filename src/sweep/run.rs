@@ -100,10 +100,12 @@ impl Run<'_, '_> {
             false => (self.store.sweeps_named(spec)?, &self.settings.priors[..]),
         };
         let related: Vec<_> = related.into_iter().filter(|sweep| sweep.key != key).collect();
-        if let Some(Challenge { own_best, .. }) = challenge {
-            history.required =
-                warm_start::leaders_of_other_texts(self.store, &related, device, space, own_best)?;
-        }
+        history.required = match challenge {
+            Some(Challenge { own_best, .. }) => {
+                warm_start::leaders_of_other_texts(self.store, &related, device, space, own_best)?
+            }
+            None => self.settings.required.clone(),
+        };
         if self.effort.strategy == Strategy::Auto {
             history.prior = warm_start::prior(self.store, related, device, space, outside)?;
         }

@@ -4,6 +4,7 @@ use super::tuning::{DEFAULT_BUDGET, Effort};
 use super::warm_start::PriorResults;
 use crate::search::Strategy;
 use crate::spec::Spec;
+use crate::spec::config::Config;
 use crate::trial::shard::Shard;
 use crate::worker::protocol::Timeouts;
 use std::hash::{BuildHasher, RandomState};
@@ -22,6 +23,8 @@ pub(crate) struct Settings {
     pub seed: Option<u64>,
     /// Other runs' results, which guide the search and are never stored.
     pub priors: Vec<PriorResults>,
+    /// Configs of the user's own source that are tried however little the budget allows.
+    pub required: Vec<Config>,
     pub timeouts: Timeouts,
     pub confidence: f64,
     pub tolerance: f64,
@@ -42,6 +45,7 @@ impl Default for Settings {
             strategy: Strategy::Auto,
             seed: None,
             priors: Vec::new(),
+            required: Vec::new(),
             timeouts: Timeouts::default(),
             confidence: 0.95,
             tolerance: 0.02,

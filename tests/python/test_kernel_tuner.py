@@ -57,7 +57,9 @@ def test_a_failed_config_has_no_numeric_time_even_if_it_is_the_first(capsys):
 
 
 def test_atol_widens_the_answer_and_with_none_nothing_is_compared():
-    assert timed(tune([0, 1], answer=ANSWER, atol=0.1)[0], "kind") == [(0,), (1,)]
+    assert timed(
+        tune([0, 1], answer=[A.astype(float) + B, None, None, None], atol=0.1)[0], "kind"
+    ) == [(0,), (1,)]
     results, env = tune([3, 0, 1])
     assert timed(results, "kind") == [(0,), (1,)]
     assert env["cltune"]["unchecked"] == ["argument_0", "argument_2"]
@@ -81,7 +83,7 @@ def test_verify_gets_the_answer_and_the_outputs_and_is_asked_again():
         ["x * y == 6", "x < 6"],
         "x in {1, 2, 3} and x * y == 6",
         lambda p: p["x"] < 6 and p["x"] * p["y"] == 6,
-        [lambda y, x: 6 / (6 - x) > 0 and x * y == 6],
+        [lambda y, x=1: 6 / (6 - x) > 0 and x * y == 6],
         lambda p: sorted(p.values())[:2] in ([1, 6], [2, 3]) and p["x"] != 6,
         lambda first, second, block: first * second == 6 and first < 6,
     ],
@@ -146,6 +148,8 @@ def test_a_generator_and_defines_give_each_config_its_own_source():
         return re.sub(r"\bkind\b", str(1 // params["kind"]), ADD)
 
     assert timed(tune([0, 1, 2], source=generate, answer=ANSWER)[0], "kind") == [(2,)]
+    popping = lambda params: re.sub(r"\bkind\b", str(params.pop("kind")), ADD)
+    assert timed(tune([0, 1], source=[popping], answer=ANSWER)[0], "kind") == [(0,)]
     assert timed(tune([0, 1], defines={"kind": "(1 - kind)"}, answer=ANSWER)[0], "kind") == [(1,)]
 
 
@@ -196,6 +200,28 @@ def test_a_cache_goes_on_with_other_data_and_from_a_file_that_was_left_open():
         sweep(9, name="other")
 
 
+def test_a_caches_best_is_raced_on_any_budget_and_keeps_its_fields_after_a_mistaken_answer():
+    def sweep(**options):
+        source, params = "#define kind 0\n" + ADD, {"x": range(50), "block_size_x": [32]}
+        once = {"strategy": "random_sample", "strategy_options": {"max_fevals": 1}}
+        results, _ = tune_kernel(
+            "add", source, N, ARGS, params, cache="c", quiet=True, **once | options
+        )
+        return {it["x"]: it for it in results}
+
+    sweep()
+    file = pathlib.Path("c.json")
+    stored = json.loads(file.read_text()) | {"objective": ["energy"]}
+    stored["cache"]["31,32"] = {"x": 31, "block_size_x": 32, "time": 1e-9, "energy": 5}
+    file.write_text(json.dumps(stored))
+    with pytest.warns(match="no winner|only its fastest"):
+        assert sweep(answer=[A, None, None, None])[31]["outcome"] == "wrong"
+    assert json.loads(file.read_text())["cache"] == stored["cache"]
+    assert sweep(answer=ANSWER)[31]["time"] > 1e-9
+    now = json.loads(file.read_text())
+    assert (now["objective"], now["cache"]["31,32"]["energy"]) == (["energy"], 5)
+
+
 @pytest.mark.parametrize(
     ("options", "says"),
     [
@@ -207,7 +233,8 @@ def test_a_cache_goes_on_with_other_data_and_from_a_file_that_was_left_open():
         ({"strategy": "guess"}, "`strategy`"),
         ({"strategy": "pso", "strategy_options": {"popsize": 3}}, "`popsize`"),
         ({"device": 7}, "`device`"),
-        ({"answer": [A.astype(float), None, None, None]}, "`answer`"),
+        ({"answer": [A.astype(complex), None, None, None]}, "`answer` holds complex"),
+        ({"answer": [A * np.nan, None, None, None]}, "NaN"),
         ({"answer": [A]}, "`answer`"),
     ],
 )

@@ -136,6 +136,21 @@ def test_a_saved_winner_runs_on_buffers_and_on_parts_of_arrays(queue):
             kernel(queue, **args)
 
 
+def test_arrays_beyond_a_drafts_guess_keep_their_tail_and_still_grow_with_the_size(queue):
+    source = """kernel void next(global float *c, global const float *a, int n) {
+        int i = get_global_id(0);
+        if (i < n) c[i] = a[i] + 1;
+    }"""
+    sevens = np.full(512, 7, np.float32)
+    answer = {"c": np.concatenate([X[:256] + 1, sevens[256:]])}
+    result = cltune.sweep(
+        source, {"a": X, "c": sevens, "n": 256}, answer=answer, evals=0, rewrite=False
+    )
+    assert result.winner.size == {"n": 256}
+    with pytest.raises(ValueError, match="prepared for 40,000"):
+        result.profile.prepare(queue, size={"n": 10_000})(queue, a=array.to_device(queue, X))
+
+
 def test_a_built_in_kernel_runs_with_no_store(queue):
     kernel = cltune.Profile.from_store("sum").prepare(
         queue, size={"n": 512}, types={"REAL": np.float64}

@@ -65,6 +65,8 @@ class Settings:
     seed: int | None = None
     timeout: float | None = None
     fresh: bool = False
+    # The configs to try first, as JSON.
+    required: str = "[]"
 
 
 class Values:

@@ -89,7 +89,7 @@ def sweep(
         args: Arrays and numbers, by their names in the kernel. They are not changed. The others are drawn.
         answer: What outputs must hold. By default that is what the baseline gives.
         check: Gets every buffer as a flat array after a config has run, and says whether they are right.
-            With it, no stored trial is reused.
+            They must match the answer too. With it, no stored trial is reused.
         size: The problem's sizes, where they do not follow from `args`. `types` is the same for its types.
         kernel: For a source with several kernels, the one to tune. `defines` has its macros.
         rewrite: In place of what the spec says. A source allows all rewrites.

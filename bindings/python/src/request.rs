@@ -46,6 +46,7 @@ pub struct Settings {
     seed: Option<u64>,
     timeout: Option<f64>,
     fresh: bool,
+    required: String,
 }
 
 #[derive(FromPyObject)]
@@ -116,6 +117,7 @@ impl Settings {
             "random" => Strategy::Random,
             _ => return Err(refusal("strategy", "\"auto\", \"exhaustive\" or \"random\"")),
         });
+        bindings::require(&mut tuner, &self.required).map_err(raised)?;
         tuner = self.store.iter().fold(tuner, Tuner::store);
         tuner = self.device.as_deref().into_iter().fold(tuner, Tuner::device);
         tuner = time("budget", self.budget)?.into_iter().fold(tuner, Tuner::budget);

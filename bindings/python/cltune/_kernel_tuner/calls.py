@@ -1,27 +1,20 @@
 """`tune_kernel` and `run_kernel`. They take their arguments in Kernel Tuner's order."""
 
-import inspect
-import itertools
-import json
 import math
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from .. import _native
-from .._request import Buffers, Path, Settings, Values
-from .._running import Check, Json, interruptible, run_sweep
+from .._request import Path, Settings, Values
+from .._running import Json, interruptible, run_sweep
 from . import options
+from .answers import add_answers
 from .cache import Cache
-from .entries import SHARES, Entries, has_time
+from .entries import Entries, environment, finish, has_time
 from .space import Space
-from .spec import Call, name_of, order_of
-
-# So many of a cache's fastest configs are checked and raced again.
-RACED_AGAIN = 5
+from .spec import Call, name_of
 
 
 def tune_kernel(
@@ -62,11 +55,14 @@ def tune_kernel(
     objective_higher_is_better: bool | None = None,
     objectives: None = None,
     seed: int | None = None,
+    *,
+    timeout: float | None = None,
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """Tunes a kernel as Kernel Tuner does, and gives a result for each config and the environment.
 
     A config that is wrong, crashes or does not build has a string as its `time`. `env["best_config"]` has won
-    a race, and `env["cltune"]` has its verdict and the other fields of `cltune sweep --json`.
+    a race, and `env["cltune"]` has its verdict and the other fields of `cltune sweep --json`. `timeout`
+    is the limit for one launch, in seconds, and is 10 by default.
     """
     start = time.perf_counter()
     options.refuse(
@@ -116,10 +112,14 @@ def tune_kernel(
     # Stored trials would count against no budget, and a function may not accept what it did.
     settings.seed, settings.fresh = seed, bool(check or settings.evals or settings.budget)
 
+    settings.timeout = timeout
+
     entries = Entries(space, metrics)
     file = Cache(cache, call, described["name"]) if cache else None
-    skipped = resume(file, call, entries)
-    settings.evals = settings.evals and max(0, settings.evals - len(skipped) - 1)
+    if file:
+        file.resume(call, entries, settings)
+    # The engine does not count the baseline.
+    settings.evals = settings.evals and settings.evals - 1
 
     def on_trial(trial: Json) -> None:
         entry = entries.add(trial)
@@ -138,6 +138,11 @@ def tune_kernel(
             file.update(entries.all.values())
             file.save()
 
+    if file and file.has_wrong_entries:
+        warnings.warn(
+            f"some configs in {file.path} are wrong, and only its fastest were checked",
+            stacklevel=2,
+        )
     env = environment(found, described, entries, 1e3 * (time.perf_counter() - start))
     env["compiler_options"] = compiler_options
     if not quiet and "best_config" in env:
@@ -145,94 +150,6 @@ def tune_kernel(
             f"\nbest performing configuration:\n{entries.line(env['best_config'])}\n\n{found['summary']}"
         )
     return [entries.all[index] for index in sorted(entries.all)], env
-
-
-def add_answers(
-    call: Call, answer: Sequence[Any] | None, atol: float, verify: Callable[..., object] | None
-) -> Check | None:
-    """Gives the check, if a function is to compare the outputs."""
-    if answer is not None and len(answer) != len(call.arguments):
-        raise TypeError("`answer` needs one item for each argument, with None for each input")
-    places = [at for at in call.arrays() if answer is None or answer[at] is not None]
-    if verify is not None:
-        taken = inspect.signature(verify).parameters
-        more = (
-            {"atol": atol}
-            if "atol" in taken or any(it.kind is it.VAR_KEYWORD for it in taken.values())
-            else {}
-        )
-
-        def check(buffers: Buffers) -> object:
-            outputs = [
-                call.array(at, buffers[name_of(at)][0]) if at in places else None
-                for at in range(len(call.arguments))
-            ]
-            return verify(answer, outputs, **more)
-
-        return "verify", [name_of(at) for at in places], check
-    for place in places if answer is not None else []:
-        given, expected = call.arguments[place], None if answer is None else answer[place]
-        if not isinstance(expected, np.ndarray) or (expected.dtype, expected.size) != (
-            given.dtype,
-            given.size,
-        ):
-            raise TypeError(
-                f"item {place} of `answer` must be an array of {given.size} {given.dtype}, as its argument is"
-            )
-        call.answers[place] = np.asarray(expected.reshape(given.shape), order=order_of(given))
-    call.atol = atol
-    return None
-
-
-def resume(file: Cache | None, call: Call, entries: Entries) -> list[int]:
-    """Takes in what a cache holds, and keeps the sweep from trying it again. Gives the indices of that."""
-    stored = [it for it in file.entries.values() if call.space.holds(it)] if file else []
-    if stored:
-        allowed = _native.allows(
-            call.subject(),
-            json.dumps([{name: it[name] for name in call.space.values} for it in stored]),
-        )
-        for entry in itertools.compress(stored, allowed):
-            entries.put(entry)
-    skipped = entries.fastest()[RACED_AGAIN:]
-    if skipped:
-        call.constraints.append(f"not ({call.space.is_among(list(call.space.values), skipped)})")
-    return skipped
-
-
-def finish(found: Json, entries: Entries) -> None:
-    """Gives the finalists the times of their race, and each config an even share of the sweep's own."""
-    raced = {entries.space.index_of(it["config"]): it["samples_ns"] for it in found["finalists"]}
-    spent, count = found["result"]["spent_ns"], len(found["trials"])
-    shares = {
-        key: sum(spent[it] for it in parts) / 1e6 / max(count, 1) for key, parts in SHARES.items()
-    }
-    for trial in found["trials"]:
-        samples = trial["samples_ns"] and (
-            raced.get(entries.space.index_of(trial["config"])) or trial["samples_ns"]
-        )
-        entries.add(trial | {"samples_ns": samples}).update(shares)
-
-
-def environment(found: Json, device: Json, entries: Entries, milliseconds: float) -> Json:
-    env = {
-        "device_name": device["name"],
-        "platform_name": device["platform"],
-        "driver_version": device["driver"],
-        "cltune": found["result"],
-    }
-    totals = {
-        f"total_{key}": sum(found["result"]["spent_ns"][it] for it in parts) / 1e6
-        for key, parts in SHARES.items()
-    }
-    env |= totals | {"overhead_time": milliseconds - sum(totals.values())}
-    if found["winner"]:
-        env["best_config"] = entries.all[entries.space.index_of(found["winner"]["config"])]
-    elif all(it["outcome"] == "build_failed" for it in found["trials"]):
-        raise _native.Error(found["result"]["error"])
-    else:
-        warnings.warn(f"there is no winner: {found['result']['error']}", stacklevel=3)
-    return env
 
 
 def run_kernel(

@@ -1,10 +1,12 @@
 """Trials in the shape of Kernel Tuner's results."""
 
 import statistics
+import warnings
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from .. import _native
 from .._running import Json
 from .space import Space, evaluator
 
@@ -82,3 +84,38 @@ class Entries:
                 *(f"{it}={spelt(entry[it])}" for it in self.metrics),
             ]
         )
+
+
+def finish(found: Json, entries: Entries) -> None:
+    """Gives the finalists the times of their race, and each config an even share of the sweep's own."""
+    raced = {entries.space.index_of(it["config"]): it["samples_ns"] for it in found["finalists"]}
+    spent, count = found["result"]["spent_ns"], len(found["trials"])
+    shares = {
+        key: sum(spent[it] for it in parts) / 1e6 / max(count, 1) for key, parts in SHARES.items()
+    }
+    for trial in found["trials"]:
+        samples = trial["samples_ns"] and (
+            raced.get(entries.space.index_of(trial["config"])) or trial["samples_ns"]
+        )
+        entries.add(trial | {"samples_ns": samples}).update(shares)
+
+
+def environment(found: Json, device: Json, entries: Entries, milliseconds: float) -> Json:
+    env = {
+        "device_name": device["name"],
+        "platform_name": device["platform"],
+        "driver_version": device["driver"],
+        "cltune": found["result"],
+    }
+    totals = {
+        f"total_{key}": sum(found["result"]["spent_ns"][it] for it in parts) / 1e6
+        for key, parts in SHARES.items()
+    }
+    env |= totals | {"overhead_time": milliseconds - sum(totals.values())}
+    if found["winner"]:
+        env["best_config"] = entries.all[entries.space.index_of(found["winner"]["config"])]
+    elif all(it["outcome"] == "build_failed" for it in found["trials"]):
+        raise _native.Error(found["result"]["error"])
+    else:
+        warnings.warn(f"there is no winner: {found['result']['error']}", stacklevel=3)
+    return env

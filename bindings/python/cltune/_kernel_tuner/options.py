@@ -10,8 +10,7 @@ from .._running import Json
 
 # Each of these is served by cltune's own guided search.
 GUIDED = [
-    "AdaptiveTabuGreyWolf",
-    "HybridVNDX",
+    "adaptive_tabu_greywolf",
     "basinhopping",
     "bayes_opt",
     "diff_evo",
@@ -20,10 +19,12 @@ GUIDED = [
     "genetic_algorithm",
     "greedy_ils",
     "greedy_mls",
+    "hybrid_vndx",
     "minimize",
     "mls",
     "ordered_greedy_mls",
     "pso",
+    "pyatf_strategies",
     "simulated_annealing",
     "skopt",
 ]

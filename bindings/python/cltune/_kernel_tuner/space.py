@@ -34,30 +34,26 @@ class Traced(dict[str, Any]):
         self.read.add(name)
         return super().__getitem__(name)
 
-    def get(self, name: str, default: Any = None) -> Any:
+
+def _reads_one(method: str) -> Callable[..., Any]:
+    def traced(self: Traced, name: str, *args: Any) -> Any:
         self.read.add(name)
-        return super().get(name, default)
+        return getattr(dict, method)(self, name, *args)
+
+    return traced
 
 
 def _reads_all(method: str) -> Callable[..., Any]:
     def traced(self: Traced, *args: Any) -> Any:
         self.read.update(dict.keys(self))
-        return getattr(dict(dict.items(self)), method)(*args)
+        return getattr(dict, method)(self, *args)
 
     return traced
 
 
-for _method in [
-    "__iter__",
-    "__repr__",
-    "__eq__",
-    "__or__",
-    "__ror__",
-    "__reduce_ex__",
-    "copy",
-    "items",
-    "values",
-]:
+for _method in ["get", "pop", "setdefault"]:
+    setattr(Traced, _method, _reads_one(_method))
+for _method in ["__iter__", "__repr__", "__eq__", "__ne__", "copy", "items", "popitem", "values"]:
     setattr(Traced, _method, _reads_all(_method))
 
 
@@ -196,7 +192,8 @@ class Space:
         if any(it.kind is it.VAR_KEYWORD for it in taken):
             return lambda params: restriction(**params.copy())
         if all(name in self.values for name in names):
-            return lambda params: restriction(**{name: params[name] for name in names})
+            named = [it.name for it in taken if it.name in self.values]
+            return lambda params: restriction(**{name: params[name] for name in named})
         if len(names) == 1:
             return lambda params: restriction(params)
         return lambda params: restriction(*params.values())

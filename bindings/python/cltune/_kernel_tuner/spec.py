@@ -6,7 +6,7 @@ import os
 import pathlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -75,7 +75,12 @@ class Call:
         )
 
     def text(self, params: Params) -> str:
-        source = self.source(params) if callable(self.source) else self.source
+        source = (
+            self.source[0]
+            if isinstance(self.source, list) and len(self.source) == 1
+            else self.source
+        )
+        source = source(params) if callable(source) else source
         if not isinstance(source, str | os.PathLike):
             raise TypeError(
                 "`kernel_source` must be a string, a file's name, or a function that gives one"
@@ -132,9 +137,8 @@ class Call:
         sizes = [f"kt_groups_{axis} * {size}" for axis, size in zip(AXES, local)]
         spec["launch"] = [{"kernel": self.name, "global": sizes, "local": local, "args": passed}]
 
-        first = [(name, str(values[0])) for name, values in self.space.values.items()]
         subject = Subject("toml", document(spec), {SOURCE: source})
-        for place in _native.read_only(subject, self.name, [*first, ("kt_source", "0")]):
+        for place in self.read_only(subject):
             entry = spec["args"].get(name_of(place), {})
             if entry.get("check") is False:
                 entry["role"] = "in"
@@ -147,6 +151,24 @@ class Call:
             Data.of(name_of(place), in_memory(it), True) for place, it in self.answers.items()
         ]
         return subject
+
+    def read_only(self, subject: Subject) -> set[int]:
+        """The arguments that are `const` at both ends of the space. They need no restoring between runs."""
+
+        def at_end(end: int) -> set[int]:
+            params = {name: values[end] for name, values in self.space.values.items()}
+            try:
+                alone = replace(subject, files={SOURCE: self.text(params)})
+            except Exception:  # noqa: BLE001
+                # A generator need not work for a config that the restrictions leave out.
+                return set()
+            return {
+                *_native.read_only(
+                    alone, self.name, [(name, str(it)) for name, it in params.items()]
+                )
+            }
+
+        return at_end(0) & at_end(-1)
 
     def arrays(self) -> dict[int, Array]:
         return {place: it for place, it in enumerate(self.arguments) if isinstance(it, np.ndarray)}
