@@ -2,6 +2,7 @@
 
 use crate::wire::Source;
 use crate::wire::launch::header_name;
+use crate::wire::reason::Reason;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -10,27 +11,36 @@ use std::path::{Path, PathBuf};
 const MOST_FILES: usize = 2000;
 const LARGEST_FILE: u64 = 16 << 20;
 
-/// `None` if a header cannot be read, or there are too many.
-///
 /// An include that leads to no file stays as it is. Either the compiler never reaches it, or the
 /// recorded spec will not build.
-pub fn gather(text: &[u8], options: &str) -> Option<Source> {
+pub fn gather(text: &[u8], options: &str) -> Result<Source, Reason> {
     let (options, folders) = without_folders(options);
     let (mut paths, mut files) = (vec![PathBuf::new()], Vec::new());
     while let Some(path) = paths.get(files.len()).cloned() {
-        (paths.len() <= MOST_FILES).then_some(())?;
-        let content = if files.is_empty() { text.into() } else { fs::read(&path).ok()? };
+        (paths.len() <= MOST_FILES).then_some(()).ok_or(Reason::NoSource)?;
+        let content = if files.is_empty() {
+            text.into()
+        } else {
+            fs::read(&path).map_err(|_| Reason::NoSource)?
+        };
         let mut file = Vec::with_capacity(content.len());
         for line in content.split_inclusive(|&byte| byte == b'\n') {
             let found = included(line).and_then(|(name, rest)| {
                 let folders = folders.iter().map(PathBuf::as_path).chain([Path::new("")]);
                 let candidates = path.parent().into_iter().chain(folders).map(|it| it.join(name));
-                // Drivers differ in which they take, so all of them count for the key.
                 let places = Vec::from_iter(candidates.filter_map(|it| place_of(&it, &mut paths)));
-                Some((*places.first()?, rest))
+                (!places.is_empty()).then_some((places, rest))
             });
             match found {
-                Some((place, rest)) => {
+                Some((places, rest)) => {
+                    // Drivers differ in which they take: PoCL prefers the working folder to `-I`.
+                    let (place, content) = (places[0], |place: usize| fs::read(&paths[place]).ok());
+                    if places
+                        .iter()
+                        .any(|&other| other != place && content(other) != content(place))
+                    {
+                        return Err(Reason::SeveralHeaders);
+                    }
                     file.extend(format!("#include \"{}\"", header_name(place)).bytes());
                     file.extend(rest);
                 }
@@ -39,7 +49,7 @@ pub fn gather(text: &[u8], options: &str) -> Option<Source> {
         }
         files.push(file);
     }
-    Some(Source { files, options })
+    Ok(Source { files, options })
 }
 
 /// The place of a header in the list, to which it is added if it is new.

@@ -140,8 +140,8 @@ fn shape_gain(
             let is_exact = rewritten.gain.is_exact == Some(true);
             let how = match (rewritten.changes.reorders_sums, is_exact) {
                 (true, _) => "rewritten, with its sums in another order",
-                (_, true) => "rewritten, with the same output bit for bit",
-                _ => "rewritten, with an output that differs in its last bits",
+                (_, true) => "rewritten; the recorded output is the same bit for bit",
+                _ => "rewritten; the recorded output differs in its last bits",
             };
             ShapeGain { speedup, how: how.into(), is_exact }
         }

@@ -129,7 +129,9 @@ fn export_program(args: &Args, store: &Store, common: &Common) -> Result<Found> 
         return Err(refuse(&"name a new one"));
     }
     for spec in args.choice.specs(&[&args.kernel], common)? {
-        let file = folder.join(format!("{}.json", spec.name.replace('/', "_")));
+        // Another program may have a kernel of the same name there.
+        let program = spec.recorded.as_deref().unwrap_or_default();
+        let file = folder.join(format!("{}-{program:.8}.json", spec.name.replace('/', "_")));
         match export(args, &file, store, &spec) {
             Err(why) if why.kind() == ErrorKind::NotFound => {}
             exported => {

@@ -20,6 +20,8 @@ reasons! {
         kernel cache, as with OPENCV_OPENCL_CACHE_ENABLE=0 or PYOPENCL_NO_CACHE=1, or delete that cache",
     NoSource => "its program was not built from source in one step",
     SeveralBuilds => "its program was built in several ways for several devices",
+    SeveralHeaders => "it includes a name that several different headers have, and drivers differ in which they take",
+    OptionsFromOutside => "a variable such as POCL_EXTRA_BUILD_FLAGS or AMD_OCL_BUILD_OPTIONS changes its build",
     UnknownArgument => "it takes shared virtual memory, or an argument that was not seen to be set",
     Task => "it is launched as a task",
 

@@ -49,6 +49,22 @@ fn another_header_is_another_kernel_and_another_folder_is_not() {
 }
 
 #[test]
+fn a_build_that_the_driver_may_read_in_another_way_passes_through() {
+    let sandbox = tuned();
+    assert_product(
+        &sandbox,
+        "env POCL_EXTRA_BUILD_FLAGS=-DANY ./product plain",
+        [0, 3],
+        "changes its build",
+    );
+    sandbox.write(
+        "term.h",
+        std::fs::read_to_string(sandbox.path("headers/term.h")).unwrap().replace('*', "+"),
+    );
+    assert_product(&sandbox, "./product plain", [0, 3], "several different headers");
+}
+
+#[test]
 fn a_handle_that_is_used_again_has_its_new_kernels_options() {
     let kernels = summary(&tuned(), "--profile product.json", "./product reused");
     assert_replaced(&kernels[0], [2, 2], "");

@@ -11,6 +11,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+/// Drivers add these to every build. A rewritten kernel has its macros expanded, and would miss them.
+const OPTION_VARIABLES: [&str; 5] = [
+    "POCL_EXTRA_BUILD_FLAGS",
+    "AMD_OCL_BUILD_OPTIONS",
+    "AMD_OCL_BUILD_OPTIONS_APPEND",
+    "IGC_ExtraOCLOptions",
+    "OCLGRIND_BUILD_OPTIONS",
+];
+
 hooks! { |driver, pass_on|
     fn clCreateProgramWithSource(
         context: Handle, count: u32, texts: *const *const c_char, lengths: *const usize, error: Word
@@ -110,7 +119,12 @@ fn describe(driver: Driver, program: Handle, options: *const c_char) -> Option<A
     })?;
     // SAFETY: the program has passed a C string, or null.
     let options = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
-    let source = options.to_str().ok().and_then(|options| includes::gather(&text, options));
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|it| !it.is_empty());
+    let source = match options.to_str() {
+        _ if OPTION_VARIABLES.iter().any(is_set) => Err(Reason::OptionsFromOutside),
+        Ok(options) => includes::gather(&text, options),
+        Err(_) => Err(Reason::NoSource),
+    };
     // Each device may have been given other options, and a kernel does not tell whose it runs.
     let devices =
         || driver.ask::<u32>(Driver::clGetProgramInfo, program, code::PROGRAM_NUM_DEVICES);
@@ -119,8 +133,8 @@ fn describe(driver: Driver, program: Handle, options: *const c_char) -> Option<A
         Err(reason) => *reason == Reason::SeveralBuilds,
     };
     let source = match source {
-        Some(source) if differs(&source) => Err(Reason::SeveralBuilds),
-        source => source.ok_or(Reason::NoSource),
+        Ok(source) if differs(&source) => Err(Reason::SeveralBuilds),
+        source => source,
     };
     set_build(program, Build::new(before.context, source))
 }

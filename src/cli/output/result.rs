@@ -99,6 +99,12 @@ impl<'a> Shown<'a> {
     /// The rows that say where the winner is served. `limits` says why its range is not wider.
     pub fn coverage_rows(&self, limits: &[String]) -> Vec<Row> {
         let Some(Winner { coverage, .. }) = self.winner else { return Vec::new() };
+        if self.spec.recorded.is_some() {
+            return vec![(
+                "sizes",
+                "`cltune run` applies what is faster at this size and near it".into(),
+            )];
+        }
         let sizes = verdict::sizes(coverage).map(|sizes| match limits {
             [] => sizes,
             limits => format!("{sizes}: {}", limits.join("\n")),

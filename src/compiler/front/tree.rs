@@ -7,6 +7,20 @@ use super::types::{Qualified, Record, Type};
 use std::fmt;
 use std::sync::Arc;
 
+/// The binary operators, from the loosest to the tightest.
+pub const BINARY: [&[&str]; 10] = [
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["==", "!="],
+    &["<", ">", "<=", ">="],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
+
 /// A line of the user's own files. What a macro expands to is at the place where it is used.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Place {

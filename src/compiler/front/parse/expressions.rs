@@ -3,22 +3,8 @@
 use super::operands::int;
 use super::{MOST_DEPTH, Parser, Read};
 use crate::compiler::front::built_in::names::shape;
-use crate::compiler::front::tree::{Expr, ExprKind};
+use crate::compiler::front::tree::{BINARY, Expr, ExprKind};
 use crate::compiler::front::types::Type;
-
-/// From the loosest to the tightest.
-const BINARY: [&[&str]; 10] = [
-    &["||"],
-    &["&&"],
-    &["|"],
-    &["^"],
-    &["&"],
-    &["==", "!="],
-    &["<", ">", "<=", ">="],
-    &["<<", ">>"],
-    &["+", "-"],
-    &["*", "/", "%"],
-];
 
 /// A binary operator's level, and its spelling.
 fn binary_operator(text: &str) -> Option<(usize, &'static str)> {

@@ -12,9 +12,11 @@ use crate::compiler::rewrite::exprs::common;
 use crate::spec::element::ElementType;
 
 /// The functions that work on each component, and whose operands all have the type of their result.
-const BY_COMPONENT: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh cospi erf erfc \
+/// `sin`, `cos` and `tan` are left out. On PoCL 3.1, one component of 1e7 makes the vector's `sin` of 1e-4 come
+/// out as 0.0155, and data without such a value would not show it.
+const BY_COMPONENT: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cosh cospi erf erfc \
     exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod hypot log log2 log10 log1p mad pow powr rint round \
-    rsqrt sin sinh sinpi sqrt tan tanh trunc divide recip degrees radians sign step smoothstep mix min max clamp \
+    rsqrt sinh sinpi sqrt tanh trunc divide recip degrees radians sign step smoothstep mix min max clamp \
     add_sat sub_sat hadd rhadd mul_hi rotate clz popcount mul24 mad24";
 
 /// Text that the printer takes as it is.

@@ -24,9 +24,10 @@ pub fn emit(kernel: &mut Kernel, records: &[Record], given: &Given) -> Emitted {
     let varying_in =
         |body: &[Stmt]| Varying::of(body, ids.iter().zip([1, 2, 4]).map(|(&id, axis)| (id, axis)));
     let memory = Memory::of(&Kernel { body: alone.clone(), ..kernel.clone() });
-    let mut body = interior::run(kernel, alone.clone(), &memory, &varying_in(&alone), given);
-    guards::run(&mut body, &memory, &varying_in(&alone));
-    components::run(kernel, &mut body, &varying_in(&alone));
+    let varying = varying_in(&alone);
+    let mut body = interior::run(kernel, alone.clone(), &memory, &varying, given);
+    guards::run(&mut body, &memory, &varying);
+    components::run(kernel, &mut body, &varying);
     drop_unused(&mut body);
     let varying = varying_in(&body);
     selects::run(kernel, &mut body, &varying);

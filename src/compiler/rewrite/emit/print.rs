@@ -1,26 +1,13 @@
 //! Types, expressions and statements as C.
 
 use super::text::Text;
-use crate::compiler::front::tree::{Expr, ExprKind, VariableId};
+use crate::compiler::front::tree::{BINARY, Expr, ExprKind, VariableId};
 use crate::compiler::front::types::{AddressSpace, Qualified, Record, Type};
 use crate::compiler::rewrite::kernel::{Kernel, Loop, Stmt};
 
 /// Gives the text of the expressions that are not printed as they stand.
 pub type Instead<'a> = &'a dyn Fn(&Expr) -> Option<String>;
 
-/// From the loosest to the tightest.
-const BINARY: [&[&str]; 10] = [
-    &["||"],
-    &["&&"],
-    &["|"],
-    &["^"],
-    &["&"],
-    &["==", "!="],
-    &["<", "<=", ">", ">="],
-    &["<<", ">>"],
-    &["+", "-"],
-    &["*", "/", "%"],
-];
 const CONDITIONAL: usize = 0;
 const UNARY: usize = BINARY.len() + 1;
 const POSTFIX: usize = UNARY + 1;

@@ -71,6 +71,13 @@ fn narrow_mixed_and_double_arithmetic_keeps_the_conversions_of_c() {
 }
 
 #[test]
+fn a_huge_angle_in_one_lane_leaves_the_others_alone() {
+    let body = "float angle = i % 4 ? 1e-4f * i : 1e7f + x[i];
+        y[i] = (int)(1e4f * (sin(angle) + cos(angle) + tan(angle)));";
+    sample(body).assert_same(&["SHAPE=1 WIDTH_X=8"]);
+}
+
+#[test]
 fn an_index_past_2_to_the_31_keeps_its_width() {
     let body = "global const int *before = x - 0x80000000L, *far_before = x - (5L << 32);
         int sum = before[i + 0x80000000u] + far_before[(5L << 32) + i];
