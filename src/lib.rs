@@ -90,7 +90,7 @@ mod report;
 mod cluster;
 
 #[cfg(feature = "tuner")]
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod api;
 
 #[cfg(feature = "cli")]

@@ -153,6 +153,15 @@ def test_a_generator_and_defines_give_each_config_its_own_source():
     assert timed(tune([0, 1], defines={"kind": "(1 - kind)"}, answer=ANSWER)[0], "kind") == [(1,)]
 
 
+def test_an_unroll_factor_of_0_drops_its_pragma():
+    source = """kernel void k(global int *x) {
+        #pragma unroll loop_unroll_factor_i
+        for (int i = 0; i < 4; i++) x[i] = i;
+    }"""
+    params = {"block_size_x": 1, "loop_unroll_factor_i": 0}
+    assert run_kernel("k", source, 1, [np.zeros(4, np.int32)], params)[0].tolist() == [0, 1, 2, 3]
+
+
 def test_a_strategy_keeps_to_its_budget():
     source, params = "#define kind 0\n" + ADD, {"x": range(40), "block_size_x": [32]}
     for strategy, options, count in [

@@ -76,7 +76,9 @@ class Entries:
 
         shown = [f"{name}={entry[name]}" for name in self.space.values]
         if not has_time(entry):
-            return ", ".join([*shown, f"{entry['outcome']}: {entry['detail'].strip()}"])
+            return ", ".join(
+                [*shown, f"{entry['outcome']}: {entry['detail'].strip().splitlines()[0]}"]
+            )
         return ", ".join(
             [
                 *shown,

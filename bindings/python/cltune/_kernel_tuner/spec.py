@@ -89,6 +89,10 @@ class Call:
             # The include is inlined, and finds those beside it.
             pathlib.Path(source).stat()
             source = f'#include "{os.fspath(source)}"'
+        # A factor of 0 leaves unrolling to the compiler, and Clang refuses to be told so.
+        for name in self.space.values:
+            if "loop_unroll_factor" in name and params[name] == 0:
+                source = re.sub(rf"#pragma[ \t]+unroll[ \t]+{name}\b", "", source)
         if self.defines is None:
             return source
         lines = [f"#undef {name}" for name in self.space.values]
