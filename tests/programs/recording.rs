@@ -102,7 +102,9 @@ fn what_came_before_a_crash_or_an_interruption_is_kept() {
     let ran = sandbox.run("record --json -- ./product crash");
     assert_eq!(ran.exits(0).says(&["SIGKILL"]).json()["reproduced"], 1.0);
 
-    let mut command = sandbox.command("record -o endless -- ./product endless");
+    // A job in the background starts with Ctrl-C ignored.
+    let mut command =
+        sandbox.command("record -o endless -- env --default-signal=INT ./product endless");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     // SAFETY: the child has not been reaped.
@@ -146,10 +148,12 @@ fn tiny_launches_are_named_first_and_all_counted() {
 #[test]
 fn a_launch_that_its_spec_does_not_reproduce_has_none() {
     let sandbox = programs();
-    // The driver's own option, which only the program's process has.
-    sandbox.write("headers/term.h", "#ifndef TERM\n#define TERM(a, b) a\n#endif\n");
-    let mut command = sandbox.command("record --json -o product.recording -- env POCL_EXTRA_BUILD_FLAGS=-DTERM=min ./product plain");
-    let recording = Ran::of(&mut command).exits(1).json();
+    // A buffer's address differs from one process to the next.
+    sandbox.write(
+        "headers/term.h",
+        "#define TERM(a, b) ((size_t)&a / 4096 * 2654435761 >> 16 & 0xFFFF)\n",
+    );
+    let recording = sandbox.run("record --json -- ./product plain").exits(1).json();
     assert_has(recording["kernels"][0]["reason"].as_str().unwrap(), &["not reproduced", "`c`["]);
     assert_eq!(files_in(&sandbox, "product.recording").len(), 1);
 }

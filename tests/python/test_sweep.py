@@ -95,7 +95,9 @@ def test_bad_input_names_its_cause(spec, options, error, says):
 
 
 def test_ctrl_c_ends_a_sweep_that_shows_its_progress_and_no_trial_is_lost():
-    script = f"import cltune; cltune.sweep({scale(list(range(3, 300)))!r}, strategy='exhaustive')"
+    # A job in the background starts with Ctrl-C ignored.
+    script = "import cltune, signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += f"cltune.sweep({scale(list(range(3, 300)))!r}, strategy='exhaustive')"
     reader, terminal = pty.openpty()
     with subprocess.Popen([sys.executable, "-c", script], stderr=terminal) as process:
         os.close(terminal)
