@@ -40,11 +40,13 @@ macro_rules! tests_of {
             use super::*;
 
             #[test]
+            #[ignore = "it builds dozens of configs; .ci/run runs it"]
             fn cpu_configs_match_the_host() {
                 check_samples(stringify!($kernel), Kind::Cpu);
             }
 
             #[test]
+            #[ignore = "it builds dozens of configs; .ci/run runs it"]
             fn gpu_configs_match_the_host() {
                 check_samples(stringify!($kernel), Kind::Gpu);
             }

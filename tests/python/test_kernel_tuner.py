@@ -18,6 +18,11 @@ kernel void add(global float *c, global const float *a, global float *b, int n) 
     if (kind == 2) c[i + (1ul << 44)] = 0;
     if (i < n) c[i] = a[i] + b[i] + (kind == 1 && i == 7 ? 0.01f : 0);
 }"""
+# Configs whose times are far apart make a short race.
+UNEVEN = """
+kernel void add(global float *c, global const float *a, global float *b, int n) {
+    for (int k = 0; k < (x == 1 ? 1 : 2000); k++) if (get_global_id(0) < n) c[get_global_id(0)] += a[k % n];
+}"""
 SIZES = """
 kernel void sizes(global int *out) {
     if (get_global_id(0) + get_global_id(1) + get_global_id(2)) return;
@@ -90,8 +95,7 @@ def test_verify_gets_the_answer_and_the_outputs_and_is_asked_again():
 )
 def test_each_form_of_restriction_gives_the_same_space(restrictions):
     params = {"x": np.arange(1, 10), "y": range(1, 10), "block_size_x": [32]}
-    source = "#define kind 0\n" + ADD
-    results, _ = tune_kernel("add", source, N, ARGS, params, restrictions=restrictions, quiet=True)
+    results, _ = tune_kernel("add", UNEVEN, N, ARGS, params, restrictions=restrictions, quiet=True)
     assert timed(results, "x", "y") == [(1, 6), (2, 3), (3, 2)]
 
 
@@ -188,7 +192,7 @@ def test_a_cache_goes_on_with_other_data_and_from_a_file_that_was_left_open():
         params = {"x": range(count), "block_size_x": [32]}
         return tune_kernel(
             options.pop("name", "add"),
-            "#define kind 0\n" + ADD,
+            UNEVEN,
             N,
             args,
             params,
