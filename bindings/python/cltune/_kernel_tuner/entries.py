@@ -1,5 +1,6 @@
 """Trials in the shape of Kernel Tuner's results."""
 
+import math
 import statistics
 import warnings
 from collections.abc import Mapping
@@ -21,7 +22,7 @@ SHARES = {
 
 
 def has_time(entry: Json) -> bool:
-    return isinstance(entry.get("time"), int | float)
+    return isinstance(entry.get("time"), int | float) and math.isfinite(entry["time"])
 
 
 class Entries:
