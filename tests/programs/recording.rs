@@ -1,6 +1,6 @@
 //! What `record` keeps, and that it never harms the program.
 
-use crate::common::{Ran, Sandbox, assert_has};
+use crate::common::{Sandbox, assert_has};
 use crate::fixtures::{alone, files_in, named, programs};
 use serde_json::Value;
 use std::fs;
