@@ -102,9 +102,10 @@ fn what_came_before_a_crash_or_an_interruption_is_kept() {
     let ran = sandbox.run("record --json -- ./product crash");
     assert_eq!(ran.exits(0).says(&["SIGKILL"]).json()["reproduced"], 1.0);
 
-    // A job in the background starts with Ctrl-C ignored.
-    let mut command =
-        sandbox.command("record -o endless -- env --default-signal=INT ./product endless");
+    // A job in the background starts with Ctrl-C ignored, and cltune would leave it so.
+    let mut command = sandbox.program("env");
+    command.args(["--default-signal=INT", env!("CARGO_BIN_EXE_cltune")]);
+    command.args(["record", "-o", "endless", "--", "./product", "endless"]);
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     BufReader::new(child.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
     // SAFETY: the child has not been reaped.
