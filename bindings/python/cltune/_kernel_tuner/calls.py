@@ -72,15 +72,12 @@ def tune_kernel(
         texmem_args=texmem_args,
         compiler=compiler,
         log=log,
-    )
-    options.refuse(
-        lang,
         simulation_mode=simulation_mode,
         parallel=parallel,
         observers=observers,
         objectives=objectives,
+        iterations=iterations != 7,
     )
-    options.refuse(lang, iterations=iterations != 7)
     if objective not in (None, "time") or objective_higher_is_better:
         raise ValueError(
             "`objective` has no meaning in cltune, which minimises the time; sort the results by it"

@@ -89,13 +89,16 @@ class Entries:
         )
 
 
+def costs(found: Json) -> dict[str, float]:
+    """Of the whole sweep, in milliseconds."""
+    spent = found["result"]["spent_ns"]
+    return {key: sum(spent[it] for it in parts) / 1e6 for key, parts in SHARES.items()}
+
+
 def finish(found: Json, entries: Entries) -> None:
     """Gives the finalists the times of their race, and each config an even share of the sweep's own."""
     raced = {entries.space.index_of(it["config"]): it["samples_ns"] for it in found["finalists"]}
-    spent, count = found["result"]["spent_ns"], len(found["trials"])
-    shares = {
-        key: sum(spent[it] for it in parts) / 1e6 / max(count, 1) for key, parts in SHARES.items()
-    }
+    shares = {key: it / max(len(found["trials"]), 1) for key, it in costs(found).items()}
     for trial in found["trials"]:
         samples = trial["samples_ns"] and (
             raced.get(entries.space.index_of(trial["config"])) or trial["samples_ns"]
@@ -110,10 +113,7 @@ def environment(found: Json, device: Json, entries: Entries, milliseconds: float
         "driver_version": device["driver"],
         "cltune": found["result"],
     }
-    totals = {
-        f"total_{key}": sum(found["result"]["spent_ns"][it] for it in parts) / 1e6
-        for key, parts in SHARES.items()
-    }
+    totals = {f"total_{key}": it for key, it in costs(found).items()}
     env |= totals | {"overhead_time": milliseconds - sum(totals.values())}
     if found["winner"]:
         env["best_config"] = entries.all[entries.space.index_of(found["winner"]["config"])]
