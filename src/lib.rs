@@ -77,6 +77,9 @@ mod query;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod formats;
 
+#[cfg(feature = "cli")]
+mod prune;
+
 #[cfg(feature = "tuner")]
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 mod advice;

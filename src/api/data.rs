@@ -135,8 +135,10 @@ impl Changes<'_> {
             text,
             ..bundle
         })?;
-        let own_folder = spec.folder.clone().or((changed.hash != spec.hash).then(Default::default));
-        Ok((Arc::new(Spec { folder: own_folder, memory: Some(folder.into()), ..changed }), problem))
+        Ok((
+            Arc::new(Spec { folder: spec.folder.clone(), memory: Some(folder.into()), ..changed }),
+            problem,
+        ))
     }
 
     fn require_inputs_of_answers(&self, spec: &Spec) -> Result<()> {

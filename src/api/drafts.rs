@@ -2,13 +2,12 @@
 
 use crate::compiler::draft::Build;
 use crate::error::{ErrorKind, Result};
-use crate::formats::source_file::{SourceFile, Steering};
+use crate::formats::source_file::{SourceFile, Steering, is_definition};
 use crate::formats::spec_file::Resolved;
 use crate::spec::Bundle;
 use crate::sweep::{Drafter, Tuner};
-use crate::text::{c, suggest};
+use crate::text::suggest;
 use std::path::Path;
-use std::sync::Arc;
 
 /// What a program says of its source.
 #[derive(Clone, Default)]
@@ -18,7 +17,6 @@ pub(super) struct Bare {
 }
 
 impl Bare {
-    /// The draft that was swept last is kept, so that its results go on counting.
     pub fn draft(
         &self,
         path: &Path,
@@ -26,11 +24,9 @@ impl Bare {
         tuner: &Tuner<'_>,
         devices: &[String],
     ) -> Result<Resolved> {
-        let is_valid = |(name, tokens): &&(String, String)| {
-            c::is_identifier(name.split('(').next().unwrap_or(""))
-                && !(name.clone() + tokens).contains(char::is_control)
-        };
-        if let Some((name, _)) = self.defines.iter().find(|it| !is_valid(it)) {
+        if let Some((name, _)) =
+            self.defines.iter().find(|(name, tokens)| !is_definition(name, tokens))
+        {
             return Err(ErrorKind::Argument
                 .error(format!("the macro `{name}` needs a C name, and a value on one line")));
         }
@@ -57,10 +53,8 @@ impl Bare {
                 )));
             }
         };
-        let swept = stored.iter().filter(|it| file.is_drafted_as(it));
-        match swept.filter_map(|it| steering.swept_draft(path, it)).find(|it| it.name == kernel) {
-            Some(spec) => Ok(Resolved { spec: Arc::new(spec), notes: Vec::new() }),
-            None => file.spec(&drafter.draft(&file.source, kernel)?),
-        }
+        // A stored draft is not tried again, since a program may come here at every start.
+        file.swept(kernel, stored)?
+            .map_or_else(|| file.spec(&file.draft(kernel, Some(&drafter))?), Ok)
     }
 }

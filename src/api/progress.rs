@@ -57,7 +57,11 @@ impl Observer for Listener<'_> {
                 progress.trial = Some(trial.clone());
             }
             Event::Progress { elapsed, .. } => progress.elapsed = elapsed,
-            Event::LeftOut(_) | Event::NoDevice(_) | Event::Waiting(_) | Event::NotWaiting(..) => {
+            Event::LeftOut(_)
+            | Event::NoDevice(_)
+            | Event::Comparing(..)
+            | Event::Waiting(_)
+            | Event::NotWaiting(..) => {
                 return;
             }
         }

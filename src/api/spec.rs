@@ -71,11 +71,7 @@ impl<'a> Spec<'a> {
             toml.trim_start_matches('\u{feff}'),
             &GivenFiles(files),
         )?;
-        // Only a built-in kernel has no folder.
-        Ok(Spec::new(Origin::Written(Arc::new(spec::Spec {
-            folder: Some(PathBuf::new()),
-            ..read
-        }))))
+        Ok(Spec::new(Origin::Written(Arc::new(read))))
     }
 
     /// OpenCL C, whose spec is drafted when it is swept.

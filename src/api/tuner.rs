@@ -186,7 +186,8 @@ impl<'a> Tuner<'a> {
         let (folder, listener) =
             (TempDir::with_prefix("cltune-data-").map_err(no_folder)?, Listener::new(None));
         let draft = |path: PathBuf| {
-            given.bare.draft(&path, &self.read_store()?.bundles()?, &self.engine(&listener), &[])
+            let (stored, engine) = (self.read_store()?.bundles()?, self.engine(&listener));
+            given.bare.draft(&path, &stored, &engine, self.device.as_slice())
         };
         let is_draft = given.written()?.is_none();
         let Resolved { spec, notes } = match &given.origin {
@@ -220,11 +221,7 @@ impl<'a> Tuner<'a> {
             }
         });
         let engine = self.engine(&listener).with_check(check.as_ref().map(|it| it as Check<'_>));
-        let problems = ProblemSet {
-            sizes: vec![problem.sizes.clone()],
-            types: problem.types.clone().into_iter().collect(),
-            cold_cache: problem.cold_cache,
-        };
+        let problems = ProblemSet::of(problem);
         let result = engine
             .sweep(std::slice::from_ref(spec), std::slice::from_ref(&device.id), &problems)?
             .swap_remove(0);
@@ -239,17 +236,13 @@ fn no_folder(why: io::Error) -> Error {
 
 fn warnings(result: &SweepResult) -> Vec<String> {
     let mut all = Vec::from_iter(result.spec.unchecked_warning());
-    all.extend(result.doubt_about_baseline.iter().map(ToString::to_string));
+    all.extend(result.warnings());
     all.extend(
         result.baseline_failure().map(|failure| format!("the baseline does not work: {failure}")),
     );
-    all.extend(match &result.rewriting {
-        Some(RewriteResult::Refused(why)) => Some(format!("the kernel is not rewritten: {why}")),
-        Some(RewriteResult::Failed(why)) => {
-            Some(format!("the rewritten kernel's sweep has ended: {why}"))
-        }
-        _ => None,
-    });
+    if let Some(RewriteResult::Refused(why)) = &result.rewriting {
+        all.push(format!("the kernel is not rewritten: {why}"));
+    }
     all
 }
 

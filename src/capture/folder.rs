@@ -64,7 +64,7 @@ impl Folder {
 
     /// A spec's own file, and the folder with its source and data.
     pub fn paths(&self, name: &str) -> [PathBuf; 2] {
-        [format!("{name}.toml"), name.into()].map(|name| self.path.join(name))
+        paths(&self.path, name)
     }
 
     /// A kernel's name, with a number if that is taken.
@@ -75,22 +75,12 @@ impl Folder {
         names.find(|name| !self.paths(name).iter().any(|it| it.exists())).unwrap_or_default()
     }
 
-    /// Of a spec's text and its source, and of the names and lengths of its data. `None` if it is gone.
     pub fn digest(&self, name: &str) -> Option<String> {
-        let ([spec, files], mut digest) = (self.paths(name), Digest::default());
-        let mut files = Vec::from_iter(fs::read_dir(files).ok()?.flatten().map(|it| it.path()));
-        files.sort();
-        for file in [spec].iter().chain(&files) {
-            match file.extension().is_some_and(|ending| ending == "bin") {
-                true => digest.text(file.file_name()?.display()).text(file.metadata().ok()?.len()),
-                false => digest.bytes(&fs::read(file).ok()?),
-            };
-        }
-        Some(digest.hex())
+        digest(&self.path, name)
     }
 
     pub fn is_edited(&self, spec: &SpecFile) -> bool {
-        self.digest(&spec.name).is_some_and(|digest| digest != spec.text)
+        is_edited(&self.path, spec)
     }
 
     pub fn remove(&self, name: &str) {
@@ -108,6 +98,28 @@ impl Drop for Folder {
         // The second fails unless nothing was recorded.
         let _ = (fs::remove_dir_all(self.raw()), fs::remove_dir(&self.path));
     }
+}
+
+fn paths(folder: &Path, name: &str) -> [PathBuf; 2] {
+    [format!("{name}.toml"), name.into()].map(|name| folder.join(name))
+}
+
+/// Of a spec's text and its source, and of the names and lengths of its data. `None` if it is gone.
+fn digest(folder: &Path, name: &str) -> Option<String> {
+    let ([spec, files], mut digest) = (paths(folder, name), Digest::default());
+    let mut files = Vec::from_iter(fs::read_dir(files).ok()?.flatten().map(|it| it.path()));
+    files.sort();
+    for file in [spec].iter().chain(&files) {
+        match file.extension().is_some_and(|ending| ending == "bin") {
+            true => digest.text(file.file_name()?.display()).text(file.metadata().ok()?.len()),
+            false => digest.bytes(&fs::read(file).ok()?),
+        };
+    }
+    Some(digest.hex())
+}
+
+pub(super) fn is_edited(folder: &Path, spec: &SpecFile) -> bool {
+    digest(folder, &spec.name).is_some_and(|digest| digest != spec.text)
 }
 
 fn unusable(path: &Path, why: impl std::fmt::Display) -> Error {

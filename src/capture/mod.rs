@@ -17,6 +17,7 @@ mod rules;
 mod run;
 mod spec_text;
 mod specs;
+mod stored;
 mod stored_rules;
 mod tune;
 
@@ -29,5 +30,6 @@ pub(crate) use record::record;
 pub(crate) use recording::{Kernel, Recording};
 pub(crate) use rules::Rules;
 pub(crate) use run::{Run, Tally};
+pub(crate) use stored::StoredRecording;
 pub(crate) use stored_rules::stored_rules;
 pub(crate) use tune::tune;

@@ -3,7 +3,7 @@
 use super::choice::KernelChoice;
 use super::options::ProblemOptions;
 use super::output::result::{Shown, block};
-use super::output::{self, units};
+use super::output::{self, range, units};
 use super::{Common, Found};
 use crate::error::{ErrorKind, Result};
 use crate::profile::Profile;
@@ -21,7 +21,8 @@ use std::sync::Arc;
 /// Show the config that an application would be given
 ///
 /// With --size it looks up that problem, and answers with the baseline if nothing better is safe.
-/// Without, it shows every problem that has been tuned.
+/// With a range, it shows which config serves which sizes. Without, it shows every problem that has
+/// been tuned.
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A kernel's name, or the path of a spec or a .cl file [default: every kernel that has been tuned]
@@ -69,12 +70,19 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
         wants_winners: args.kernel.is_none() && args.profile.is_none(),
         workers: super::workers(),
     };
-    let answers = lookup.answers(|| profiles(args, common))?;
+    if args.defines {
+        lookup.problems.require_no_range("--defines")?;
+    }
+    let (answers, maps) = lookup.answers(|| profiles(args, common))?;
+    let ranges = Vec::from_iter(maps.iter().map(|map| (map, map.regions())));
     if common.json {
-        output::print_json(&json!({ "results": answers.iter().map(as_json).collect::<Vec<_>>() }))?;
+        let ranges = Vec::from_iter(ranges.iter().map(|(map, regions)| range::json(map, regions)));
+        output::print_json(
+            &json!({ "results": Vec::from_iter(answers.iter().map(as_json)), "ranges": ranges }),
+        )?;
     }
     match &answers[..] {
-        [] => {
+        [] if ranges.is_empty() => {
             return Err(ErrorKind::NotFound
                 .error("nothing has been tuned for this device yet; run `cltune sweep`"));
         }
@@ -94,8 +102,15 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
             );
             return Err(ErrorKind::Argument.error(message));
         }
-        _ => output::print(answers.iter().map(text).collect::<Vec<_>>().join("\n\n"))?,
+        _ => {
+            let ranges = ranges.iter().map(|(map, regions)| range::text(map, regions, None));
+            output::print(Vec::from_iter(answers.iter().map(text).chain(ranges)).join("\n\n"))?;
+        }
     }
+    let gaps =
+        ranges.iter().filter_map(|(map, regions)| Some((range::title(map), range::gaps(regions)?)));
+    let gaps = Vec::from_iter(gaps.filter(|_| args.strict));
+    gaps.iter().for_each(|(title, gaps)| output::say("error", format_args!("{title} has {gaps}")));
     let untuned: Vec<&Answer> =
         answers.iter().filter(|answer| answer.choice.kind() == Match::Baseline).collect();
     // The other forms show the match, and macros alone do not.
@@ -106,7 +121,11 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
             format_args!("{title} has no winner, so this is the baseline: {reason}"),
         );
     }
-    Ok(if args.strict && !untuned.is_empty() { Found::NotEverything } else { Found::Everything })
+    Ok(if args.strict && untuned.len() + gaps.len() > 0 {
+        Found::NotEverything
+    } else {
+        Found::Everything
+    })
 }
 
 fn profiles(args: &Args, common: &Common) -> Result<Vec<Profile>> {

@@ -51,6 +51,23 @@ impl KernelChoice {
         self.resolve(arguments, common, Some(trial))
     }
 
+    /// Two kernels to run. The options for a source need suit only one of them, and a stored version
+    /// reads its data files from the other's folder, if they are the same there.
+    pub fn pair(
+        &self,
+        arguments: [&Path; 2],
+        common: &Common,
+        trial: &TrialOptions<'_>,
+    ) -> Result<[Arc<Spec>; 2]> {
+        let has_source = arguments.into_iter().any(is_source);
+        let [old, new] = arguments.map(|argument| match has_source && !is_source(argument) {
+            true => common.spec(argument),
+            false => self.spec_to_run(argument, common, trial),
+        });
+        let (old, new) = (old?, new?);
+        Ok([with_data(&old, &new), with_data(&new, &old)])
+    }
+
     fn resolve(
         &self,
         arguments: &[impl AsRef<Path>],
@@ -90,7 +107,10 @@ impl KernelChoice {
                         continue;
                     }
                     match drafted(file, kernel, &stored, drafter) {
-                        Ok(spec) => specs.push(spec),
+                        Ok(Resolved { spec, notes }) => {
+                            notes.iter().for_each(|note| output::say("note", note));
+                            specs.push(spec);
+                        }
                         Err(why) if why.kind() == ErrorKind::Spec => refusals.push(why),
                         Err(why) => return Err(why),
                     }
@@ -158,6 +178,13 @@ impl KernelChoice {
     }
 }
 
+fn with_data(spec: &Arc<Spec>, other: &Spec) -> Arc<Spec> {
+    let swept_in = Path::new(&spec.bundle.file).parent();
+    let mut folders = other.folder.as_deref().into_iter().chain(swept_in);
+    let found = spec.folder.is_none().then(|| folders.find_map(|it| spec.with_data_in(it)));
+    found.flatten().map_or_else(|| spec.clone(), Arc::new)
+}
+
 /// A recording's folder stands for its specs.
 fn with_recorded_specs(arguments: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
     let mut all = Vec::new();
@@ -181,19 +208,11 @@ fn drafted(
     kernel: &str,
     stored: &[Bundle],
     drafter: Option<&Drafter<'_>>,
-) -> Result<Arc<Spec>> {
-    let swept = stored
-        .iter()
-        .filter(|it| file.is_drafted_as(it))
-        .filter_map(|it| Spec::from_bundle(it).ok());
-    if let Some(spec) = swept.map(Arc::new).find(|spec| spec.name == kernel)
-        && drafter.map_or(Ok(true), |drafter| drafter.works(&spec))?
-    {
-        return Ok(spec);
+) -> Result<Resolved> {
+    match file.swept(kernel, stored)? {
+        Some(swept) if drafter.map_or(Ok(true), |drafter| drafter.works(&swept.spec))? => Ok(swept),
+        _ => file.spec(&file.draft(kernel, drafter)?),
     }
-    let Resolved { spec, notes } = file.spec(&steering::draft(file, kernel, drafter)?)?;
-    notes.iter().for_each(|note| output::say("note", note));
-    Ok(spec)
 }
 
 fn only(argument: &Path, specs: Vec<Arc<Spec>>) -> Result<Arc<Spec>> {

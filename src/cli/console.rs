@@ -3,27 +3,41 @@
 use super::output::progress::Progress;
 use super::output::{self, units};
 use crate::error::Result;
-use crate::sweep::{Event, Observer, RewriteResult, SweepResult};
+use crate::sweep::ranges::RangeResult;
+use crate::sweep::{Event, Observer, Stage, SweepResult};
 use crate::wording;
 use crate::worker::os::Process;
 use std::cell::{Cell, RefCell};
+use std::time::Duration;
+
+type Show<'a, T> = &'a dyn Fn(&T) -> Result<()>;
 
 pub(super) struct Console<'a> {
     is_verbose: bool,
-    on_result: &'a dyn Fn(&SweepResult) -> Result<()>,
+    on_result: Show<'a, SweepResult>,
+    on_range: Option<Show<'a, RangeResult>>,
     progress: RefCell<Option<Progress>>,
     lacks_a_winner: Cell<bool>,
 }
 
 impl<'a> Console<'a> {
     /// `on_result` is called once the bar is down and the result's warnings are out.
-    pub fn new(is_verbose: bool, on_result: &'a dyn Fn(&SweepResult) -> Result<()>) -> Self {
+    pub fn new(is_verbose: bool, on_result: Show<'a, SweepResult>) -> Self {
         Console {
             is_verbose,
             on_result,
+            on_range: None,
             progress: RefCell::default(),
             lacks_a_winner: false.into(),
         }
+    }
+
+    pub fn with_ranges(self, on_range: Show<'a, RangeResult>) -> Self {
+        Console { on_range: Some(on_range), ..self }
+    }
+
+    pub fn clear(&self) {
+        self.progress.take();
     }
 
     /// Takes down a bar that is still up, and says whether every problem had a winner.
@@ -76,6 +90,12 @@ impl Observer for Console<'_> {
                 self.progress.take();
                 self.progress.replace(Some(Progress::new(title, budget)));
             }
+            Event::Comparing(spec, device, problem) => {
+                self.progress.take();
+                let progress = Progress::new(wording::title(&spec.name, problem, device), None);
+                progress.draw(Stage::Race, Duration::ZERO);
+                self.progress.replace(Some(progress));
+            }
             Event::Planned { earlier, new_trials } => {
                 self.update(|progress| progress.plan(earlier, new_trials))
             }
@@ -103,17 +123,21 @@ impl Observer for Console<'_> {
             output::say("error", format_args!("{title} has no winner: {why}"));
             self.lacks_a_winner.set(true);
         }
-        if let Some(doubt) = &result.doubt_about_baseline {
-            output::say("warning", doubt);
-        }
+        result.warnings().iter().for_each(|warning| output::say("warning", warning));
         if let Some(failure) = result.baseline_failure().filter(|_| result.no_winner().is_none()) {
             let warning = format!("the baseline does not work: {failure}");
             output::say("warning", output::with_option(&warning, Some(failure)));
         }
-        if let Some(RewriteResult::Failed(why)) = &result.rewriting {
-            output::say("warning", format_args!("the rewritten kernel's sweep has ended: {why}"));
-        }
         (self.on_result)(result)
+    }
+
+    fn finished_range(&self, result: &RangeResult) -> Result<()> {
+        self.progress.take();
+        if let Some(gaps) = output::range::gaps(&result.regions) {
+            output::say("error", format_args!("{} has {gaps}", output::range::title(&result.map)));
+            self.lacks_a_winner.set(true);
+        }
+        self.on_range.map_or(Ok(()), |show| show(result))
     }
 }
 

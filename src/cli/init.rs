@@ -104,7 +104,7 @@ fn drafted(
     SourceFile::require_work(files)?;
     let (mut specs, mut skipped) = (Vec::new(), Skipped::new());
     for (file, kernel) in chosen(args, files)? {
-        match steering::draft(file, kernel, drafter) {
+        match file.draft(kernel, drafter) {
             Ok(mut draft) => {
                 draft.rewrites = !args.no_rewrite;
                 let path = target(args, file.path, (file.kernels().len() > 1).then_some(kernel));

@@ -5,11 +5,13 @@ mod advise;
 mod best;
 mod check;
 mod choice;
+mod compare;
 mod completions;
 mod console;
 mod devices;
 mod export;
 mod filter;
+mod history;
 mod import;
 mod init;
 #[cfg(feature = "internals")]
@@ -17,6 +19,7 @@ mod internals;
 mod kernels;
 mod options;
 mod output;
+mod prune;
 mod record;
 mod replay;
 mod report;
@@ -59,8 +62,10 @@ Examples:
   cltune advise my_kernel.toml      tune it, and learn what limits it
   cltune sweep sum --size n=16M     tune a built-in kernel
   cltune best sum --size n=16M      show the winner
+  cltune sweep sum --size n=1k..1M  cover a range of sizes
+  cltune compare old.cl new.cl      race two kernels
 
-Exit status: 0 done; 1 no valid config, nothing found, or no device; 2 bad input; 130 interrupted.";
+Exit status: 0 done; 1 no valid config, nothing found, no device, or a gate has failed; 2 bad input; 130 interrupted.";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options for every command")]
@@ -87,10 +92,13 @@ enum Command {
     Run(run::Args),
     Best(best::Args),
     Trials(trials::Args),
+    History(history::Args),
+    Compare(compare::Args),
     Advise(advise::Args),
     Report(report::Args),
     Export(export::Args),
     Import(import::Args),
+    Prune(prune::Args),
     Submit(submit::Args),
     Replay(replay::Args),
     Completions(completions::Args),
@@ -138,6 +146,7 @@ pub(crate) fn status_of(arguments: Vec<OsString>) -> u8 {
     let matches = Cli::command().get_matches_from(arguments);
     let Cli { command, common } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let is_resumable = !matches!(command, Command::Compare(_));
     let outcome = match command {
         Command::Devices => devices::run(&common),
         Command::Kernels => kernels::run(&common),
@@ -149,6 +158,9 @@ pub(crate) fn status_of(arguments: Vec<OsString>) -> u8 {
         Command::Run(args) => run::run(&args, &common),
         Command::Best(args) => best::run(&args, &common),
         Command::Trials(args) => trials::run(&args, &common),
+        Command::History(args) => history::run(&args, &common),
+        Command::Compare(args) => compare::run(&args, &common),
+        Command::Prune(args) => prune::run(&args, &common),
         Command::Advise(args) => advise::run(&args, &common),
         Command::Report(args) => report::run(&args, &common),
         Command::Export(args) => export::run(&args, &common),
@@ -165,10 +177,8 @@ pub(crate) fn status_of(arguments: Vec<OsString>) -> u8 {
         Ok(Found::Everything) => 0,
         Ok(Found::NotEverything) => 1,
         Err(error) if error.kind() == ErrorKind::Cancelled => {
-            output::say(
-                "interrupted",
-                "every finished trial is saved, and the same command resumes",
-            );
+            let saved = "every finished trial is saved, and the same command resumes";
+            output::say("interrupted", if is_resumable { saved } else { "the store is as it was" });
             INTERRUPTED
         }
         Err(error) => {

@@ -1,6 +1,7 @@
 //! Options that several commands share, and the parsers for their values.
 
 use crate::error::Result;
+use crate::profile::coverage::Bounds;
 use crate::search::Strategy;
 use crate::spec::element::ElementType;
 use crate::spec::number_type::NumberType;
@@ -12,9 +13,9 @@ use std::collections::BTreeMap;
 
 #[derive(clap::Args)]
 pub(super) struct ProblemOptions {
-    /// One problem's sizes, such as n=16M or m=512,n=2^10; repeat it for more problems
-    #[arg(long = "size", value_name = "NAME=N,..", value_parser = |text: &str| assignments(text, parse_count))]
-    sizes: Vec<BTreeMap<String, u64>>,
+    /// One problem's sizes, such as n=16M or m=512,n=2^10, or a range such as n=1k..16M; repeat it for more
+    #[arg(long = "size", value_name = "NAME=N[..N],...", value_parser = |text: &str| assignments(text, ends))]
+    sizes: Vec<Bounds>,
     /// Element types, such as REAL=f64; repeat a name for more problems
     #[arg(long = "type", value_name = "NAME=TYPE,..", value_parser = |text: &str| assignments(text, element))]
     types: Vec<BTreeMap<String, NumberType>>,
@@ -49,6 +50,23 @@ fn assignments<T>(
     Ok(values)
 }
 
+/// One size, or a range with both of its ends.
+fn ends(text: &str) -> Result<[u64; 2], String> {
+    let Some((low, high)) = text.split_once("..") else {
+        return parse_count(text).map(|size| [size; 2]);
+    };
+    if low.trim().is_empty() || high.trim().is_empty() {
+        return Err(format!("the range `{text}` needs both of its ends, as in 1k..16M"));
+    }
+    match [parse_count(low)?, parse_count(high)?] {
+        [low, high] if low > high => Err(format!("the range `{text}` ends below its start")),
+        [0, high] if high > 0 => {
+            Err(format!("the range `{text}` starts at 0; start it at 1 or more"))
+        }
+        ends => Ok(ends),
+    }
+}
+
 fn element(text: &str) -> Result<NumberType, String> {
     NumberType::parse(text).ok_or_else(|| {
         format!("unknown type `{text}`; {}", suggest::hint(text, ElementType::names()))
@@ -65,6 +83,13 @@ pub(super) fn tolerance(text: &str) -> Result<f64, String> {
     fraction(text)
         .filter(|share| (0.0..1.0).contains(share))
         .ok_or_else(|| "expected at least 0% and less than 100%, such as 2%".into())
+}
+
+/// It may be 100% or more, but only with the sign: a bare `5` would let a gate pass almost anything.
+pub(super) fn slowdown(text: &str) -> Result<f64, String> {
+    fraction(text)
+        .filter(|share| share.is_finite() && *share >= 0.0 && (*share < 1.0 || text.ends_with('%')))
+        .ok_or_else(|| "expected a share of at least 0%, such as 5% or 0.05".into())
 }
 
 pub(super) fn confidence(text: &str) -> Result<f64, String> {

@@ -2,9 +2,9 @@
 
 use super::console::Console;
 use super::output;
-use crate::compiler::draft::{Build, Draft, Guesses};
+use crate::compiler::draft::Build;
 use crate::error::{ErrorKind, Result};
-use crate::formats::source_file::{SourceFile, Steering};
+use crate::formats::source_file::{SourceFile, Steering, is_definition};
 use crate::sweep::{Drafter, Settings, Tuner};
 use crate::text::c::is_identifier;
 use crate::worker::Cancel;
@@ -33,8 +33,7 @@ pub(super) struct TrialOptions<'a> {
 
 fn define(text: &str) -> Result<(String, String), String> {
     let (name, tokens) = text.split_once('=').unwrap_or((text, "1"));
-    let bare = name.split_once('(').filter(|_| name.ends_with(')')).map_or(name, |(bare, _)| bare);
-    match is_identifier(bare) && !text.contains(char::is_control) {
+    match is_definition(name, tokens) {
         true => Ok((name.into(), tokens.trim().into())),
         false => Err("expected NAME or NAME=VALUE, on one line".into()),
     }
@@ -97,15 +96,4 @@ pub(super) fn with_sources<T>(
         None => Ok(source),
     })?;
     work(&files, drafter.as_ref())
-}
-
-pub(super) fn draft(
-    file: &SourceFile<'_>,
-    kernel: &str,
-    drafter: Option<&Drafter<'_>>,
-) -> Result<Draft> {
-    match drafter {
-        Some(drafter) => drafter.draft(&file.source, kernel),
-        None => file.source.draft(kernel, &Guesses::default()),
-    }
 }

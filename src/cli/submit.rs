@@ -54,7 +54,9 @@ pub(super) fn run(args: &Args, matches: &ArgMatches, common: &Common) -> Result<
         ))
     })?;
     let specs = args.selection.untried_specs(common)?;
-    args.selection.problems.set().for_each_of(&specs)?;
+    let problems = args.selection.problems.set();
+    problems.require_no_range("a sweep in shards")?;
+    problems.ranges_for(&specs)?;
     args.tuning.priors()?.iter().try_for_each(|prior| prior.require_names_of(&specs))?;
     let submission = Submission {
         specs: &specs,

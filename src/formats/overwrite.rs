@@ -61,7 +61,7 @@ pub(crate) fn refuse_narrowing(target: &Path, part: &Profile, stored: &Profile) 
 /// The winners that `target` holds for the same version of the kernel, and `profile` lacks.
 fn lost_winners(target: &Path, profile: &Profile) -> Vec<Arc<Winner>> {
     let old = target.is_file().then(|| Profile::from_file(target).ok()).flatten();
-    let old = old.filter(|old| old.own.spec.hash == profile.own.spec.hash);
+    let old = old.filter(|old| old.own.spec.code_hash() == profile.own.spec.code_hash());
     let winners = old.iter().flat_map(|old| &old.own.winners);
     winners.filter(|winner| !has_winner(profile, winner)).cloned().collect()
 }

@@ -2,10 +2,11 @@
 
 use super::new_spec::{folder_of, seen_from, unspellable};
 use super::spec_file::Resolved;
-use crate::compiler::draft::{Build, Draft, Paths, Source};
+use crate::compiler::draft::{Build, Draft, Guesses, Paths, Source};
 use crate::error::{ErrorKind, Result};
 use crate::spec::source::{Folder, flatten};
 use crate::spec::{Bundle, Spec};
+use crate::sweep::Drafter;
 use crate::text::c;
 use crate::text::diagnostic::Diagnostic;
 use crate::wording;
@@ -38,6 +39,16 @@ pub(crate) fn is_source(path: &Path) -> bool {
     ["cl", "ocl", "opencl", "clh", "h"].iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
+/// Whether a macro can be defined so: with a C name, which may have parameters, and on one line.
+pub(crate) fn is_definition(name: &str, tokens: &str) -> bool {
+    let bare = name.split_once('(').filter(|_| name.ends_with(')')).map_or(name, |(bare, _)| bare);
+    c::is_identifier(bare) && ![name, tokens].concat().contains(char::is_control)
+}
+
+pub(crate) fn is_draft(stored: &Bundle) -> bool {
+    stored.file.starts_with(LABEL)
+}
+
 /// Whether a stored draft is of one file, with no options.
 pub(crate) fn is_plain_draft(stored: &Bundle) -> bool {
     stored.file.strip_prefix(LABEL).is_some_and(|arguments| !arguments.contains(' '))
@@ -54,7 +65,7 @@ impl Steering {
     }
 
     /// A stored spec, if it is a draft of this file with these macros, or with any if there are none
-    /// here, and if all of its files are still as they were.
+    /// here, and if its files have changed in no more than comments and layout.
     pub fn swept_draft(&self, path: &Path, stored: &Bundle) -> Option<Spec> {
         let (name, label) = (c::escaped(path.file_name()?.as_encoded_bytes()), &stored.file);
         let is_of_it = label.starts_with(LABEL)
@@ -62,7 +73,9 @@ impl Steering {
             && stored.source.contains(&format!("#line 1 \"{name}\"\n"));
         let spec =
             Spec::in_folder(label, is_of_it.then_some(&stored.text)?, folder_of(path)).ok()?;
-        (spec.bundle.source == stored.source).then_some(spec)
+        let is_same = spec.bundle.source == stored.source
+            || Spec::from_bundle(stored).is_ok_and(|old| old.code_hash() == spec.code_hash());
+        is_same.then_some(spec)
     }
 }
 
@@ -171,9 +184,21 @@ impl<'a> SourceFile<'a> {
         Ok(format!("{LABEL}{}", self.arguments(self.paths_from(Some(self.path))?)))
     }
 
-    /// Whether a stored spec is a draft of these very files and options.
-    pub fn is_drafted_as(&self, stored: &Bundle) -> bool {
-        stored.source == self.source.text && self.label().is_ok_and(|label| label == stored.file)
+    /// The draft of a kernel that was swept last, if it is of these very files and options.
+    pub fn swept(&self, kernel: &str, stored: &[Bundle]) -> Result<Option<Resolved>> {
+        let label = self.label()?;
+        let drafts = stored.iter().filter(|it| it.file == label);
+        let mut swept = drafts.filter_map(|it| self.steering.swept_draft(self.path, it));
+        let spec = swept.find(|spec| spec.name == kernel);
+        Ok(spec.map(|spec| Resolved { spec: Arc::new(spec), notes: Vec::new() }))
+    }
+
+    /// With no `drafter`, it is not tried.
+    pub fn draft(&self, kernel: &str, drafter: Option<&Drafter<'_>>) -> Result<Draft> {
+        match drafter {
+            Some(drafter) => drafter.draft(&self.source, kernel),
+            None => self.source.draft(kernel, &Guesses::default()),
+        }
     }
 
     /// The spec that `cltune init` would write beside the file, so the two share their results.

@@ -29,7 +29,8 @@ impl Profile {
         problem: &Problem,
         reason: BaselineReason,
     ) -> Result<Choice> {
-        let contents = self.earlier.iter().find(|old| old.spec.hash == hash).unwrap_or(&self.own);
+        let mut versions = self.parts().map(|(contents, _)| contents);
+        let contents = versions.find(|it| it.spec.hash == hash).unwrap_or(&self.own);
         let spec = &contents.spec;
         let mut scope = Scope::new(spec, problem, Some(device))?;
         let config = scope.baseline().map_err(|fault| spec.show(&fault))?;

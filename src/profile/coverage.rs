@@ -9,11 +9,12 @@ use std::collections::BTreeMap;
 pub(crate) const SIZE_RATIO: u64 = 4;
 
 pub(crate) type Sizes = BTreeMap<String, u64>;
+/// The lowest and the highest value of each size.
+pub(crate) type Bounds = BTreeMap<String, [u64; 2]>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Coverage {
-    /// The lowest and the highest value of each size.
-    pub sizes: BTreeMap<String, [u64; 2]>,
+    pub sizes: Bounds,
     /// A scalar that is not listed must keep the spec's value.
     pub scalars: BTreeMap<String, ScalarValues>,
     /// How many the winner passed. It is 0 for one that was stored before they were counted.
@@ -131,14 +132,23 @@ impl Coverage {
         add_new(&mut self.baseline_wrong_with, &earlier.baseline_wrong_with);
     }
 
-    /// "m=64..1024 n=256".
-    pub fn describe_sizes(&self) -> String {
-        let range = |(name, &[low, high]): (&String, &[u64; 2])| match low == high {
-            true => format!("{name}={low}"),
-            false => format!("{name}={low}..{high}"),
-        };
-        self.sizes.iter().map(range).collect::<Vec<_>>().join(" ")
+    #[cfg(feature = "tuner")]
+    pub fn includes(&self, bounds: &Bounds) -> bool {
+        bounds.iter().all(|(name, ends)| ends.iter().all(|&end| self.has_size(name, end)))
     }
+
+    pub fn describe_sizes(&self) -> String {
+        describe(&self.sizes)
+    }
+}
+
+/// "m=64..1024 n=256".
+pub(crate) fn describe(bounds: &Bounds) -> String {
+    let range = |(name, &[low, high]): (&String, &[u64; 2])| match low == high {
+        true => format!("{name}={low}"),
+        false => format!("{name}={low}..{high}"),
+    };
+    bounds.iter().map(range).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(all(test, feature = "sqlite"))]

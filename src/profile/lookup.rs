@@ -86,7 +86,7 @@ impl Profile {
     }
 
     /// In the order in which they are asked.
-    pub(super) fn parts(&self) -> impl Iterator<Item = (&Arc<Contents>, TunedBy)> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (&Arc<Contents>, TunedBy)> {
         let earlier = self.earlier.iter().map(|earlier| (earlier, TunedBy::UserForEarlierVersion));
         let shipped = self.shipped.iter().map(|shipped| (shipped, TunedBy::Cltune));
         [(&self.own, TunedBy::User)].into_iter().chain(earlier).chain(shipped)

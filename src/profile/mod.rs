@@ -31,8 +31,8 @@ pub struct Profile {
     /// What the user tuned for earlier versions of a built-in kernel, latest first. Each has its
     /// own source, and answers where the present version has no winner.
     pub(crate) earlier: Vec<Arc<Contents>>,
-    /// The winners that come with cltune for this kernel. They answer where its own do not.
-    pub(crate) shipped: Option<Arc<Contents>>,
+    /// The winners that come with cltune for this kernel, latest version first. They answer where its own do not.
+    pub(crate) shipped: Vec<Arc<Contents>>,
 }
 
 pub(crate) struct Contents {
@@ -75,7 +75,7 @@ impl Profile {
         wrong_baselines.dedup();
         let index = Index::new(&spec, &devices, &winners);
         let own = Arc::new(Contents { spec, devices, winners, wrong_baselines, index });
-        Profile { own, earlier: Vec::new(), shipped: None }
+        Profile { own, earlier: Vec::new(), shipped: Vec::new() }
     }
 
     /// Like `new`, but keeps only the devices that a winner or a wrong baseline names.

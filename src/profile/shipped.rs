@@ -17,6 +17,11 @@ fn json(kernel: BuiltIn) -> &'static str {
     }
 }
 
+/// For devices that have not been measured since a kernel changed. They run that version's source.
+fn earlier_json(kernel: BuiltIn) -> Option<&'static str> {
+    (kernel == BuiltIn::Matmul).then_some(include_str!("../../tuning-profiles/earlier/matmul.json"))
+}
+
 /// The winners that come with cltune for this very version of a kernel.
 pub(crate) fn shipped(spec: &Spec) -> Option<Profile> {
     let profile = Profile::from_json(json(BuiltIn::of(spec)?)).ok();
@@ -25,8 +30,10 @@ pub(crate) fn shipped(spec: &Spec) -> Option<Profile> {
 
 impl Profile {
     pub(crate) fn with_shipped(self) -> Profile {
-        let shipped = shipped(&self.own.spec);
-        Profile { shipped: shipped.map(|shipped| shipped.own), ..self }
+        let Some(present) = shipped(&self.own.spec) else { return self };
+        let earlier = BuiltIn::of(&self.own.spec).and_then(earlier_json);
+        let earlier = earlier.and_then(|json| Profile::from_json(json).ok());
+        Profile { shipped: [present].into_iter().chain(earlier).map(|it| it.own).collect(), ..self }
     }
 
     /// One of the built-in kernels, such as `"sum"`, with the winners that come with cltune.

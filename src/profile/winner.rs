@@ -128,6 +128,12 @@ impl From<Winner> for WinnerFields {
 }
 
 impl Winner {
+    /// The rewritten winner if there is one, since that is what runs.
+    #[cfg(feature = "tuner")]
+    pub fn fastest(&self) -> &Winner {
+        self.rewritten.as_ref().map_or(self, |rewritten| &rewritten.winner)
+    }
+
     pub fn any_size(&self) -> bool {
         self.coverage.is_widest(&self.problem)
     }

@@ -8,7 +8,8 @@ use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
-use crate::sweep::{ProblemSet, devices};
+use crate::sweep::ranges::SizeMap;
+use crate::sweep::{ProblemSet, SizeRange, devices};
 use crate::worker::Workers;
 use crate::worker::protocol::Attached;
 use std::sync::Arc;
@@ -33,8 +34,13 @@ pub(crate) struct Answer {
 }
 
 impl Lookup<'_> {
+    /// An answer for each single size, and a map of each range.
+    ///
     /// The devices are listed while `read` runs, since loading a driver takes longer than the rest.
-    pub fn answers(&self, read: impl FnOnce() -> Result<Vec<Profile>>) -> Result<Vec<Answer>> {
+    pub fn answers(
+        &self,
+        read: impl FnOnce() -> Result<Vec<Profile>>,
+    ) -> Result<(Vec<Answer>, Vec<SizeMap>)> {
         let (profiles, attached) = std::thread::scope(|scope| {
             let listing = scope.spawn(|| self.workers.devices());
             (read(), listing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -42,9 +48,18 @@ impl Lookup<'_> {
         let profiles = profiles?;
         let devices = self.devices(&profiles, attached)?;
         let specs: Vec<_> = profiles.iter().map(|profile| profile.own.spec.clone()).collect();
-        let mut answers = Vec::new();
-        for (profile, asked) in profiles.iter().zip(self.problems.for_each_of(&specs)?) {
+        let (mut answers, mut maps) = (Vec::new(), Vec::new());
+        for (profile, ranges) in profiles.iter().zip(self.problems.ranges_for(&specs)?) {
+            let (asked, ranges): (Vec<_>, Vec<_>) =
+                ranges.into_iter().partition(SizeRange::is_one_size);
+            let asked = Vec::from_iter(asked.into_iter().map(|it| it.lowest));
             for device in &devices {
+                maps.extend(ranges.iter().map(|range| SizeMap {
+                    profile: profile.clone(),
+                    device: device.clone(),
+                    range: range.clone(),
+                    accept: self.accept,
+                }));
                 for problem in self.problems(profile, device, &asked) {
                     let choice = match profile.lookup_accepting(device, &problem, self.accept) {
                         Err(error) if self.wants_winners && error.kind() == ErrorKind::NotFound => {
@@ -58,8 +73,9 @@ impl Lookup<'_> {
         }
         if self.wants_winners {
             keep_winners(&mut answers);
+            maps.retain(|map| map.regions().served.iter().any(|(it, _)| !it.is_shipped));
         }
-        Ok(answers)
+        Ok((answers, maps))
     }
 
     /// This machine's devices. Those that only the results know are used when asked for, or when
@@ -76,7 +92,7 @@ impl Lookup<'_> {
             }));
         }
         if !self.selectors.is_empty() {
-            let shipped = profiles.iter().filter_map(|profile| profile.shipped.as_ref());
+            let shipped = profiles.iter().flat_map(|profile| &profile.shipped);
             tuned.extend(shipped.flat_map(|shipped| &shipped.devices).map(|device| ("", device)));
         }
         // Latest first, so that a device stands for the driver that it had last.
@@ -133,7 +149,7 @@ pub(crate) fn profile_for(spec: Arc<Spec>, profile: &Profile) -> Profile {
         Some(has_same_answer && scope.is_candidate(&winner.config))
     };
     let (mut winners, mut wrong_baselines) = (Vec::<Arc<Winner>>::new(), Vec::new());
-    if spec.hash == theirs.spec.hash {
+    if spec.code_hash() == theirs.spec.code_hash() {
         winners.extend(theirs.winners.iter().filter(|winner| holds(winner) == Some(true)).cloned());
         // A rewritten winner was made from one space, and may be of a kind that this spec forbids.
         let is_same_space = spec.space_hash() == theirs.spec.space_hash();

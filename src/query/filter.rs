@@ -116,7 +116,7 @@ impl Filter {
     /// are several, the caller must choose.
     pub fn sole_winners<'a>(&self, profile: &'a Profile) -> Result<Vec<&'a Winner>> {
         let mut winners: Vec<&Winner> = profile.own.winners.iter().map(|it| &**it).collect();
-        if let [asked] = &self.problems.for_one(&profile.own.spec)?[..]
+        if let [asked] = &self.problems.single_sizes(&profile.own.spec)?[..]
             && winners.iter().any(|winner| winner.problem == *asked)
         {
             winners.retain(|winner| winner.problem == *asked);
@@ -133,7 +133,7 @@ impl Filter {
         let all: Vec<StoredSweep> = listed.iter().map(|(sweep, _)| sweep.clone()).collect();
         let is_one_device = all.iter().all(|sweep| sweep.device.id == all[0].device.id);
         let is_one_problem = all.iter().all(|sweep| sweep.problem == all[0].problem);
-        let asked = self.problems.for_one(spec)?;
+        let asked = self.problems.single_sizes(spec)?;
         let mut dated = Vec::new();
         for (sweep, trials) in listed {
             if is_one_device && (is_one_problem || asked == std::slice::from_ref(&sweep.problem)) {
@@ -149,7 +149,7 @@ impl Filter {
     }
 
     fn sweeps(&self, store: &Store, spec: &Arc<Spec>) -> Result<Vec<StoredSweep>> {
-        self.problems.for_one(spec)?;
+        self.problems.single_sizes(spec)?;
         let mut sweeps = store.sweeps(spec)?;
         self.narrow(std::slice::from_mut(&mut sweeps)).map(|()| sweeps)
     }

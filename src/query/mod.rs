@@ -2,6 +2,7 @@
 
 pub(crate) mod best;
 mod filter;
+pub(crate) mod history;
 
 pub(crate) use filter::{Filter, OneSweep};
 

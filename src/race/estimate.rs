@@ -1,5 +1,6 @@
 //! The winner's time and speed-up, with their intervals.
 
+use super::ratio::middle;
 use super::standings::Standings;
 use super::stats::{block_interval, least_samples, median, rank_interval, tick};
 use super::{Estimate, risk_per_claim};
@@ -28,8 +29,7 @@ pub(super) fn speedup(
         .map(|&(winner_ns, baseline_ns)| baseline_ns as f64 / winner_ns as f64)
         .collect();
     ratios.sort_unstable_by(f64::total_cmp);
-    let last = ratios.len().checked_sub(1)?;
-    let value = ratios[last / 2].midpoint(ratios[ratios.len() / 2]);
+    let value = middle(&ratios)?;
 
     // A coarse timer allows only a few ratios, and the truth lies between them.
     let ticks = [winner, baseline].map(|entrant| tick(standings.samples(entrant)));

@@ -4,6 +4,7 @@
 mod estimate;
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod noise;
+pub(crate) mod ratio;
 mod schedule;
 mod sequential;
 mod standings;

@@ -20,13 +20,15 @@ impl Contents {
         let mut specs: Vec<Arc<Spec>> = Vec::new();
         for spec in named {
             for spec in store.versions(spec)? {
-                if !specs.iter().any(|known| (&known.name, &known.hash) == (&spec.name, &spec.hash))
+                if !specs
+                    .iter()
+                    .any(|known| known.name == spec.name && known.code_hash() == spec.code_hash())
                 {
                     specs.push(spec);
                 }
             }
         }
-        filter.problems.for_each_of(&specs)?;
+        filter.problems.ranges_for(&specs)?;
         let mut sweeps = specs.iter().map(|spec| store.sweeps(spec)).collect::<Result<Vec<_>>>()?;
         let is_any_swept = sweeps.iter().any(|sweeps| !sweeps.is_empty());
         filter.narrow(&mut sweeps)?;

@@ -93,7 +93,7 @@ fn name(kernel: &Kernel, all: &[Kernel]) -> Markup {
     let is_shared = all.iter().filter(|other| other.profile.name() == spec.name).count() > 1;
     html! {
         (spec.name)
-        @if is_shared { " " small { "version " (format!("{:.8}", spec.hash)) } }
+        @if is_shared { " " small { "version " (spec.version()) } }
     }
 }
 

@@ -31,6 +31,7 @@ const FILES: &[(&str, &str)] = kernel_files![
     "matmul.toml",
     "matmul.cl",
     "matmul_tiles.h",
+    "matmul_dots.h",
     "matmul_panels.h",
 ];
 
@@ -91,7 +92,9 @@ impl BuiltIn {
             Self::Multiply => &["447b6179030398a1547c94429d69197f"],
             Self::Sum => &["b622ca7623727c9c1a0e8a6b886813c1"],
             Self::RatioUpdate => &["87ac6772ebffbef0d514972975756795"],
-            Self::Matmul => &["907cbb934fb3863ff191568e2f37f1ac"],
+            Self::Matmul => {
+                &["907cbb934fb3863ff191568e2f37f1ac", "d1994b0770677d00d09f59764422f911"]
+            }
         }
     }
 

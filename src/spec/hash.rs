@@ -9,6 +9,11 @@ use super::macros::Origin;
 use super::{Action, ArgSpec, BufferSpec, Formula, Init, LaunchSpec, Spec};
 
 pub(super) fn of(spec: &Spec) -> String {
+    digest(&spec.bundle.source, &spec.options, facts(spec))
+}
+
+/// All but the source and the options, each as a list of fields.
+pub(super) fn facts(spec: &Spec) -> Vec<Vec<String>> {
     let names = &spec.names;
     let mut facts: Vec<Vec<String>> = Vec::new();
     facts.extend(spec.sizes.iter().map(|size| fact(["size", &size.name])));
@@ -45,9 +50,12 @@ pub(super) fn of(spec: &Spec) -> String {
     facts.sort();
     facts.extend(spec.launches.iter().map(|entry| launch(spec, "launch", entry)));
     facts.extend(spec.reference.iter().map(|entry| launch(spec, "reference", entry)));
+    facts
+}
 
+pub(super) fn digest(source: &str, options: &str, facts: Vec<Vec<String>>) -> String {
     let mut digest = Digest::default();
-    digest.bytes(spec.bundle.source.as_bytes()).text(&spec.options);
+    digest.bytes(source.as_bytes()).text(options);
     for fields in facts {
         digest.text(fields.len());
         for field in fields {

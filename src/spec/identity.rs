@@ -1,11 +1,12 @@
-//! What the hash leaves out, and stored results depend on all the same: the right answer that an
-//! outcome was checked against, and the space that a winner was chosen from.
+//! What decides, beside the hash, which stored results hold for a spec: the right answer that an
+//! outcome was checked against, the space that a winner was chosen from, and the spec's code.
 
 use super::config::Config;
 use super::digest::Digest;
 use super::expr::Value;
 use super::scope::Scope;
-use super::{Action, LaunchSpec, Parameter, Spec};
+use super::{Action, LaunchSpec, Parameter, Spec, hash, source};
+use crate::text::c::is_word;
 
 impl Spec {
     /// Whether another baseline may mean another right answer. It does for a reference that launches
@@ -28,6 +29,25 @@ impl Spec {
             || self.buffers.iter().any(|buffer| buffer.expect.is_some())
     }
 
+    /// What people call this version of its kernel.
+    pub fn version(&self) -> &str {
+        &self.hash[..8]
+    }
+
+    /// The hash without the source's comments and layout, and without the spaces in expressions.
+    /// Specs that have the same one are one version of a kernel. Stores hold it, so it never changes.
+    pub fn code_hash(&self) -> String {
+        let mut facts = hash::facts(self);
+        facts.iter_mut().flatten().for_each(|field| *field = without_spaces(field));
+        let lists = self.parameters.iter().map(|parameter| {
+            let baseline = parameter.baseline.as_ref().map(Value::to_string);
+            parameter.values.text.to_string() + " " + &baseline.unwrap_or_default()
+        });
+        let macros = lists.chain(facts.iter().flatten().filter(|it| has_string(it)).cloned());
+        let beside = macros.fold(self.options.clone(), |all, more| all + " " + &more);
+        hash::digest(&source::code(&self.bundle.source, &beside), &self.options, facts)
+    }
+
     /// Of the value lists, the baseline and the constraints, as they are written.
     pub fn space_hash(&self) -> String {
         let mut digest = Digest::default();
@@ -40,6 +60,21 @@ impl Spec {
         }
         digest.hex()
     }
+}
+
+fn has_string(expression: &str) -> bool {
+    expression.contains(['"', '\'', '#'])
+}
+
+/// It keeps one between two words, and all of them where there is a string or a comment.
+fn without_spaces(expression: &str) -> String {
+    if has_string(expression) {
+        return expression.into();
+    }
+    expression.split_whitespace().fold(String::new(), |text, piece| {
+        let is_needed = text.ends_with(is_word) && piece.starts_with(is_word);
+        text + if is_needed { " " } else { "" } + piece
+    })
 }
 
 impl Scope<'_> {

@@ -1,8 +1,9 @@
 //! Finds or makes the sweep that new rows belong to, and the others that it can learn from.
 
+use super::codes::IS_OF_VERSION;
 use super::stamp::stamp_after;
 use super::sweeps::{SWEEPS, holding_for, read};
-use super::{Store, StoredSweep, SweepKey, answers, devices, to_json, versions};
+use super::{Store, StoredSweep, SweepKey, answers, codes, devices, to_json, versions};
 use crate::error::Result;
 use crate::spec::Spec;
 use crate::spec::config::Config;
@@ -56,10 +57,10 @@ impl Store {
         baseline: &Config,
     ) -> Result<Option<(SweepKey, Config)>> {
         let sql = format!(
-            "{SWEEPS} WHERE hash = ?1 AND NOT {} ORDER BY sweeps.key DESC",
+            "{SWEEPS} WHERE {IS_OF_VERSION} AND NOT {} ORDER BY sweeps.key DESC",
             answers::has_overturned("sweeps.key")
         );
-        let mut sweeps = self.query(&sql, [&spec.hash], read)?.into_iter();
+        let mut sweeps = self.query(&sql, [&spec.hash, &spec.code_hash()], read)?.into_iter();
         let Some(sweep) = sweeps.find(|sweep| sweep.is_of(device, problem)) else {
             return Ok(None);
         };
@@ -92,8 +93,12 @@ pub(super) fn find_or_put(
     device: &Device,
     problem: &Problem,
 ) -> rusqlite::Result<SweepKey> {
-    let sql = format!("{SWEEPS} WHERE hash = ?1 AND device = ?2 AND problem = ?3");
-    let key = params![spec.hash, devices::put(connection, device)?, to_json(problem)?];
+    let sql = format!(
+        "{SWEEPS} WHERE {IS_OF_VERSION} AND device = ?3 AND problem = ?4 ORDER BY hash = ?1, sweeps.key"
+    );
+    let code = spec.code_hash();
+    codes::put(connection, &spec.hash, &code)?;
+    let key = params![spec.hash, code, devices::put(connection, device)?, to_json(problem)?];
     let stored =
         connection.prepare_cached(&sql)?.query_map(key, read)?.collect::<Result<_, _>>()?;
     match holding_for(connection, spec, stored)?.pop() {
@@ -110,8 +115,12 @@ pub(super) fn put(
     answer: &str,
 ) -> rusqlite::Result<SweepKey> {
     let device = devices::put(connection, device)?;
-    // The update changes nothing. It makes RETURNING answer for a row that exists.
-    let sql = "INSERT INTO sweeps (hash, device, problem, answer) VALUES (?1, ?2, ?3, ?4)
+    // A hash joins the sweep of another with its code. The update changes nothing, and makes RETURNING
+    // answer for a row that exists.
+    let sql = "INSERT INTO sweeps (hash, device, problem, answer) VALUES (coalesce((
+                   SELECT hash FROM codes JOIN sweeps USING (hash)
+                   WHERE code = (SELECT code FROM codes WHERE hash = ?1) AND (device, problem, answer) = (?2, ?3, ?4)
+                   ORDER BY hash != ?1, key DESC), ?1), ?2, ?3, ?4)
                ON CONFLICT DO UPDATE SET hash = hash RETURNING key";
     let values = params![hash, device, to_json(problem)?, answer];
     connection.prepare_cached(sql)?.query_row(values, |row| row.get(0).map(SweepKey))

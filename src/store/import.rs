@@ -70,7 +70,9 @@ impl Importer {
             kernels: vec![profile.name().into()],
             trials: Counted::default(),
             winners,
-            is_other_version: served.iter().all(|spec| spec.hash != profile.own.spec.hash),
+            is_other_version: served
+                .iter()
+                .all(|spec| spec.code_hash() != profile.own.spec.code_hash()),
         })
     }
 

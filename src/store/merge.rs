@@ -3,8 +3,8 @@
 
 use super::stamp::check_stamp;
 use super::{
-    Store, StoredSweep, SweepKey, begin, devices, from_json, open, rewrites, rewritten, shards,
-    sweeps, trials, unreadable, versions, winners,
+    Store, StoredSweep, SweepKey, begin, codes, devices, from_json, open, rewrites, rewritten,
+    shards, sweeps, trials, unreadable, versions, winners,
 };
 use crate::error::{Error, Result};
 use crate::spec::Bundle;
@@ -89,29 +89,36 @@ impl Merge<'_> {
     fn everything(&mut self, only: Option<&[&str]>) -> Result<(), MergeError> {
         let target = self.target;
         let mut names = BTreeMap::new();
-        let spec = |row: &Row<'_>| -> rusqlite::Result<(String, String, Bundle, String)> {
-            Ok((row.get(0)?, row.get(1)?, from_json(row, 2)?, row.get(3)?))
+        let spec = |row: &Row<'_>| -> rusqlite::Result<([String; 3], Bundle, Option<String>)> {
+            Ok(([row.get(0)?, row.get(1)?, row.get(2)?], from_json(row, 3)?, row.get(4)?))
         };
         self.each(
-            "SELECT name, hash, bundle, swept_at FROM specs ORDER BY name",
+            "SELECT name, hash, swept_at, bundle, folder FROM specs ORDER BY name",
             [],
             spec,
-            |_, (name, hash, bundle, swept_at)| {
+            |_, ([name, hash, swept_at], bundle, folder)| {
                 if only.is_none_or(|only| only.contains(&name.as_str())) {
-                    versions::put_bundle(target, &name, &hash, &bundle, &swept_at)?;
+                    versions::put_bundle(
+                        target,
+                        [&name, &hash, &swept_at],
+                        &bundle,
+                        folder.as_deref(),
+                    )?;
                     names.insert(hash, name);
                 }
                 Ok(())
             },
         )?;
-        let rewritten = self.rewritten_specs(only)?;
+        let mut wanted = self.rewritten_specs(only)?;
+        wanted.extend(names.keys().cloned());
+        let wanted = self.codes(wanted)?;
 
         let mut pairs = Vec::new();
         let sweep = |row: &Row<'_>| Ok((sweeps::read(row)?, row.get::<_, String>(4)?));
         let sql = format!("{} ORDER BY sweeps.key", sweeps::SWEEPS);
         self.each(&sql, [], sweep, |_, (theirs, hash)| {
             let name = names.get(&hash);
-            if name.is_some() || rewritten.contains(&hash) {
+            if wanted.contains(&hash) {
                 let key =
                     begin::put(target, &hash, &theirs.device, &theirs.problem, &theirs.answer)?;
                 pairs.push((name, theirs.key, StoredSweep { key, ..theirs }));
@@ -130,6 +137,21 @@ impl Merge<'_> {
         self.merged.kernels.sort();
         self.merged.kernels.dedup();
         self.ceilings()
+    }
+
+    /// Copies the codes of these hashes, and gives every hash that has one of them.
+    fn codes(&self, mut hashes: BTreeSet<String>) -> Result<BTreeSet<String>, MergeError> {
+        let sql =
+            "SELECT own.hash, twin.hash, code FROM codes AS own JOIN codes AS twin USING (code)";
+        let read = |row: &Row<'_>| Ok([row.get::<_, String>(0)?, row.get(1)?, row.get(2)?]);
+        self.each(sql, [], read, |_, [own, twin, code]| {
+            if hashes.contains(&own) {
+                codes::put(self.target, &twin, &code)?;
+                hashes.insert(twin);
+            }
+            Ok(())
+        })?;
+        Ok(hashes)
     }
 
     /// Gives their hashes.

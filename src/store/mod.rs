@@ -1,6 +1,7 @@
 //! The SQLite database of specs, trials and races.
 
 mod answers;
+mod codes;
 mod failures;
 mod open;
 mod rewritten;
@@ -22,6 +23,8 @@ mod merge;
 #[cfg(feature = "tuner")]
 mod races;
 #[cfg(feature = "tuner")]
+mod removal;
+#[cfg(feature = "tuner")]
 mod rewrites;
 #[cfg(feature = "tuner")]
 mod shards;
@@ -37,7 +40,9 @@ mod versions;
 #[cfg(feature = "tuner")]
 pub(crate) use {
     import::{Imported, Importer, MissingShards},
+    removal::Amount,
     rewrites::RewriteRecord,
+    specs::Version,
     sweeps::{StoredSweep, SweepKey},
     trials::Provenance,
 };
@@ -80,7 +85,8 @@ pub(crate) fn named_store() -> Option<PathBuf> {
 impl Profile {
     /// Reads a kernel's winners from a store, without changing or creating it.
     ///
-    /// `kernel` names a built-in kernel, or else the latest version of it that was swept. Where the
+    /// `kernel` names a built-in kernel, or else the latest version of it that was swept.
+    /// `NAME@VERSION` is a version that `cltune history` lists. Where the
     /// store has no winner for a built-in kernel, one that you tuned for an earlier version of it
     /// answers, with its own source, and after that one that comes with cltune.
     ///

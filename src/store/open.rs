@@ -1,6 +1,6 @@
 //! Opens a store, makes sure that it is one, and brings its schema up to date.
 
-use super::{Store, answers};
+use super::{Store, answers, codes};
 use crate::error::{Error, ErrorKind, Result};
 use rusqlite::backup::Backup;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -8,10 +8,11 @@ use std::path::Path;
 use std::time::Duration;
 
 /// In order. The format version, `user_version`, counts those that have been applied.
-pub(super) const MIGRATIONS: [&str; 3] = [
+pub(super) const MIGRATIONS: [&str; 4] = [
     include_str!("../../migrations/0001_initial.sql"),
     include_str!("../../migrations/0002_answers_and_coverage.sql"),
     include_str!("../../migrations/0003_rewrites.sql"),
+    include_str!("../../migrations/0004_codes.sql"),
 ];
 
 /// "CLTN", in the file's header.
@@ -43,8 +44,7 @@ impl Store {
 
     pub(super) fn read_with(path: &Path, migrations: &[&str]) -> Result<Store> {
         let failed = |error| describe(path, error);
-        // With no name, SQLite keeps a database in memory until it is large, and deletes it at the end.
-        let mut copy = Connection::open("").map_err(failed)?;
+        let mut found = None;
         if path.try_exists().map_err(|error| refusal(path, &error.to_string()))? {
             // Not SQLITE_OPEN_READ_ONLY, which fails on the journal that a killed writer leaves
             // instead of rolling it back. SQLite still opens a write-protected file.
@@ -53,13 +53,29 @@ impl Store {
             match store.version(migrations.len())? {
                 0 => {}
                 version if version == migrations.len() => return Ok(store),
-                _ => Backup::new(&store.connection, &mut copy)
-                    .and_then(|backup| backup.run_to_completion(i32::MAX, BACKUP_PAUSE, None))
-                    .map_err(failed)?,
+                _ => found = Some(store),
             }
         }
-        let copy = Store { connection: copy, path: path.into() };
+        let copy = Store::temporary(path, found.as_ref())?;
         copy.migrate(migrations).map(|()| copy)
+    }
+
+    /// A copy that may be changed, and is gone when it is dropped.
+    #[cfg(feature = "tuner")]
+    pub fn temporary_copy(&self) -> Result<Store> {
+        Store::temporary(&self.path, Some(self))
+    }
+
+    fn temporary(path: &Path, original: Option<&Store>) -> Result<Store> {
+        let failed = |error| describe(path, error);
+        // With no name, SQLite keeps a database in memory until it is large, and deletes it at the end.
+        let mut connection = Connection::open("").map_err(failed)?;
+        if let Some(original) = original {
+            Backup::new(&original.connection, &mut connection)
+                .and_then(|backup| backup.run_to_completion(i32::MAX, BACKUP_PAUSE, None))
+                .map_err(failed)?;
+        }
+        Ok(Store { connection, path: path.into() })
     }
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Store> {
@@ -118,8 +134,10 @@ impl Store {
                 connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
             for (version, migration) in (1u32..).zip(migrations).skip(applied as usize) {
                 connection.execute_batch(migration)?;
-                if version == 2 {
-                    answers::fill_in(connection)?;
+                match version {
+                    2 => answers::fill_in(connection)?,
+                    4 => codes::fill_in(connection)?,
+                    _ => {}
                 }
                 connection.pragma_update(None, "user_version", version)?;
             }

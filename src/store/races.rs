@@ -1,5 +1,6 @@
 //! Races, each committed as it ends.
 
+use super::codes::IS_OF_VERSION;
 use super::sweeps::{SWEEPS, StoredSweep, read};
 use super::{Store, SweepKey, from_json, to_json};
 use crate::error::Result;
@@ -26,9 +27,12 @@ impl Store {
         let is_its = |sweep: &StoredSweep| {
             (&*sweep.device.id, &*sweep.device.driver, &sweep.problem) == winner.key()
         };
-        let sql = "SELECT sweep FROM races JOIN sweeps ON sweeps.key = sweep WHERE hash = ?1 AND measured_at = ?2";
+        let sql = format!(
+            "SELECT sweep FROM races JOIN sweeps ON sweeps.key = sweep WHERE {IS_OF_VERSION} AND measured_at = ?3"
+        );
         let stamp = &winner.evidence.measured_at;
-        let keys: Vec<i64> = self.query(sql, params![spec.hash, stamp], |row| row.get(0))?;
+        let keys: Vec<i64> =
+            self.query(&sql, params![spec.hash, spec.code_hash(), stamp], |row| row.get(0))?;
         let by_key = format!("{SWEEPS} WHERE sweeps.key = ?1");
         keys.into_iter().try_fold(false, |found, key| {
             Ok(found || self.query(&by_key, [key], read)?.iter().any(is_its))

@@ -1,5 +1,6 @@
 //! Which shards of a sweep have begun and finished, so that a missing one can be named.
 
+use super::codes::IS_OF_VERSION;
 use super::{Store, SweepKey};
 use crate::error::Result;
 use crate::spec::Spec;
@@ -23,9 +24,11 @@ impl Store {
 
     /// Whether a sweep of this kernel has shards, and has never been raced.
     pub fn awaits_race(&self, spec: &Spec) -> Result<bool> {
-        let sql = "SELECT 1 FROM shards JOIN sweeps ON key = shards.sweep
-                   WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM races WHERE races.sweep = key) LIMIT 1";
-        Ok(!self.query(sql, [&spec.hash], |_| Ok(()))?.is_empty())
+        let sql = format!(
+            "SELECT 1 FROM shards JOIN sweeps ON key = shards.sweep
+             WHERE {IS_OF_VERSION} AND NOT EXISTS (SELECT 1 FROM races WHERE races.sweep = key) LIMIT 1"
+        );
+        Ok(!self.query(&sql, [&spec.hash, &spec.code_hash()], |_| Ok(()))?.is_empty())
     }
 
     /// Of the sweep's division into `count` shards.

@@ -1,6 +1,7 @@
 //! The key under which trials and races are stored: a spec's hash, a device, a problem and the
 //! right answer.
 
+use super::codes::IS_OF_VERSION;
 use super::{Store, answers, from_json, open};
 use crate::error::Result;
 use crate::spec::Spec;
@@ -27,8 +28,14 @@ impl Store {
     /// The sweeps of this version of a kernel that hold for its right answer: at most one for each
     /// device, driver and problem.
     pub fn sweeps(&self, spec: &Arc<Spec>) -> Result<Vec<StoredSweep>> {
-        let all = self.query(&format!("{SWEEPS} WHERE hash = ?1"), [&spec.hash], read)?;
-        holding_for(&self.connection, spec, all).map_err(|error| open::describe(&self.path, error))
+        holding_for(&self.connection, spec, self.sweeps_for_any_answer(spec)?)
+            .map_err(|error| open::describe(&self.path, error))
+    }
+
+    /// Those of its very hash come last, and so are preferred.
+    pub fn sweeps_for_any_answer(&self, spec: &Spec) -> Result<Vec<StoredSweep>> {
+        let sql = format!("{SWEEPS} WHERE {IS_OF_VERSION} ORDER BY hash = ?1, sweeps.key");
+        self.query(&sql, [&spec.hash, &spec.code_hash()], read)
     }
 }
 

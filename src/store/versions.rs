@@ -1,7 +1,7 @@
 //! Records which version of a kernel was swept, and when.
 
 use super::stamp::stamp_after;
-use super::to_json;
+use super::{codes, to_json};
 use crate::spec::{Bundle, Spec};
 use rusqlite::{Connection, params};
 
@@ -16,18 +16,21 @@ pub(super) fn put_latest(connection: &Connection, spec: &Spec) -> rusqlite::Resu
 }
 
 pub(super) fn put(connection: &Connection, spec: &Spec, swept_at: &str) -> rusqlite::Result<()> {
-    put_bundle(connection, &spec.name, &spec.hash, &spec.bundle, swept_at)
+    codes::put(connection, &spec.hash, &spec.code_hash())?;
+    let folder = spec.folder.as_ref().and_then(|it| it.join(".").canonicalize().ok());
+    let folder = folder.as_ref().and_then(|it| it.to_str());
+    put_bundle(connection, [&spec.name, &spec.hash, swept_at], &spec.bundle, folder)
 }
 
 /// Of two texts with one hash, the later is kept.
 pub(super) fn put_bundle(
     connection: &Connection,
-    name: &str,
-    hash: &str,
+    [name, hash, swept_at]: [&str; 3],
     bundle: &Bundle,
-    swept_at: &str,
+    folder: Option<&str>,
 ) -> rusqlite::Result<()> {
-    let sql = "INSERT INTO specs VALUES (?1, ?2, ?3, ?4)
-               ON CONFLICT DO UPDATE SET bundle = ?3, swept_at = ?4 WHERE (swept_at, bundle) < (?4, ?3)";
-    connection.execute(sql, params![name, hash, to_json(bundle)?, swept_at]).map(drop)
+    let sql = "INSERT INTO specs VALUES (?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT DO UPDATE SET bundle = ?3, swept_at = ?4, folder = coalesce(?5, folder)
+               WHERE (swept_at, bundle) < (?4, ?3)";
+    connection.execute(sql, params![name, hash, to_json(bundle)?, swept_at, folder]).map(drop)
 }

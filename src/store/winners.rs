@@ -30,12 +30,13 @@ impl Store {
     pub fn served_profile(&self, spec: Arc<Spec>) -> Result<Profile> {
         let earlier = self.versions(spec.clone())?.into_iter().skip(1);
         let earlier = earlier.map(|spec| Ok(self.profile(spec)?.own)).collect::<Result<_>>()?;
-        let mut profile = Profile { earlier, ..self.profile(spec.clone())? }.with_shipped();
-        if let Some(shipped) = profile.shipped.take() {
+        let mut profile = Profile { earlier, ..self.profile(spec)? }.with_shipped();
+        for shipped in &mut profile.shipped {
             let winners = shipped.winners.iter().map(|winner| (None, (**winner).clone())).collect();
-            let winners = self.narrowed(&self.sweeps(&spec)?, winners)?;
-            profile.shipped =
-                Some(Profile::new(spec, shipped.devices.clone(), winners, Vec::new()).own);
+            let winners = self.narrowed(&self.sweeps(&shipped.spec)?, winners)?;
+            *shipped =
+                Profile::new(shipped.spec.clone(), shipped.devices.clone(), winners, Vec::new())
+                    .own;
         }
         Ok(profile)
     }

@@ -1,5 +1,6 @@
 //! How a sweep tells its caller what it is doing. The engine itself prints nothing.
 
+use super::ranges::RangeResult;
 use super::result::SweepResult;
 use super::tuning::Stage;
 use crate::error::Result;
@@ -18,6 +19,11 @@ pub(crate) trait Observer {
     fn finished(&self, _result: &SweepResult) -> Result<()> {
         Ok(())
     }
+
+    /// Called after each of a range's sizes has been `finished`.
+    fn finished_range(&self, _result: &RangeResult) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub(crate) enum Event<'a> {
@@ -31,6 +37,8 @@ pub(crate) enum Event<'a> {
     Waiting(&'a Device),
     /// These processes have kept the device too long, and the sweep goes on without its turn.
     NotWaiting(&'a Device, &'a [Process]),
+    /// Configs that are known to be fast are being timed side by side at this problem.
+    Comparing(&'a Spec, &'a Device, &'a Problem),
     Started {
         spec: &'a Spec,
         device: &'a Device,

@@ -1,6 +1,7 @@
 //! What a sweep has found for one kernel, device and problem.
 
 use super::doubt::Doubt;
+use super::previous::Previous;
 use super::spending::Spending;
 use super::tuning::NoWinner;
 use crate::profile::winner::{Rewritten, Winner};
@@ -51,6 +52,10 @@ pub(crate) struct SweepResult {
     pub reordered_speedup: Option<f64>,
     /// For a recorded spec, the rewritten programs that `run` may need, with their binaries.
     pub binaries: Vec<(Plan, Vec<u8>)>,
+    /// What the version before this one had won with.
+    pub previous: Option<Previous>,
+    /// It is one of the sizes that were tuned for a range.
+    pub is_in_range: bool,
 }
 
 pub(crate) enum RewriteResult {
@@ -136,6 +141,20 @@ impl SweepResult {
 
     pub fn baseline_failure(&self) -> Option<&Failure> {
         self.trials.iter().find(|trial| trial.config == self.baseline)?.result.as_ref().err()
+    }
+
+    /// What should be known of a winner before it is relied on.
+    pub fn warnings(&self) -> Vec<String> {
+        let slower =
+            self.previous.as_ref().zip(self.winner()).and_then(|(it, now)| it.warning(now));
+        let ended = match &self.rewriting {
+            Some(RewriteResult::Failed(why)) => {
+                Some(format!("the rewritten kernel's sweep has ended: {why}"))
+            }
+            _ => None,
+        };
+        let doubt = self.doubt_about_baseline.as_ref().map(ToString::to_string);
+        [doubt, ended, slower].into_iter().flatten().collect()
     }
 
     /// About how long the configs that are left would take, at the pace of this run's trials.

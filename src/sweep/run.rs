@@ -5,10 +5,11 @@ use super::inspect::Inspection;
 use super::job::Job;
 use super::load::LoadMeter;
 use super::observer::{Event, Observer};
+use super::recorder::StoreRecorder;
 use super::result::{Conclusion, SweepResult};
 use super::settings::Settings;
 use super::spending::Spending;
-use super::tuning::{Challenge, Effort, Ending, History, LEADING_PLACES, Recorder, Stage, Tuning};
+use super::tuning::{Challenge, Effort, Ending, History, LEADING_PLACES, Stage, Tuning};
 use super::warm_start;
 use crate::error::Result;
 use crate::profile::coverage::Coverage;
@@ -18,17 +19,14 @@ use crate::search::Strategy;
 use crate::search::domain::{Domain, SpaceSize};
 use crate::spec::Spec;
 use crate::spec::problem::Problem;
-use crate::store::{Provenance, Store, SweepKey};
+use crate::store::{Store, SweepKey};
 use crate::trial::Trial;
 use crate::trial::bench::{Bench, DataSet};
 use crate::trial::race::{Lineup, Race};
 use crate::trial::shard::Shard;
 use crate::worker::bench::DeviceBench;
 use crate::worker::os;
-use std::cell::Cell;
-use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub(super) struct Run<'a, 'b> {
     pub store: &'a Store,
@@ -38,38 +36,6 @@ pub(super) struct Run<'a, 'b> {
     pub observer: &'a dyn Observer,
 }
 
-struct StoreRecorder<'a> {
-    store: &'a Store,
-    key: SweepKey,
-    clock: Rc<Cell<Option<Clock>>>,
-    origin: &'a str,
-    is_fresh: bool,
-    building: Rc<Cell<Duration>>,
-    spending: Spending,
-    load: LoadMeter,
-    spec: &'a Spec,
-    observer: &'a dyn Observer,
-}
-
-impl Recorder for StoreRecorder<'_> {
-    fn trial(&mut self, trial: &Trial, is_new: bool) -> Result<()> {
-        let provenance = Provenance {
-            clock: self.clock.get(),
-            origin: Some(self.origin.into()),
-            is_fresh: self.is_fresh,
-        };
-        self.store.add_trial(self.key, trial, &provenance)?;
-        self.observer.event(Event::Trial { spec: self.spec, trial, is_new });
-        Ok(())
-    }
-
-    fn progress(&mut self, stage: Stage, elapsed: Duration) {
-        self.spending.enter(stage, elapsed, self.building.get());
-        self.load.enter(stage);
-        self.observer.event(Event::Progress { stage, elapsed });
-    }
-}
-
 impl Run<'_, '_> {
     /// A challenge comes with a rewritten spec.
     pub fn run(
@@ -77,7 +43,7 @@ impl Run<'_, '_> {
         job: &mut Job<'_>,
         challenge: Option<Challenge<'_>>,
     ) -> Result<SweepResult> {
-        let Job { spec, attached, space, inspection } = job;
+        let Job { spec, attached, space, inspection, favourites, reach, .. } = job;
         let (problem, device) = (space.scope().problem, &attached.device);
         let (budget, is_rewritten) = (self.effort.budget, challenge.is_some());
         self.observer.event(Event::Started { spec, device, problem, budget, is_rewritten });
@@ -106,6 +72,7 @@ impl Run<'_, '_> {
             }
             None => self.settings.required.clone(),
         };
+        history.required.extend(warm_start::in_terms_of(space, favourites, is_rewritten));
         if self.effort.strategy == Strategy::Auto {
             history.prior = warm_start::prior(self.store, related, device, space, outside)?;
         }
@@ -123,11 +90,21 @@ impl Run<'_, '_> {
             spending: Spending::default(),
             load: LoadMeter::default(),
             spec,
+            device,
+            is_rewritten,
             observer: self.observer,
         };
         let mut tuning =
             Tuning::new(self.bench, &mut recorder, space, device, self.effort, started)?;
         tuning.challenge = challenge;
+        tuning.reach.clone_from(reach);
+        // A range must not cost a stored winner the sizes that it has outside of it.
+        for (reach, stored) in tuning.reach.iter_mut().zip(&history.race) {
+            for (ends, [low, high]) in reach.values_mut().zip(stored.winner.coverage.sizes.values())
+            {
+                *ends = [ends[0].min(*low), ends[1].max(*high)];
+            }
+        }
         let ending = tuning.run(&history)?;
         let has_stopped_early = tuning.has_stopped_early;
         let mut trials: Vec<Trial> = tuning.trials.iter().cloned().collect();
@@ -195,6 +172,8 @@ impl Run<'_, '_> {
             rewriting: None,
             reordered_speedup: None,
             binaries: Vec::new(),
+            previous: None,
+            is_in_range: reach.is_some(),
         })
     }
 

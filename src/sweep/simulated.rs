@@ -54,6 +54,10 @@ impl Files for OneKernel {
 }
 
 impl Recorder for Vec<Trial> {
+    fn failure_at(&mut self, _: &Problem, _: &Config, _: &crate::trial::Failure) -> Result<()> {
+        Ok(())
+    }
+
     fn trial(&mut self, trial: &Trial, _: bool) -> Result<()> {
         self.push(trial.clone());
         Ok(())

@@ -4,7 +4,9 @@ use super::devices;
 use super::inspect::inspect;
 use super::job::Job;
 use super::observer::{Event, Observer};
+use super::previous::Previous;
 use super::problems::ProblemSet;
+use super::ranges::{self, RangeSweep};
 use super::result::SweepResult;
 use super::rewriting::Rewriter;
 use super::run::Run;
@@ -26,8 +28,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 pub(crate) struct Tuner<'a> {
-    settings: Settings,
-    observer: &'a dyn Observer,
+    pub(super) settings: Settings,
+    pub(super) observer: &'a dyn Observer,
     workers: Workers,
     check: Option<Check<'a>>,
 }
@@ -64,24 +66,36 @@ impl<'a> Tuner<'a> {
         selectors: &[String],
         problems: &ProblemSet,
     ) -> Result<Vec<SweepResult>> {
-        let problems = problems.for_each_of(specs)?;
+        if self.settings.shard.is_some() {
+            problems.require_no_range("a sweep in shards")?;
+        }
+        let ranges = problems.ranges_for(specs)?;
         let devices = self.devices(selectors)?;
         let mut cases = Vec::new();
-        for (spec, problems) in specs.iter().zip(&problems) {
-            if problems.is_empty() {
+        for (spec, ranges) in specs.iter().zip(&ranges) {
+            if ranges.is_empty() {
                 self.observer.event(Event::LeftOut(spec));
             }
             for attached in &devices {
-                cases.extend(problems.iter().map(|problem| (spec, attached, problem)));
+                for range in ranges {
+                    let first = ranges::first_sizes(spec, &attached.device, range)?;
+                    cases.push((spec, attached, range, first));
+                }
             }
         }
-        let mut jobs = self.prepare(cases)?;
+        let first = cases.iter().map(|(spec, attached, _, first)| (*spec, *attached, &first[0]));
+        let mut jobs = Vec::from_iter(self.prepare(first)?.into_iter().zip(&cases));
         let (store, mut results) = (self.open_store()?, Vec::new());
-        for jobs in jobs.chunk_by_mut(Job::shares_a_bench_with) {
-            let mut bench = self.bench(jobs[0].spec, jobs[0].attached);
-            for job in jobs {
-                bench.check = self.check.map(|check| (check, job.space.scope().problem.clone()));
-                results.push(self.run(&store, &mut bench, job)?);
+        for jobs in jobs.chunk_by_mut(|a, b| a.0.shares_a_bench_with(&b.0)) {
+            let mut bench = self.bench(jobs[0].0.spec, jobs[0].0.attached);
+            for (job, (spec, attached, range, first)) in jobs {
+                match range.is_one_size() {
+                    true => results.push(self.run(&store, &mut bench, job)?),
+                    false => results.extend(
+                        RangeSweep::new(self, &store, &mut bench, spec, attached, range)
+                            .run(first)?,
+                    ),
+                }
             }
         }
         Ok(results)
@@ -188,18 +202,28 @@ impl<'a> Tuner<'a> {
         DeviceBench::new(&self.workers, spec.clone(), attached, self.settings.timeouts, on_wait)
     }
 
-    pub fn run(
+    pub fn run<'b>(
         &self,
         store: &Store,
-        bench: &mut DeviceBench<'_>,
+        bench: &mut DeviceBench<'b>,
         job: &mut Job<'_>,
-    ) -> Result<SweepResult> {
-        let (settings, observer) = (&self.settings, self.observer);
-        let mut run = Run { store, bench, settings, effort: settings.effort(job.spec), observer };
-        let (result, late_error) = match job.spec.rewrite {
+    ) -> Result<SweepResult>
+    where
+        'a: 'b,
+    {
+        let (settings, observer, problem) =
+            (&self.settings, self.observer, job.space.scope().problem);
+        let effort = job.effort.unwrap_or_else(|| settings.effort(job.spec));
+        bench.check = self.check.map(|check| (check, problem.clone()));
+        let previous = Previous::all(store, job.spec, &job.attached.device, problem)?;
+        let allowed = effort.evals.unwrap_or(u64::MAX).try_into().unwrap_or(usize::MAX);
+        job.favourites.extend(previous.iter().take(allowed).map(|it| it.winner.config.clone()));
+        let mut run = Run { store, bench, settings, effort, observer };
+        let (mut result, late_error) = match job.spec.rewrite {
             Rewrite::Off => (run.run(job, None)?, None),
             Rewrite::Exact | Rewrite::Any => run.run_and_rewrite(job)?,
         };
+        result.previous = previous.into_iter().next().filter(|_| !job.is_compared);
         observer.finished(&result)?;
         // Any other error is in the result, and costs only the rewriting.
         late_error

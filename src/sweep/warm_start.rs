@@ -146,6 +146,21 @@ pub(super) fn leaders_of_other_texts(
     Ok(leaders)
 }
 
+/// Those of the configs that the space has, each once. The configs of the user's own source need
+/// only be near its own, since an edit may have added or removed a parameter.
+pub(super) fn in_terms_of(
+    space: &mut Space<'_>,
+    configs: &[Config],
+    is_rewritten: bool,
+) -> Vec<Config> {
+    let mut found = Vec::new();
+    for config in configs {
+        let point = if is_rewritten { space.point(config) } else { nearest_point(space, config) };
+        found.extend(point.map(|point| space.config(&point)).filter(|it| !found.contains(it)));
+    }
+    found
+}
+
 /// The results whose configs are in the space.
 fn in_space(
     space: &mut Space<'_>,

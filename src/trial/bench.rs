@@ -118,12 +118,7 @@ pub(crate) trait Bench {
     }
 
     /// The first of these announced configs whose build has ended, if one does within `patience`.
-    fn first_ready(
-        &mut self,
-        _problem: &Problem,
-        _configs: &[Config],
-        _patience: Duration,
-    ) -> Result<Option<usize>> {
+    fn first_ready(&mut self, _configs: &[Config], _patience: Duration) -> Result<Option<usize>> {
         Ok(Some(0))
     }
 

@@ -4,6 +4,7 @@ pub(crate) mod rewrites;
 pub(crate) mod units;
 pub(crate) mod verdict;
 
+use crate::profile::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::config::Config;
 use crate::spec::device::Device;
@@ -17,6 +18,24 @@ pub(crate) fn config(spec: &Spec, config: &Config) -> String {
     });
     let text = pairs.collect::<Vec<_>>().join(" ");
     if text.is_empty() { "(no parameters)".into() } else { text }
+}
+
+/// Without the many parameters of a rewritten spec that are at rest.
+pub(crate) fn rewritten_config(spec: &Spec, config: &Config) -> String {
+    let pairs = spec.parameters.iter().filter_map(|parameter| {
+        let value =
+            config.get(&parameter.name).filter(|it| parameter.baseline.as_ref() != Some(it))?;
+        Some(format!(" {}={value}", parameter.name))
+    });
+    pairs.fold("rewritten:".into(), |text, pair| text + &pair)
+}
+
+/// The config that runs for a winner of this spec.
+pub(crate) fn winner(spec: &Spec, winner: &Winner) -> String {
+    match &winner.rewritten {
+        Some(rewritten) => rewritten_config(&rewritten.spec, &rewritten.winner.config),
+        None => config(spec, &winner.config),
+    }
 }
 
 /// The line of a log that says most: its first error, else its first line.

@@ -70,13 +70,27 @@ impl Space {
             let text = fs::read_to_string(entry.path()).unwrap();
             // With a fixed width, every machine tests the same configs.
             let text = text.replace("device.type", kind).replace("device.float_vector_width", "8");
+            // So few compute units would never split k.
+            let text = text.replace("device.compute_units", "16");
             sandbox.write(entry.file_name().to_str().unwrap(), text);
         }
         edit(&sandbox);
         let size = if kernel == "matmul" { "m=1,n=1,k=1" } else { "n=1" };
         sandbox.sweep(&format!("{kernel}.toml --size {size} --evals 0"));
+        // The values that matmul lists depend on the shape and on the type.
+        let size = if kernel == "matmul" { "--size m=8,n=256,k=1024" } else { "" };
+        let mut checked =
+            sandbox.run(&format!("check --json {kernel}.toml {size}")).exits(0).json();
+        if kernel == "matmul" {
+            let in_f64 = sandbox.run("check --json matmul.toml --type REAL=f64").exits(0).json();
+            for (name, list) in checked["parameters"].as_object_mut().unwrap() {
+                let list = list.as_array_mut().unwrap();
+                let more = in_f64["parameters"][name].as_array().unwrap().iter();
+                list.extend(Vec::from_iter(more.filter(|it| !list.contains(it)).cloned()));
+            }
+        }
         Space {
-            checked: sandbox.run(&format!("check --json {kernel}.toml")).exits(0).json(),
+            checked,
             profile: sandbox.run(&format!("export {kernel}.toml -o -")).exits(0).json(),
             // SAFETY: the host's device is valid.
             device: unsafe { Device::from_handle(host.device) }.unwrap(),

@@ -47,6 +47,17 @@ fn the_same_command_goes_on_with_its_sweeps_although_the_data_is_new() {
 }
 
 #[test]
+fn a_pruned_recording_leaves_its_winners_in_place() {
+    let (sandbox, program) = (programs(), "./kernels window 32768");
+    sandbox.run(&format!("tune {QUICKLY} -- {program}")).exits(0);
+    sandbox.run(&format!("record -o store/recordings/own -- {program}")).exits(0);
+    let removed = |options| sandbox.run(&format!("prune --json {options}")).list("removed").len();
+    assert_eq!(["", "--older-than 1h", "--recordings --dry-run"].map(removed), [0, 0, 1]);
+    assert_eq!(["--recordings kernels", "--recordings"].map(removed), [1, 0]);
+    assert_replaced(&summary(&sandbox, "", program)[0], [4, 4], "");
+}
+
+#[test]
 fn sums_keep_their_order_unless_asked_and_tune_says_what_that_would_gain() {
     let (sandbox, program) = (programs(), "./kernels tree 1048576");
     let tune = |options| {

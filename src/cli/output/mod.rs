@@ -1,7 +1,9 @@
 //! Printing: results to standard output, and all else to standard error.
 
+mod plot;
 pub(super) mod program;
 pub(super) mod progress;
+pub(super) mod range;
 pub(super) mod result;
 pub(super) mod rewritten;
 
@@ -58,6 +60,10 @@ pub(super) fn say(label: &str, message: impl Display) {
     let line = format!("{label}: {message}\n");
     // There is nowhere left to report that this failed.
     let _ = progress::make_way(|| std::io::stderr().write_all(line.as_bytes()));
+}
+
+pub(super) fn indented(text: &str) -> String {
+    Vec::from_iter(text.lines().map(|line| format!("  {line}").trim_end().to_string())).join("\n")
 }
 
 pub(super) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {

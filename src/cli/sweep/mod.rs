@@ -12,12 +12,13 @@ use crate::cluster;
 use crate::error::{ErrorKind, Result};
 use crate::spec::{Spec, builtin};
 use crate::store;
+use crate::sweep::ranges::RangeResult;
 use crate::sweep::{Settings, SweepResult, Tuner};
 use crate::trial::shard::Shard;
 use crate::worker::Cancel;
 use crate::worker::protocol::Timeouts;
 use serde_json::json;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -25,6 +26,8 @@ use std::sync::Arc;
 ///
 /// Each trial is stored as it ends. So you can stop at any time, and the same command goes on from
 /// there without trying anything twice.
+///
+/// With a range, such as --size n=1k..16M, it tunes a few sizes whose winners cover all of it.
 #[derive(clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
@@ -91,13 +94,25 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let selection = &args.selection;
     let specs = selection.specs(common, settings.timeouts, cancel.clone())?;
 
-    let results = RefCell::new(Vec::new());
-    let show = |result: &SweepResult| {
-        let gap = if results.borrow().is_empty() { "" } else { "\n" };
-        results.borrow_mut().push(summary::json(result));
-        if common.json { Ok(()) } else { output::print(gap.to_string() + &summary::text(result)) }
+    let (results, ranges, gap) =
+        (RefCell::new(Vec::new()), RefCell::new(Vec::new()), Cell::new(""));
+    let print = |text: String| match common.json {
+        true => Ok(()),
+        false => output::print(gap.replace("\n").to_string() + &text),
     };
-    let console = Console::new(args.tuning.verbose, &show);
+    let show = |result: &SweepResult| {
+        results.borrow_mut().push(summary::json(result));
+        if !result.is_in_range {
+            return print(summary::text(result));
+        }
+        summary::line(result).iter().for_each(|line| output::say("tuned", line));
+        Ok(())
+    };
+    let show_range = |result: &RangeResult| {
+        ranges.borrow_mut().push(output::range::json(&result.map, &result.regions));
+        print(output::range::text(&result.map, &result.regions, Some(result)))
+    };
+    let console = Console::new(args.tuning.verbose, &show).with_ranges(&show_range);
     let swept = Tuner::new(settings, &console, cancel).sweep(
         &specs,
         &selection.devices,
@@ -106,7 +121,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let found = console.close();
     // What was finished is reported, also when the rest was not.
     if common.json && (swept.is_ok() || !results.borrow().is_empty()) {
-        output::print_json(&json!({ "results": results.take() }))?;
+        output::print_json(&json!({ "results": results.take(), "ranges": ranges.take() }))?;
     }
     swept.map(|_| found)
 }

@@ -6,6 +6,7 @@ use crate::cli::output::{self, rewritten, units};
 use crate::profile::winner::Verdict;
 use crate::sweep::{CacheFit, Conclusion, SweepResult};
 use crate::trial::race::Race;
+use crate::wording::shell_quoted;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -32,6 +33,11 @@ pub(crate) fn json(result: &SweepResult) -> Value {
         "busy": was_busy(result),
         "seed": result.seed,
         "rewriting": rewritten::json(result),
+        "previous": result.previous.as_ref().map(|previous| json!({
+            "version": previous.spec.version(),
+            "time_ns": previous.evidence().time_ns,
+            "ratio": result.winner().map(|winner| previous.ratio(winner)),
+        })),
         "error": why_no_winner(result),
     });
     merged(Shown::of(result).json(), additions)
@@ -46,8 +52,9 @@ pub(crate) fn text(result: &SweepResult) -> String {
         rows.extend(shown.coverage_rows(&race.lineup.range_limits));
     }
     rows.extend(rewriting(result, &shown));
+    rows.extend(change(result).map(|change| ("before", change)));
     if let Some(winner) = result.winner() {
-        let evidence = &result.rewritten().map_or(winner, |rewritten| &rewritten.winner).evidence;
+        let evidence = &winner.fastest().evidence;
         let rest = result.stages().filter_map(SweepResult::time_for_the_rest);
         if let Some(time) = rest.reduce(Duration::saturating_add) {
             let time = units::roughly(time);
@@ -68,6 +75,37 @@ pub(crate) fn text(result: &SweepResult) -> String {
     }
     rows.extend(cost(result));
     block(&shown.title(), &rows)
+}
+
+/// For one of the sizes of a range. The limits say why a gap may remain.
+pub(super) fn line(result: &SweepResult) -> Option<String> {
+    let (race, fastest) = (result.race()?, result.winner()?.fastest());
+    let time = units::time(fastest.evidence.time_ns);
+    let speedup = fastest.evidence.speedup.map(|it| format!(", {} the baseline", units::times(it)));
+    let before = result.previous.as_ref().map(|previous| {
+        format!(
+            ", and {} in version {}",
+            units::time(previous.evidence().time_ns),
+            previous.spec.version()
+        )
+    });
+    let limits = race.lineup.range_limits.iter().map(|limit| format!("; {limit}"));
+    let rest = String::from_iter(speedup.into_iter().chain(before).chain(limits));
+    Some(format!("{} {}: {time}{rest}", result.spec.name, result.problem))
+}
+
+/// How the best time has changed since the version before.
+fn change(result: &SweepResult) -> Option<String> {
+    let (previous, winner) = result.previous.as_ref().zip(result.winner())?;
+    let (name, version) = (&result.spec.name, previous.spec.version());
+    let [old, new] =
+        [version, result.spec.version()].map(|it| format!("{}@{it}", shell_quoted(name)));
+    Some(format!(
+        "version {version} took {} on {:.10}, and this one takes {} as long\n`cltune compare {old} {new}` races the two",
+        units::time(previous.evidence().time_ns),
+        previous.evidence().measured_at,
+        units::times(previous.ratio(winner)),
+    ))
 }
 
 fn first_row(result: &SweepResult) -> Row {

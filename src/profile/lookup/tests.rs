@@ -262,7 +262,7 @@ fn the_users_own_winners_come_before_shipped_ones_but_not_those_of_another_devic
         winner(&here, problem(64, 128), 2),
         winner(&device("B", "1"), problem(64, 4096), 2),
     ]);
-    let both = Profile { shipped: Some(shipped.own), ..own };
+    let both = Profile { shipped: vec![shipped.own], ..own };
     assert_eq!(answer(both.lookup(&here, &problem(64, 64))), (Match::NearbySize, 2));
     let far = both.lookup_accepting(&here, &problem(64, 4096), Accept::SimilarDevice).unwrap();
     assert!(

@@ -21,3 +21,14 @@ fn every_built_in_kernel_ships_winners_for_its_present_source() {
         }
     }
 }
+
+#[test]
+fn a_device_that_has_not_been_measured_again_keeps_its_winners() {
+    let earlier = Profile::from_json(earlier_json(BuiltIn::Matmul).unwrap()).unwrap();
+    for winner in &earlier.own.winners {
+        let device = earlier.device_of(winner).unwrap();
+        let choice = Profile::built_in("matmul").unwrap().lookup(device, &winner.problem).unwrap();
+        assert_eq!((choice.config(), choice.is_shipped()), (&winner.config, true));
+        assert_eq!(choice.plan().spec.hash, earlier.own.spec.hash);
+    }
+}

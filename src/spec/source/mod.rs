@@ -3,6 +3,8 @@
 //! Includes are resolved here because drivers cache stale headers, and because the text is
 //! hashed and shipped. Conditionals are left to the compiler: they differ from config to config.
 
+#[cfg(feature = "sqlite")]
+mod code;
 mod directives;
 mod inline;
 mod known;
@@ -21,6 +23,8 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "sqlite")]
+pub(crate) use code::code;
 pub(crate) use inline::flatten;
 pub(crate) use words::Words;
 

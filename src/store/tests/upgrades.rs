@@ -8,17 +8,16 @@ use crate::spec::scope::Scope;
 use crate::sweep::ProblemSet;
 use crate::worker::{Cancel, Workers};
 
-const CHANGE: &str = "// a change to the kernel\n";
+const CHANGE: &str = "matmul_dots";
 
+/// As the first release had it.
 fn released() -> Arc<Spec> {
-    Arc::new(BuiltIn::Sum.spec().unwrap())
+    let profile = Profile::from_json(include_str!("../../../tuning-profiles/earlier/matmul.json"));
+    profile.unwrap().own.spec.clone()
 }
 
-/// The kernel under the same name, with another source and so another hash.
 fn changed() -> Arc<Spec> {
-    let mut bundle = released().bundle.clone();
-    bundle.source += CHANGE;
-    Arc::new(Spec::from_bundle(&bundle).unwrap())
+    Arc::new(BuiltIn::Matmul.spec().unwrap())
 }
 
 fn tune(store: &Store, spec: &Arc<Spec>, n: u64) {
@@ -32,14 +31,17 @@ fn tune(store: &Store, spec: &Arc<Spec>, n: u64) {
 fn served(store: &Store, present: Arc<Spec>, n: u64) -> (Match, bool) {
     let profile = store.served_profile(present).unwrap();
     let choice = profile.lookup(&device(), &Problem::new().size("n", n)).unwrap();
-    (choice.kind(), choice.plan().source().ends_with(CHANGE))
+    (choice.kind(), choice.plan().source().contains(CHANGE))
 }
 
 /// The hash of the version that an export for this size would hold.
 fn exported(store: &Store, n: u64) -> String {
     let filter = Filter {
         selectors: Vec::new(),
-        problems: ProblemSet { sizes: vec![[("n".into(), n)].into()], ..ProblemSet::default() },
+        problems: ProblemSet {
+            sizes: vec![[("n".into(), [n; 2])].into()],
+            ..ProblemSet::default()
+        },
         workers: Workers { cancel: Cancel::default() },
     };
     let found = Filter::latest_version(store, &changed(), |spec| filter.profile(store, spec));
@@ -66,6 +68,8 @@ fn a_winner_keeps_its_own_source_until_its_problem_is_swept_again() {
 fn a_users_kernel_of_the_same_name_is_no_earlier_version() {
     let (_folder, path) = new_path();
     let store = Store::open_to_write(&path).unwrap();
-    tune(&store, &changed(), 1000);
-    assert_eq!(served(&store, released(), 1000), (Match::Baseline, false));
+    let mut own = released().bundle.clone();
+    own.source += "kernel void own() {}\n";
+    tune(&store, &Arc::new(Spec::from_bundle(&own).unwrap()), 1000);
+    assert_eq!(served(&store, changed(), 1000), (Match::Baseline, true));
 }

@@ -106,7 +106,9 @@ impl Run<'_, '_> {
             Err(why) => return Ok(Some(RewriteResult::Refused(why))),
         };
         let result = {
-            let mut job = Job::new(&rewriting.spec, job.attached, &own.problem)?;
+            let (favourites, reach) = (job.favourites.clone(), job.reach.clone());
+            let mut job =
+                Job { favourites, reach, ..Job::new(&rewriting.spec, job.attached, &own.problem)? };
             job.space.keep_to(self.settings.shard);
             self.bench.switch_to(&rewriting.spec);
             let spent = self.bench.elapsed() - started;

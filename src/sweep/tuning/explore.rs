@@ -70,6 +70,10 @@ impl Tuning<'_, '_> {
                 queue.push_back(config.clone());
             }
         }
+        // They are built side by side, where a few are worth starting the builders for.
+        if history.required.len() > 1 {
+            queue.iter().for_each(|config| _ = self.bench.announce(self.problem, config));
+        }
         let (required, began) = (queue.len(), self.bench.elapsed());
         let counted =
             queue.iter().filter(|&config| *config != self.baseline && Some(config) != own_best);
@@ -112,12 +116,13 @@ impl Tuning<'_, '_> {
                     break;
                 }
             }
-            // One rewritten kernel may take ten times as long to build as another.
+            // One config may take ten times as long to build as another.
             let mut next = Some(0);
-            if self.challenge.is_some() && tried >= required && !queue.is_empty() {
+            let is_order_free = self.challenge.is_some() || self.effort.strategy == Strategy::Auto;
+            if is_order_free && tried >= required && !queue.is_empty() {
                 let patience =
                     if tried == required { Duration::MAX } else { self.time_to_search() };
-                next = self.bench.first_ready(self.problem, queue.make_contiguous(), patience)?;
+                next = self.bench.first_ready(queue.make_contiguous(), patience)?;
             }
             let Some(config) = next.and_then(|place| queue.remove(place)) else { break };
             self.try_config(&mut control, config.clone())?;

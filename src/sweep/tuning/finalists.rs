@@ -32,8 +32,10 @@ impl Tuning<'_, '_> {
     /// The configs that the search leaves in the running, fastest first.
     pub(super) fn contenders(&mut self) -> Vec<Config> {
         let ranking = self.trials.ranking();
-        let mut is_listed =
-            |config: &Config| *config == self.baseline || self.space.point(config).is_some();
+        let mut is_listed = |config: &Config| {
+            *config == self.baseline
+                || (self.space.point(config).is_some() && !self.passed_over.contains_key(config))
+        };
         let fastest: Vec<_> =
             ranking.iter().filter(|(_, config)| is_listed(config)).take(CONTENDERS).collect();
         let within = |ratio: f64, estimate: u64| {

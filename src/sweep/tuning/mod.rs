@@ -7,6 +7,7 @@ mod explore;
 mod finalists;
 mod measure;
 mod no_winner;
+mod passing_over;
 mod probe;
 mod range;
 mod scalars;
@@ -22,7 +23,7 @@ pub(crate) use no_winner::NoWinner;
 pub(crate) use trials::Trials;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::profile::coverage::Coverage;
+use crate::profile::coverage::{Bounds, Coverage};
 use crate::profile::winner::Verdict;
 use crate::race::{self, Finish, Lap, Rules, Track};
 use crate::search::space::Space;
@@ -33,7 +34,7 @@ use crate::spec::problem::Problem;
 use crate::trial::bench::DataSet;
 use crate::trial::bench::{Bench, Reference};
 use crate::trial::race::{Lineup, Race};
-use crate::trial::{Rng, Trial};
+use crate::trial::{Failure, Rng, Trial};
 use data_sets::Rechecked;
 use rand::SeedableRng;
 use std::collections::BTreeMap;
@@ -93,6 +94,8 @@ pub(crate) enum Stage {
 pub(crate) trait Recorder {
     /// `is_new` is false when a finalist's trial is overturned.
     fn trial(&mut self, trial: &Trial, is_new: bool) -> Result<()>;
+    /// A config has failed at other sizes than those that are being tuned.
+    fn failure_at(&mut self, problem: &Problem, config: &Config, failure: &Failure) -> Result<()>;
     fn progress(&mut self, stage: Stage, elapsed: Duration);
 }
 
@@ -111,6 +114,11 @@ pub(crate) struct Tuning<'a, 's> {
     /// The search ended because more of it was unlikely to pay.
     pub has_stopped_early: bool,
     pub challenge: Option<Challenge<'a>>,
+    /// The sizes that the winner is wanted for, where a range is being swept. Its checks go that far
+    /// whatever they cost, and no further.
+    pub reach: Option<Bounds>,
+    /// Configs that are right here, and may not win because they are wrong at those other sizes.
+    passed_over: BTreeMap<Config, Problem>,
     space: &'a mut Space<'s>,
     device: &'a Device,
     problem: &'s Problem,
@@ -171,6 +179,8 @@ impl<'a, 's> Tuning<'a, 's> {
             lap_cost: Duration::ZERO,
             has_stopped_early: false,
             challenge: None,
+            reach: None,
+            passed_over: BTreeMap::new(),
             check_cost: Duration::ZERO,
             last_timed_round: None,
             rechecked: BTreeMap::new(),
@@ -211,14 +221,16 @@ impl<'a, 's> Tuning<'a, 's> {
             return Ok(Ending::Standing(race.clone()));
         }
         loop {
-            let Some(mut lineup) = self.checked_lineup(holder.as_ref())? else {
+            let holder = holder.as_ref().filter(|holder| !self.passed_over.contains_key(holder));
+            let Some(mut lineup) = self.checked_lineup(holder)? else {
                 return Ok(Ending::NoWinner(self.trials.why_nothing_works()));
             };
             let failures = self.trials.failures();
-            let holder = holder.as_ref().filter(|holder| self.trials.works(holder));
+            let holder = holder.filter(|holder| self.trials.works(holder));
             match self.race(&mut lineup, holder.or(self.own_best()))? {
                 Some(finish) => {
                     if let Some(coverage) = self.check_winner(&finish, &mut lineup)? {
+                        self.list_passed_over(&mut lineup);
                         return Ok(Ending::Raced(finish, lineup, coverage));
                     }
                 }
@@ -234,13 +246,20 @@ impl<'a, 's> Tuning<'a, 's> {
         self.challenge.map(|challenge| challenge.own_best)
     }
 
+    /// Whether a config of a rewritten spec leaves the user's source as it is.
+    fn is_own_source(&self, config: &Config) -> bool {
+        self.own_best().is_some_and(|own_best| [own_best, &self.baseline].contains(&config))
+    }
+
     fn still_stands(&mut self, race: &Race, holder: Option<&Config>) -> bool {
         let evidence = &race.winner.evidence;
         let is_strict_enough = evidence.confidence >= self.effort.confidence
             && evidence.tolerance <= self.effort.tolerance;
         let mut rivals = self.contenders();
         rivals.extend(Some(self.baseline.clone()).filter(|baseline| self.trials.works(baseline)));
+        let reaches = self.reach.as_ref().is_none_or(|reach| race.winner.coverage.includes(reach));
         evidence.verdict == Verdict::Confident
+            && (reaches || self.is_own_source(&race.winner.config))
             && is_strict_enough
             && race.winner.coverage.data_sets > 0
             && race.lineup.baseline.as_ref() == Some(&self.baseline)

@@ -4,6 +4,7 @@ use super::Tuning;
 use super::check::Check;
 use super::sizes::Neighbourhood;
 use crate::error::Result;
+use crate::profile::coverage::Bounds;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
 use crate::trial::bench::{DataSet, Pattern, Reference};
@@ -45,6 +46,8 @@ pub(super) enum Limit {
 /// What is known of a winner around its problem.
 pub(super) struct Prober<'a> {
     pub near: Neighbourhood<'a>,
+    /// The sizes beyond which no range is wanted.
+    pub reach: Option<Bounds>,
     /// Both at the tuned problem. A baseline that does not work, or is the winner, has no time.
     winner_ns: u64,
     baseline_ns: Option<u64>,
@@ -70,6 +73,7 @@ impl<'a> Prober<'a> {
         Prober {
             baseline_times: Vec::from_iter(baseline_ns.map(|time| (near.tuned.clone(), time))),
             near,
+            reach: None,
             winner_ns,
             baseline_ns,
             check_cost,

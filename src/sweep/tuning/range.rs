@@ -59,8 +59,17 @@ impl Tuning<'_, '_> {
         let own_size = coverage.sizes.clone();
         let mut limits = Vec::from_iter(self.open(prober, suspect)?);
         if limits.is_empty() {
-            limits = self.grow(prober, coverage, deadline)?;
+            let began = self.bench.elapsed();
+            let is_wanted = prober.reach.is_some();
+            limits =
+                self.grow(prober, coverage, if is_wanted { Duration::MAX } else { deadline })?;
             let has_failed = limits.iter().any(|limit| matches!(limit, Limit::Failed(..)));
+            let deadline = match is_wanted {
+                true if has_failed => Duration::MAX,
+                // The ends may have taken all the time, and the sizes between them need some too.
+                true => deadline.max(self.bench.elapsed() + deadline.saturating_sub(began) / 2),
+                false => deadline,
+            };
             if let Some(limit) = self.spot_check(prober, coverage, has_failed, deadline)? {
                 coverage.sizes = own_size;
                 limits.push(limit);
@@ -114,7 +123,7 @@ impl Tuning<'_, '_> {
             for name in own.keys() {
                 let mut limit = None;
                 for factor in FACTORS.into_iter().filter(|&factor| factor <= reach) {
-                    let Some(growth) = growth(&prober.near, coverage, name, side, factor) else {
+                    let Some(growth) = growth(prober, coverage, name, side, factor) else {
                         continue;
                     };
                     let is_first = coverage.is_one_size() && side == Side::Lower;
@@ -243,7 +252,7 @@ impl Growth {
 fn total_cost(prober: &Prober<'_>, coverage: &Coverage, side: Side, factor: f64) -> Duration {
     let (mut coverage, mut problems) = (coverage.clone(), Vec::new());
     for name in prober.near.tuned.sizes.keys() {
-        if let Some(growth) = growth(&prober.near, &coverage, name, side, factor) {
+        if let Some(growth) = growth(prober, &coverage, name, side, factor) {
             problems.extend(growth.problems());
             coverage = growth.coverage;
         }
@@ -254,16 +263,17 @@ fn total_cost(prober: &Prober<'_>, coverage: &Coverage, side: Side, factor: f64)
 
 /// `None` if the config cannot take another size in that direction.
 fn growth(
-    near: &Neighbourhood<'_>,
+    Prober { near, reach, .. }: &Prober<'_>,
     coverage: &Coverage,
     name: &str,
     side: Side,
     factor: f64,
 ) -> Option<Growth> {
     let own = near.tuned.sizes[name];
+    let [lowest, highest] = reach.as_ref().map_or([0, u64::MAX], |reach| reach[name]);
     let (aim, next) = match side {
-        Side::Lower => ((own as f64 / factor).ceil() as u64, own.checked_sub(1)?),
-        Side::Upper => ((own as f64 * factor) as u64, own + 1),
+        Side::Lower => (((own as f64 / factor).ceil() as u64).max(lowest), own.checked_sub(1)?),
+        Side::Upper => (((own as f64 * factor) as u64).min(highest), own + 1),
     };
     (aim != own).then_some(())?;
     let alone = near.along(near.tuned, name, aim, next)?;

@@ -29,16 +29,14 @@ impl Tuning<'_, '_> {
         share.min(self.effort.budget.map_or(share, |_| self.time_left())).max(LEAST_TIME)
     }
 
-    /// `None` if the winner has turned out to be wrong. That has then been recorded.
+    /// `None` if the winner has turned out to be wrong, or is passed over. That has then been recorded.
     pub(super) fn check_winner(
         &mut self,
         finish: &Finish,
         lineup: &mut Lineup,
     ) -> Result<Option<Coverage>, StageError> {
         let config = &lineup.finalists[finish.winner].config;
-        if self.challenge.is_some()
-            && [Some(&self.baseline), self.own_best()].contains(&Some(config))
-        {
+        if self.is_own_source(config) {
             // The user's own source is served as its own sweep has checked it.
             return Ok(Some(Coverage { data_sets: 1, ..Coverage::only(self.problem) }));
         }
@@ -62,8 +60,12 @@ impl Tuning<'_, '_> {
         let speedup = finish.speedup.filter(|_| *config != self.baseline);
         let baseline_ns = speedup.map(|speedup| (speedup.value * winner_ns) as u64);
         let mut prober = Prober::new(near, winner_ns as u64, baseline_ns, self.check_cost);
+        prober.reach.clone_from(&self.reach);
         let limits = self.check_sizes(&mut prober, &mut coverage, data.failed_size, deadline)?;
         self.bench.retract();
+        if self.passes_over(config, &coverage, &limits)? {
+            return Ok(None);
+        }
 
         let is_failure = |limit: &Limit| matches!(limit, Limit::Failed(..) | Limit::NoAnswer(..));
         if limits.iter().any(is_failure) || !coverage.wrong_with.is_empty() {

@@ -13,7 +13,7 @@ use crate::trial::Failure;
 use crate::worker::memory::data_bytes;
 use crate::worker::protocol::WorkerSetup;
 use crate::worker::{Workers, os};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -37,6 +37,8 @@ pub(super) struct Lookahead {
     builders: Builders,
     /// The keys of the plans whose programs are built, or on their way.
     known: HashSet<String>,
+    /// The key of each announced config, so that waiting for one need not plan them all again.
+    announced: HashMap<Config, String>,
     /// Where builders leave their binaries. It goes after they do.
     binaries: Option<BinariesFolder>,
 }
@@ -67,7 +69,14 @@ impl Lookahead {
             most,
             device.is_cpu(),
         );
-        Lookahead { spec, device, builders, known: HashSet::new(), binaries }
+        Lookahead {
+            spec,
+            device,
+            builders,
+            known: HashSet::new(),
+            announced: HashMap::new(),
+            binaries,
+        }
     }
 
     /// Says whether that gave the builders a new job.
@@ -81,6 +90,7 @@ impl Lookahead {
             false => self.device.global_mem_size / MEMORY_PARTS,
         };
         let key = programs_key(&plan);
+        self.announced.insert(config.clone(), key.clone());
         if data_bytes(&plan) > room || !self.known.insert(key.clone()) {
             return false;
         }
@@ -98,19 +108,14 @@ impl Lookahead {
     }
 
     pub fn cancel(&mut self) {
+        self.announced.clear();
         for key in self.builders.cancel() {
             self.known.remove(&key);
         }
     }
 
-    pub fn first_ready(
-        &self,
-        problem: &Problem,
-        configs: &[Config],
-        patience: Duration,
-    ) -> Result<Option<usize>> {
-        let key =
-            |config| self.plan(problem, config).map(|plan| programs_key(&plan)).unwrap_or_default();
+    pub fn first_ready(&self, configs: &[Config], patience: Duration) -> Result<Option<usize>> {
+        let key = |config| self.announced.get(config).cloned().unwrap_or_default();
         self.builders.first_ready(&configs.iter().map(key).collect::<Vec<_>>(), patience)
     }
 

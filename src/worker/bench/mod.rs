@@ -100,6 +100,20 @@ impl<'a> DeviceBench<'a> {
         }
     }
 
+    /// A bench for another spec on the same device. It takes no turns of its own, so the caller must
+    /// hold this one's.
+    pub fn beside(&self, spec: Arc<Spec>) -> DeviceBench<'a> {
+        let mut bench =
+            DeviceBench::new(&self.workers, spec, self.attached, self.setup.timeouts, |_| ());
+        bench.setup.folder = bench.setup.folder.or(self.setup.folder.clone());
+        DeviceBench { lock: None, clock: self.clock.clone(), ..bench }
+    }
+
+    /// Ends the worker, which frees its memory. The next request starts another.
+    pub fn end_worker(&mut self) {
+        (self.worker, self.data, self.reference) = (None, None, None);
+    }
+
     /// Checks the launches of these configs, and the reference's, against the kernels' signatures.
     /// Gives a warning for each argument that can be passed and may be a mistake, but none twice.
     pub fn inspect(
@@ -121,7 +135,7 @@ impl<'a> DeviceBench<'a> {
         if Arc::ptr_eq(spec, &self.spec) {
             return;
         }
-        (self.worker, self.data, self.reference) = (None, None, None);
+        self.end_worker();
         self.built.clear();
         (self.spec, self.setup.bundle) = (spec.clone(), spec.bundle.clone());
         // A rewritten spec names the data files of the one that it was written from.
@@ -176,7 +190,7 @@ impl<'a> DeviceBench<'a> {
         self.setup.timeouts
     }
 
-    fn take_turn(&mut self) -> Result<()> {
+    pub fn take_turn(&mut self) -> Result<()> {
         if let Some(lock) = &mut self.lock {
             self.waited += lock.take(&self.workers.cancel, &self.on_wait)?;
         }
@@ -306,14 +320,9 @@ impl Bench for DeviceBench<'_> {
         self.lookahead.has_room()
     }
 
-    fn first_ready(
-        &mut self,
-        problem: &Problem,
-        configs: &[Config],
-        patience: Duration,
-    ) -> Result<Option<usize>> {
+    fn first_ready(&mut self, configs: &[Config], patience: Duration) -> Result<Option<usize>> {
         let start = Instant::now();
-        let ready = self.lookahead.first_ready(problem, configs, patience);
+        let ready = self.lookahead.first_ready(configs, patience);
         self.building.update(|total| total + start.elapsed());
         ready
     }
