@@ -8,6 +8,7 @@ Needs rustc, numpy, threadpoolctl, and a binary built with `--features internals
 """
 
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -70,7 +71,9 @@ def main() -> None:
     options.add_argument("--db", type=Path, help="keep the results here [default: an empty store]")
     options.add_argument("--kernels", type=Path, help="a folder of specs [default: the built-ins]")
     options.add_argument("--turns", type=int, default=5, help="how often each side is timed")
-    default = [f"{kernel}:n=2^25:f32" for kernel in STREAMING] + ["matmul:m=1024,n=1024,k=1024:f32"]
+    default = [f"{kernel}:n=2^25:f32" for kernel in STREAMING]
+    # The naive baseline would take minutes at the larger ones.
+    default += [harness.matmul(it) for it in harness.SHAPES if math.prod(it) <= 2**30]
     options.add_argument("cases", nargs="*", default=default, metavar="KERNEL:SIZE:TYPE")
     args = options.parse_args()
     for case in args.cases:

@@ -8,6 +8,27 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+# Shapes of a matmul as m, n and k: squares, a ragged one, vectors, thin ones, and a long and a short k.
+SHAPES = [
+    (256, 256, 256),
+    (1024, 1024, 1024),
+    (4096, 4096, 4096),
+    (4095, 4095, 4095),
+    (8192, 512, 2048),
+    (1, 8192, 8192),
+    (8192, 1, 8192),
+    (16, 4096, 4096),
+    (4096, 16, 4096),
+    (128, 4096, 4096),
+    (64, 64, 65536),
+    (4096, 4096, 64),
+]
+
+
+def matmul(shape: Sequence[int], real: str = "f32") -> str:
+    """A case as the benchmarks of the built-in kernels spell it."""
+    return "matmul:m={},n={},k={}:{}".format(*shape, real)
+
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     """A parser with the options that every benchmark takes."""

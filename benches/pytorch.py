@@ -18,8 +18,8 @@ RUNS = 100
 CASES = [
     *(f"{kernel}:n=2^28:f32" for kernel in ["copy", "axpy", "multiply", "sum"]),
     "sum:n=2^28:f64",
-    *(f"matmul:m={side},n={side},k={side}:f32" for side in [4096, 1024, 4095]),
-    "matmul:m=8192,n=512,k=2048:f32",
+    *(harness.matmul(shape) for shape in harness.SHAPES),
+    *(harness.matmul([side] * 3, "f64") for side in [1024, 4096]),
 ]
 
 
