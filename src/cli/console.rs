@@ -3,7 +3,7 @@
 use super::output::progress::Progress;
 use super::output::{self, units};
 use crate::error::Result;
-use crate::sweep::ranges::RangeResult;
+use crate::sweep::size_map::RangeResult;
 use crate::sweep::{Event, Observer, Stage, SweepResult};
 use crate::wording;
 use crate::worker::os::Process;

@@ -8,7 +8,7 @@ use crate::spec::Spec;
 use crate::spec::device::Device;
 use crate::spec::problem::Problem;
 use crate::spec::scope::Scope;
-use crate::sweep::ranges::SizeMap;
+use crate::sweep::size_map::SizeMap;
 use crate::sweep::{ProblemSet, SizeRange, devices};
 use crate::worker::Workers;
 use crate::worker::protocol::Attached;

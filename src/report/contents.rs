@@ -4,7 +4,7 @@ use super::subject::Kernel;
 use crate::error::{ErrorKind, Result};
 use crate::query::Filter;
 use crate::spec::Spec;
-use crate::store::Store;
+use crate::store::{Store, StoredSweep};
 use std::sync::Arc;
 
 pub(crate) struct Contents {
@@ -20,16 +20,14 @@ impl Contents {
         let mut specs: Vec<Arc<Spec>> = Vec::new();
         for spec in named {
             for spec in store.versions(spec)? {
-                if !specs
-                    .iter()
-                    .any(|known| known.name == spec.name && known.code_hash() == spec.code_hash())
+                if !specs.iter().any(|known| (&known.name, &known.hash) == (&spec.name, &spec.hash))
                 {
                     specs.push(spec);
                 }
             }
         }
         filter.problems.ranges_for(&specs)?;
-        let mut sweeps = specs.iter().map(|spec| store.sweeps(spec)).collect::<Result<Vec<_>>>()?;
+        let (specs, mut sweeps) = with_sweeps(store, specs)?;
         let is_any_swept = sweeps.iter().any(|sweeps| !sweeps.is_empty());
         filter.narrow(&mut sweeps)?;
         let kernels =
@@ -48,4 +46,21 @@ impl Contents {
         }
         Ok(Contents { kernels, absent })
     }
+}
+
+type SweepsOfEach = Vec<Vec<StoredSweep>>;
+
+/// It leaves out a spec that differs from an earlier one only in comments, unless it has sweeps of its own.
+fn with_sweeps(store: &Store, all: Vec<Arc<Spec>>) -> Result<(Vec<Arc<Spec>>, SweepsOfEach)> {
+    let mut kept: Vec<(Arc<Spec>, Vec<StoredSweep>)> = Vec::new();
+    for spec in all {
+        let sweeps = store.sweeps(&spec)?;
+        let is_shown = kept.iter().any(|(known, shown)| {
+            known.name == spec.name
+                && sweeps.iter().all(|sweep| shown.iter().any(|it| it.key == sweep.key))
+                && known.code_hash() == spec.code_hash()
+        });
+        kept.extend((!is_shown).then_some((spec, sweeps)));
+    }
+    Ok(kept.into_iter().unzip())
 }

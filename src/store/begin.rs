@@ -115,13 +115,27 @@ pub(super) fn put(
     answer: &str,
 ) -> rusqlite::Result<SweepKey> {
     let device = devices::put(connection, device)?;
-    // A hash joins the sweep of another with its code. The update changes nothing, and makes RETURNING
-    // answer for a row that exists.
-    let sql = "INSERT INTO sweeps (hash, device, problem, answer) VALUES (coalesce((
-                   SELECT hash FROM codes JOIN sweeps USING (hash)
-                   WHERE code = (SELECT code FROM codes WHERE hash = ?1) AND (device, problem, answer) = (?2, ?3, ?4)
-                   ORDER BY hash != ?1, key DESC), ?1), ?2, ?3, ?4)
+    // The update changes nothing. It makes RETURNING answer for a row that exists.
+    let sql = "INSERT INTO sweeps (hash, device, problem, answer) VALUES (?1, ?2, ?3, ?4)
                ON CONFLICT DO UPDATE SET hash = hash RETURNING key";
     let values = params![hash, device, to_json(problem)?, answer];
     connection.prepare_cached(sql)?.query_row(values, |row| row.get(0).map(SweepKey))
+}
+
+/// The hash under which another store's sweep belongs. A sweep of the same code that was here before
+/// takes its rows, since a second one would hide the first. Those have keys up to `last`.
+pub(super) fn hash_to_join(
+    connection: &Connection,
+    hash: &str,
+    sweep: &StoredSweep,
+    last: i64,
+) -> rusqlite::Result<String> {
+    let sql = "SELECT coalesce((
+                   SELECT hash FROM codes JOIN sweeps USING (hash)
+                   WHERE code = (SELECT code FROM codes WHERE hash = ?1)
+                   AND (device, problem, answer) = (?2, ?3, ?4) AND key <= ?5
+                   ORDER BY hash != ?1, key DESC), ?1)";
+    let (device, problem) = (devices::put(connection, &sweep.device)?, to_json(&sweep.problem)?);
+    let values = params![hash, device, problem, sweep.answer, last];
+    connection.prepare_cached(sql)?.query_row(values, |row| row.get(0))
 }

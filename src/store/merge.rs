@@ -114,11 +114,15 @@ impl Merge<'_> {
         let wanted = self.codes(wanted)?;
 
         let mut pairs = Vec::new();
+        let last = target
+            .query_row("SELECT coalesce(max(key), 0) FROM sweeps", [], |row| row.get(0))
+            .map_err(MergeError::Target)?;
         let sweep = |row: &Row<'_>| Ok((sweeps::read(row)?, row.get::<_, String>(4)?));
         let sql = format!("{} ORDER BY sweeps.key", sweeps::SWEEPS);
         self.each(&sql, [], sweep, |_, (theirs, hash)| {
             let name = names.get(&hash);
             if wanted.contains(&hash) {
+                let hash = begin::hash_to_join(target, &hash, &theirs, last)?;
                 let key =
                     begin::put(target, &hash, &theirs.device, &theirs.problem, &theirs.answer)?;
                 pairs.push((name, theirs.key, StoredSweep { key, ..theirs }));

@@ -4,7 +4,7 @@
 //! it is told, and in between `tuning` searches, checks and races, with no I/O of its own.
 //! `rewriting` does that twice for a kernel that may be rewritten. Before all that, `drafting` finds a
 //! spec that runs for a kernel that has none. `ranges` chooses the jobs that cover a range of sizes,
-//! and `compare` times the winners of two specs against each other.
+//! `size_map` says which winner serves where in it, and `compare` times the winners of two specs against each other.
 
 #[cfg(any(test, feature = "internals"))]
 pub(crate) mod calibration;
@@ -18,7 +18,7 @@ mod load;
 mod observer;
 mod previous;
 mod problems;
-pub(crate) mod ranges;
+mod ranges;
 mod recorder;
 mod reproduce;
 mod result;
@@ -28,6 +28,7 @@ mod settings;
 mod side_by_side;
 #[cfg(any(test, feature = "internals"))]
 mod simulated;
+pub(crate) mod size_map;
 mod spending;
 mod tuner;
 mod tuning;

@@ -1,7 +1,7 @@
 //! How a sweep tells its caller what it is doing. The engine itself prints nothing.
 
-use super::ranges::RangeResult;
 use super::result::SweepResult;
+use super::size_map::RangeResult;
 use super::tuning::Stage;
 use crate::error::Result;
 use crate::spec::Spec;

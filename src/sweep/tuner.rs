@@ -6,7 +6,7 @@ use super::job::Job;
 use super::observer::{Event, Observer};
 use super::previous::Previous;
 use super::problems::ProblemSet;
-use super::ranges::{self, RangeSweep};
+use super::ranges::{self, Engine, RangeSweep};
 use super::result::SweepResult;
 use super::rewriting::Rewriter;
 use super::run::Run;
@@ -89,13 +89,18 @@ impl<'a> Tuner<'a> {
         for jobs in jobs.chunk_by_mut(|a, b| a.0.shares_a_bench_with(&b.0)) {
             let mut bench = self.bench(jobs[0].0.spec, jobs[0].0.attached);
             for (job, (spec, attached, range, first)) in jobs {
-                match range.is_one_size() {
-                    true => results.push(self.run(&store, &mut bench, job)?),
-                    false => results.extend(
-                        RangeSweep::new(self, &store, &mut bench, spec, attached, range)
-                            .run(first)?,
-                    ),
+                if range.is_one_size() {
+                    results.push(self.run(&store, &mut bench, job)?);
+                    continue;
                 }
+                let engine = Engine {
+                    settings: &self.settings,
+                    observer: self.observer,
+                    store: &store,
+                    run: &|bench, job| self.run(&store, bench, job),
+                };
+                results
+                    .extend(RangeSweep::new(engine, &mut bench, spec, attached, range).run(first)?);
             }
         }
         Ok(results)

@@ -41,9 +41,12 @@ fn every_released_kernel_is_still_listed() {
         let mut reading = release.recorded("reading.jsonl").into_iter();
         let recorded = reading.find(|recorded| recorded.arguments == "kernels --json").unwrap();
         for kernel in recorded.stdout["kernels"].as_array().unwrap() {
-            let found = today.iter().find(|other| other["name"] == kernel["name"]);
             let name = kernel["name"].as_str().unwrap();
-            assert_keeps(name, kernel, found.unwrap_or(&Value::Null), Rule::SameValue);
+            let mut found = today.iter().find(|other| other["name"] == name).expect(name).clone();
+            // A built-in kernel may gain parameters, after those that it had.
+            let count = kernel["parameters"].as_array().unwrap().len();
+            found["parameters"].as_array_mut().unwrap().truncate(count);
+            assert_keeps(name, kernel, &found, Rule::SameValue);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Draws which config serves which sizes of a range, on a scale of ratios.
 
 use crate::spec::problem::Problem;
-use crate::sweep::ranges::{Served, Serving, SizeMap, along, rounded};
+use crate::sweep::size_map::placement::{along, rounded};
+use crate::sweep::size_map::{Served, Serving, SizeMap};
 
 const COLUMNS: usize = 60;
 const ROWS: usize = 12;

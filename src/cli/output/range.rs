@@ -6,7 +6,7 @@ use super::{config, indented, table, units};
 use crate::formats::subject::with_subject;
 use crate::profile::coverage::{Bounds, describe};
 use crate::profile::winner::Verdict;
-use crate::sweep::ranges::{RangeResult, Regions, Served, SizeMap};
+use crate::sweep::size_map::{RangeResult, Regions, Served, SizeMap};
 use crate::wording;
 use serde_json::{Value, json};
 

@@ -12,7 +12,7 @@ use crate::cluster;
 use crate::error::{ErrorKind, Result};
 use crate::spec::{Spec, builtin};
 use crate::store;
-use crate::sweep::ranges::RangeResult;
+use crate::sweep::size_map::RangeResult;
 use crate::sweep::{Settings, SweepResult, Tuner};
 use crate::trial::shard::Shard;
 use crate::worker::Cancel;

@@ -52,7 +52,7 @@ fn exported(store: &Store, n: u64) -> String {
 fn a_winner_keeps_its_own_source_until_its_problem_is_swept_again() {
     let (_folder, path) = new_path();
     let store = Store::open_to_write(&path).unwrap();
-    let (small, large) = (1000, 1_000_000);
+    let (small, large) = (1000, 20_000);
     [small, large].into_iter().for_each(|n| tune(&store, &released(), n));
     assert_eq!(served(&store, changed(), small), (Match::Exact, false));
     assert_eq!(exported(&store, small), released().hash);

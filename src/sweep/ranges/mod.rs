@@ -1,17 +1,15 @@
 //! Sweeps a range of sizes: the fewest that can cover it, then any gap that their checks have left, and
 //! then the sizes at which another config turns out to be faster.
 
-mod map;
-mod placement;
 mod survey;
 
-pub(crate) use map::{Regions, Served, Serving, SizeMap};
-pub(crate) use placement::{along, rounded};
-
 use super::job::Job;
+use super::observer::Observer;
 use super::problems::SizeRange;
 use super::result::SweepResult;
-use super::tuner::Tuner;
+use super::settings::Settings;
+use super::size_map::placement::{along, apart, around, centres, grid, marks, moved, rounded};
+use super::size_map::{RangeResult, Serving, SizeMap, is_allowed};
 use super::tuning::Effort;
 use crate::error::{ErrorKind, Result};
 use crate::profile::choice::Accept;
@@ -27,8 +25,6 @@ use crate::trial::bench::Bench;
 use crate::worker::bench::DeviceBench;
 use crate::worker::memory;
 use crate::worker::protocol::Attached;
-use map::is_allowed;
-use placement::{apart, around, centres, grid, marks, moved};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use std::collections::BTreeMap;
@@ -58,20 +54,16 @@ enum Purpose {
     Refine,
 }
 
-pub(crate) struct RangeResult {
-    pub map: SizeMap,
-    pub regions: Regions,
-    pub tuned: usize,
-    /// The sizes at which known configs were timed against the one that is served.
-    pub surveyed: usize,
-    /// The most that the served config has lost at any of those.
-    pub worst_loss: Option<(Problem, f64)>,
-    pub elapsed: Duration,
+/// What the `Tuner` lends to the sweep of a range.
+pub(super) struct Engine<'r, 'b> {
+    pub settings: &'r Settings,
+    pub observer: &'r dyn Observer,
+    pub store: &'r Store,
+    pub run: &'r dyn Fn(&mut DeviceBench<'b>, &mut Job<'_>) -> Result<SweepResult>,
 }
 
-pub(super) struct RangeSweep<'r, 'a, 'b> {
-    tuner: &'r Tuner<'a>,
-    store: &'r Store,
+pub(super) struct RangeSweep<'r, 'b> {
+    engine: Engine<'r, 'b>,
     bench: &'r mut DeviceBench<'b>,
     spec: &'r Arc<Spec>,
     attached: &'r Attached,
@@ -119,17 +111,16 @@ pub(super) fn first_sizes(
     Ok(sizes)
 }
 
-impl<'r, 'a: 'b, 'b> RangeSweep<'r, 'a, 'b> {
+impl<'r, 'b> RangeSweep<'r, 'b> {
     pub fn new(
-        tuner: &'r Tuner<'a>,
-        store: &'r Store,
+        engine: Engine<'r, 'b>,
         bench: &'r mut DeviceBench<'b>,
         spec: &'r Arc<Spec>,
         attached: &'r Attached,
         range: &'r SizeRange,
     ) -> Self {
-        let effort = tuner.settings.effort(spec);
-        RangeSweep { tuner, store, bench, spec, attached, range, effort, results: Vec::new() }
+        let effort = engine.settings.effort(spec);
+        RangeSweep { engine, bench, spec, attached, range, effort, results: Vec::new() }
     }
 
     pub fn run(mut self, first: &[Problem]) -> Result<Vec<SweepResult>> {
@@ -137,7 +128,7 @@ impl<'r, 'a: 'b, 'b> RangeSweep<'r, 'a, 'b> {
         for (place, problem) in first.iter().enumerate() {
             self.tune(problem, if place == 0 { Purpose::First } else { Purpose::Cover }, None)?;
         }
-        if self.tuner.settings.is_fresh {
+        if self.engine.settings.is_fresh {
             let stored = Vec::from_iter(self.map()?.winners().map(|it| it.problem.clone()));
             for problem in stored.iter().filter(|it| self.range.contains(it)) {
                 self.tune(problem, Purpose::Refine, None)?;
@@ -152,7 +143,7 @@ impl<'r, 'a: 'b, 'b> RangeSweep<'r, 'a, 'b> {
 
         let (map, worst) =
             (self.map()?, findings.iter().max_by(|a, b| a.1.loss.total_cmp(&b.1.loss)));
-        self.tuner.observer.finished_range(&RangeResult {
+        self.engine.observer.finished_range(&RangeResult {
             regions: map.regions(),
             map,
             tuned: self.results.len(),
@@ -167,7 +158,7 @@ impl<'r, 'a: 'b, 'b> RangeSweep<'r, 'a, 'b> {
     fn map(&self) -> Result<SizeMap> {
         let (device, range) = (self.attached.device.clone(), self.range.clone());
         Ok(SizeMap {
-            profile: self.store.profile(self.spec.clone())?,
+            profile: self.engine.store.profile(self.spec.clone())?,
             device,
             range,
             accept: Accept::NearbySize,
@@ -203,7 +194,7 @@ impl<'r, 'a: 'b, 'b> RangeSweep<'r, 'a, 'b> {
             // The launches have been compared with the kernels' signatures, which takes a build for each.
             job.inspection.exemplars.clear();
         }
-        self.results.push(self.tuner.run(self.store, self.bench, &mut job)?);
+        self.results.push((self.engine.run)(self.bench, &mut job)?);
         Ok(())
     }
 

@@ -2,8 +2,6 @@
 //! seldom a build, so it costs far less than tuning there.
 
 use super::RangeSweep;
-use super::map::{Serving, SizeMap};
-use super::placement::apart;
 use crate::error::Result;
 use crate::race::stats::median;
 use crate::race::{self, Entrants, Lap, Rules, Track};
@@ -12,6 +10,8 @@ use crate::spec::scope::Scope;
 use crate::sweep::observer::Event;
 use crate::sweep::result::SweepResult;
 use crate::sweep::side_by_side::{Entrant, SideBySide};
+use crate::sweep::size_map::placement::apart;
+use crate::sweep::size_map::{Serving, SizeMap};
 use crate::trial::Rng;
 use rand::SeedableRng;
 use std::time::Duration;
@@ -40,7 +40,7 @@ struct Field<'t, 'm, 'b> {
     entrants: &'t [Entrant],
 }
 
-impl RangeSweep<'_, '_, '_> {
+impl RangeSweep<'_, '_> {
     /// `None` where no winner is served, or there is no right answer.
     pub(super) fn survey(&mut self, map: &SizeMap, problem: &Problem) -> Result<Option<Finding>> {
         let Serving::Winner(served) = map.at(problem) else { return Ok(None) };
@@ -51,7 +51,7 @@ impl RangeSweep<'_, '_, '_> {
         if rivals.is_empty() {
             return Ok(Some(finding));
         }
-        self.tuner.observer.event(Event::Comparing(self.spec, &map.device, problem));
+        self.engine.observer.event(Event::Comparing(self.spec, &map.device, problem));
         let mut all = SideBySide::new(self.bench);
         let mut entrants = Vec::new();
         for entrant in [served.clone()].into_iter().chain(rivals) {

@@ -7,7 +7,7 @@ use crate::trial::Rng;
 use rand::RngExt;
 
 /// The fewest round sizes whose winners can reach every size between two.
-pub(super) fn centres([low, high]: [u64; 2]) -> Vec<u64> {
+pub(crate) fn centres([low, high]: [u64; 2]) -> Vec<u64> {
     let (octaves, reach) = ((high as f64 / low as f64).log2(), 2.0 * (SIZE_RATIO as f64).log2());
     let fewest = (octaves / reach).ceil().max(1.0) as u32;
     let covers = |centres: &Vec<u64>| {
@@ -31,14 +31,14 @@ pub(super) fn centres([low, high]: [u64; 2]) -> Vec<u64> {
 }
 
 /// Both ends, and the powers of `2^step` between them.
-pub(super) fn marks([low, high]: [u64; 2], step: usize) -> Vec<u64> {
+pub(crate) fn marks([low, high]: [u64; 2], step: usize) -> Vec<u64> {
     let powers = (0..u64::BITS).step_by(step).map(|power| 1u64 << power);
     let is_apart = |&mark: &u64| mark as f64 > low as f64 * 1.3 && mark as f64 * 1.3 < high as f64;
     [low].into_iter().chain(powers.filter(is_apart)).chain([high]).collect()
 }
 
 /// Every combination of the values that `values` gives for each axis.
-pub(super) fn grid(range: &SizeRange, values: impl Fn([u64; 2]) -> Vec<u64>) -> Vec<Problem> {
+pub(crate) fn grid(range: &SizeRange, values: impl Fn([u64; 2]) -> Vec<u64>) -> Vec<Problem> {
     range.axes().into_iter().fold(vec![range.lowest.clone()], |problems, (name, ends)| {
         let values = values(ends);
         let with = |problem: &Problem| {
@@ -60,7 +60,7 @@ pub(crate) fn rounded(size: u64, bits: u32) -> u64 {
 }
 
 /// Each axis moved by `change`, but no further than the range's ends.
-pub(super) fn moved(
+pub(crate) fn moved(
     range: &SizeRange,
     from: &Problem,
     mut change: impl FnMut(u64, [u64; 2]) -> u64,
@@ -72,13 +72,13 @@ pub(super) fn moved(
 }
 
 /// Some have many factors of two, and others none.
-pub(super) fn random(range: &SizeRange, rng: &mut Rng) -> Problem {
+pub(crate) fn random(range: &SizeRange, rng: &mut Rng) -> Problem {
     let bits = if rng.random() { u64::BITS } else { rng.random_range(1..12) };
     moved(range, &range.lowest, |_, ends| rounded(along(ends, rng.random()), bits))
 }
 
 /// The part of the range that lies within this factor of a problem.
-pub(super) fn around(range: &SizeRange, problem: &Problem, factor: u64) -> Bounds {
+pub(crate) fn around(range: &SizeRange, problem: &Problem, factor: u64) -> Bounds {
     let mut bounds = range.bounds();
     for (ends, size) in bounds.values_mut().zip(problem.sizes.values()) {
         *ends = [ends[0].max(size.div_ceil(factor)), ends[1].min(size.saturating_mul(factor))];
@@ -87,13 +87,13 @@ pub(super) fn around(range: &SizeRange, problem: &Problem, factor: u64) -> Bound
 }
 
 /// The largest ratio between two problems on any axis.
-pub(super) fn apart(a: &Sizes, b: &Sizes) -> f64 {
+pub(crate) fn apart(a: &Sizes, b: &Sizes) -> f64 {
     let ratio = |(&a, &b): (&u64, &u64)| a.max(b).max(1) as f64 / a.min(b).max(1) as f64;
     a.values().zip(b.values()).map(ratio).fold(1.0, f64::max)
 }
 
 /// What is left of a box when another is taken out of it.
-pub(super) fn without(whole: Bounds, taken: &Bounds) -> Vec<Bounds> {
+pub(crate) fn without(whole: Bounds, taken: &Bounds) -> Vec<Bounds> {
     let overlaps = |(own, other): (&[u64; 2], &[u64; 2])| own[0] <= other[1] && other[0] <= own[1];
     if !whole.values().zip(taken.values()).all(overlaps) {
         return vec![whole];

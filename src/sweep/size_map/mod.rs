@@ -1,6 +1,7 @@
 //! Which winner serves which sizes of a range. Every answer comes from the loader's own lookup.
 
-use super::placement::{moved, random, without};
+pub(crate) mod placement;
+
 use crate::profile::Profile;
 use crate::profile::choice::Accept;
 use crate::profile::coverage::Bounds;
@@ -12,9 +13,11 @@ use crate::spec::scope::Scope;
 use crate::sweep::problems::SizeRange;
 use crate::sweep::side_by_side::Entrant;
 use crate::trial::Rng;
+use placement::{moved, random, without};
 use rand::SeedableRng;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Beside the edges of every winner's range. They find the sizes that a constraint keeps it from.
 const RANDOM_SAMPLES: usize = 400;
@@ -54,6 +57,18 @@ pub(crate) struct Regions {
     /// Each of those that was found.
     pub gaps: Vec<Problem>,
     pub not_allowed: Option<Problem>,
+}
+
+/// How the sweep of a range has ended.
+pub(crate) struct RangeResult {
+    pub map: SizeMap,
+    pub regions: Regions,
+    pub tuned: usize,
+    /// The sizes at which known configs were timed against the one that is served.
+    pub surveyed: usize,
+    /// The most that the served config has lost at any of those.
+    pub worst_loss: Option<(Problem, f64)>,
+    pub elapsed: Duration,
 }
 
 impl SizeMap {
