@@ -52,7 +52,7 @@ fn reading_makes_no_store() {
     for (command, status) in [
         ("kernels", 0),
         ("best sum", 0),
-        ("best --size n=1", 1),
+        ("best --size n=10000", 1),
         ("trials sum", 1),
         ("check twice.toml", 0),
     ] {
