@@ -112,7 +112,7 @@ fn text(comparison: &Comparison, limit: Option<f64>) -> String {
     let [old, new] =
         comparison.sides.each_ref().map(|Side { spec, winner, time_ns, was_swept }| {
             let config = wording::winner(spec, winner);
-            let origin = if *was_swept { "tuned for this comparison" } else { "its stored winner" };
+            let origin = if *was_swept { "tuned for this comparison" } else { "already tuned" };
             format!(
                 "{} for {}@{}, {origin}\n{config}",
                 units::time(*time_ns),

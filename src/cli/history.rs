@@ -64,7 +64,7 @@ fn json(Entry { version, is_served, winners }: &Entry) -> Value {
     json!({
         "version": version.spec.version(),
         "swept_at": version.swept_at,
-        "file": version.spec.bundle.file,
+        "origin": version.spec.bundle.file,
         "served": is_served,
         "winners": Vec::from_iter(winners),
     })

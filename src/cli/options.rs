@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 #[derive(clap::Args)]
 pub(super) struct ProblemOptions {
-    /// One problem's sizes, such as n=16M or m=512,n=2^10, or a range such as n=1k..16M; repeat it for more
+    /// One problem's sizes, such as n=16M or m=512,n=2^10; repeat it for more. All but advise, check and submit take a range, such as n=1k..16M
     #[arg(long = "size", value_name = "NAME=N[..N],...", value_parser = |text: &str| assignments(text, ends))]
     sizes: Vec<Bounds>,
     /// Element types, such as REAL=f64; repeat a name for more problems

@@ -25,7 +25,7 @@ pub(super) struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Only what was last measured longer ago than this, such as 90d
-    #[arg(long, value_name = "TIME", value_parser = duration::parse)]
+    #[arg(long, value_name = "TIME", value_parser = age)]
     older_than: Option<Duration>,
     /// Versions that no longer serve anything, with all their results
     #[arg(long)]
@@ -45,6 +45,14 @@ pub(super) struct Args {
     /// Every version of the kernels that are named, served or not
     #[arg(long, requires = "names", conflicts_with_all = ["drivers", "samples", "named_drivers"])]
     all: bool,
+}
+
+/// Elsewhere a bare number is seconds, which here would take nearly everything.
+fn age(text: &str) -> Result<Duration, String> {
+    match text.trim().parse::<f64>() {
+        Ok(_) => Err(format!("it needs a unit, as in {}d", text.trim())),
+        Err(_) => duration::parse(text),
+    }
 }
 
 impl Args {

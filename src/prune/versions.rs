@@ -6,8 +6,9 @@ use crate::error::Result;
 use crate::formats::source_file::is_draft;
 use crate::formats::spec_file;
 use crate::spec::builtin::BuiltIn;
+use crate::spec::{Bundle, Spec};
 use crate::store::Version;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// How a version is served.
 enum Use {
@@ -64,15 +65,12 @@ impl Pruner<'_> {
             None
         } else if spec.recorded.is_some() {
             Some("`cltune run` applies it".into())
-        } else if is_draft(&spec.bundle) {
-            let is_latest = !later.iter().any(|it| has_same_origin(it, version));
-            let folder = version.folder.as_ref().map_or(String::new(), |it| format!(" in {it}"));
-            is_latest.then(|| format!("it is the latest version of {}{folder}", spec.bundle.file))
+        } else if is_on_disk(version) {
+            Some(format!("{} is still this version", origin(version)))
         } else {
-            let file = file_of(version);
-            let read = file.is_file().then(|| spec_file::resolve(&file, None));
-            read.is_some_and(|read| read.is_ok_and(|it| it.spec.code_hash() == code))
-                .then(|| format!("{} is still this version", file.display()))
+            let is_latest =
+                is_draft(&spec.bundle) && !later.iter().any(|it| has_same_origin(it, version));
+            is_latest.then(|| format!("it is the latest version of {}", origin(version)))
         };
         Ok(why.map(Use::Other))
     }
@@ -107,11 +105,21 @@ fn has_same_origin(a: &Version, b: &Version) -> bool {
     a.spec.bundle.file == b.spec.bundle.file && folders.is_none_or(|(a, b)| a == b)
 }
 
-/// Where the folder is not known, the path as it was typed.
-fn file_of(Version { spec, folder, .. }: &Version) -> PathBuf {
-    let typed = Path::new(&spec.bundle.file);
-    folder
-        .as_ref()
-        .zip(typed.file_name())
-        .map_or(typed.into(), |(folder, name)| Path::new(folder).join(name))
+fn origin(Version { spec, folder, .. }: &Version) -> String {
+    let file = &spec.bundle.file;
+    folder.as_ref().map_or(file.clone(), |folder| format!("{file} (in {folder})"))
+}
+
+/// Whether its files have this version today. Where the folder is not known, they are sought from here.
+fn is_on_disk(Version { spec, folder, .. }: &Version) -> bool {
+    let (Bundle { file, text, .. }, folder) = (&spec.bundle, folder.as_ref().map(Path::new));
+    let code = if is_draft(&spec.bundle) {
+        Spec::in_folder(file, text, folder.unwrap_or(Path::new(""))).ok().map(|it| it.code_hash())
+    } else {
+        let name = Path::new(file).file_name();
+        let path = folder.zip(name).map_or(file.into(), |(folder, name)| folder.join(name));
+        let read = path.is_file().then(|| spec_file::resolve(&path, None).ok());
+        read.flatten().map(|it| it.spec.code_hash())
+    };
+    code == Some(spec.code_hash())
 }

@@ -2,7 +2,8 @@
 //!
 //! Stored results are found by it, so it must give the same value in every release: a new key may
 //! add to it only when a spec uses that key. It leaves out what merely chooses among configs or
-//! problems (value lists, constraints, the baseline, defaults), and names, comments and layout.
+//! problems (value lists, constraints, the baseline, defaults), and the spec's own name, comments and
+//! layout. `code_hash` leaves out the source's comments and layout too.
 
 use super::digest::Digest;
 use super::macros::Origin;

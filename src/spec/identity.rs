@@ -30,8 +30,8 @@ impl Spec {
     }
 
     /// What people call this version of its kernel.
-    pub fn version(&self) -> &str {
-        &self.hash[..8]
+    pub fn version(&self) -> String {
+        self.code_hash()[..8].into()
     }
 
     /// The hash without the source's comments and layout, and without the spaces in expressions.

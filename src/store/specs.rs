@@ -16,6 +16,7 @@ pub(crate) struct Version {
     pub spec: Arc<Spec>,
     #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub swept_at: String,
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub hashes: Vec<String>,
     /// Where that one was read from, if that is known.
     #[cfg_attr(not(feature = "cli"), allow(dead_code))]
@@ -37,7 +38,7 @@ impl Store {
         }
     }
 
-    /// `id` is the start of one of its hashes, `latest` or `previous`.
+    /// `id` is the start of the hash of its code, `latest` or `previous`.
     pub fn version_named(&self, name: &str, id: &str) -> Result<Version> {
         let all = self.swept_versions(name)?;
         if all.is_empty() && BuiltIn::named(name).is_none() {
@@ -47,14 +48,16 @@ impl Store {
         let is_it = |(place, version): &(usize, Version)| match id {
             "latest" => *place == 0,
             "previous" => *place == 1,
-            _ => id.len() >= SHORTEST_ID && version.hashes.iter().any(|it| it.starts_with(id)),
+            _ => id.len() >= SHORTEST_ID && version.spec.code_hash().starts_with(id),
         };
         let mut found = all.into_iter().enumerate().filter(is_it);
         let why = match (found.next(), found.next()) {
             (Some((_, version)), None) => return Ok(version),
             (Some(_), Some(_)) => format!("`{id}` fits several versions of `{name}`: {known}"),
             _ if known.is_empty() => format!("no version of `{name}` has been swept"),
-            _ => format!("`{name}` has no version `{id}`; it has {known}, the latest first"),
+            _ => format!(
+                "`{name}` has no version `{id}`; name `latest`, `previous`, or at least {SHORTEST_ID} digits of one of {known}"
+            ),
         };
         Err(ErrorKind::NotFound.error(why))
     }

@@ -42,6 +42,7 @@ pub(crate) struct Failure {
 
 /// Why a config has no time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum FailureKind {
     /// It gave a wrong answer, wrote outside a buffer, or changed an input.

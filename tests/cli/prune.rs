@@ -31,6 +31,7 @@ fn old_versions_go_and_one_that_is_served_only_by_name() {
     for age in ["1h", "36500d"] {
         assert!(prune(&sandbox, &format!("--older-than {age}")).is_empty());
     }
+    sandbox.run("prune --older-than 90").exits(2).says(&["as in 90d"]);
     sandbox.run("prune twice twince").exits(1).says(&["nothing named `twince`"]);
     assert_eq!(fs::read(sandbox.store()).unwrap(), stored);
 
@@ -59,7 +60,7 @@ fn a_version_that_a_file_still_has_is_kept_and_samples_leave_the_winner_as_it_wa
     sandbox.sweep("twice.toml");
     assert_has(
         &sandbox.run("prune").exits(0).stdout,
-        &["nothing to remove", "first.toml is still"],
+        &["nothing to remove", "first.toml", "is still this version"],
     );
 
     assert_eq!(prune(&sandbox, "--samples").len(), 2);
@@ -84,7 +85,11 @@ fn a_kernel_of_the_same_name_in_another_folder_is_no_later_version() {
     sweep("a", 1);
     sweep("b", 2);
     assert!(prune(&sandbox, "").is_empty());
+    let earlier = fs::read(sandbox.path("b/k.cl")).unwrap();
     sweep("b", 3);
+    sandbox.write("b/k.cl", earlier);
+    assert!(prune(&sandbox, "").is_empty());
+    fs::remove_file(sandbox.path("b/k.cl")).unwrap();
     assert_eq!(prune(&sandbox, "").len(), 1);
     assert_eq!(sandbox.best("a/k.cl")["match"], "exact");
 }

@@ -20,6 +20,7 @@ fn comments_and_layout_keep_every_result_and_make_no_version() {
     let sandbox = twice(&["SLOW", "RIGHT", "THRICE"]);
     sandbox.sweep("twice.toml");
     sandbox.run("export twice.toml -o old.json").exits(0);
+    let known = versions(&sandbox, "twice");
     sandbox.edit("twice.cl", "y[i] = way", "// doubles\n    y[ i ]\n=way");
     sandbox.edit("twice.toml", "round_up(n, 16)", "round_up( n,16 )");
     for source in ["", "--profile old.json"] {
@@ -27,7 +28,7 @@ fn comments_and_layout_keep_every_result_and_make_no_version() {
     }
     let again = sandbox.sweep("twice.toml");
     assert_eq!((&again["new_trials"], &again["failures"]["wrong"]), (&0.into(), &1.into()));
-    assert_eq!((versions(&sandbox, "twice").len(), &again["previous"]), (1, &Value::Null));
+    assert_eq!((versions(&sandbox, "twice"), &again["previous"]), (known, &Value::Null));
 
     let exported = sandbox.run("export twice -o -").exits(0).json();
     assert_has(&exported["source"].to_string(), &["// doubles"]);
@@ -72,7 +73,7 @@ fn an_edit_is_told_against_the_version_before_which_stays_within_reach() {
         assert_eq!(sandbox.best(&name)["time_ns"], result["previous"]["time_ns"]);
         assert!(sandbox.trials(&name).iter().all(|trial| trial["config"]["PAD"] == 777));
         let exported = sandbox.run(&format!("export {name} -o -")).exits(0).json();
-        assert!(exported["hash"].as_str().unwrap().starts_with(old));
+        assert_has(&exported["spec"].to_string(), &["PAD = [777]"]);
         sandbox.run(&format!("report {name} -o -")).exits(0);
     }
     sandbox.run("best twice@0").exits(1).says(&["no version `0`", new, old]);

@@ -78,7 +78,7 @@ fn framed(rows: Vec<(String, String)>, (name, ends): &Axis) -> String {
     let (mut rule, mut labels) = (vec!['─'; COLUMNS], String::new());
     for (column, label) in ticks(*ends) {
         // The last label must fit too.
-        if column == 0
+        if labels.is_empty()
             || (labels.len() < column
                 && (column + label.len() + 1 < COLUMNS || column == COLUMNS - 1))
         {

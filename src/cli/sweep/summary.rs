@@ -99,7 +99,7 @@ fn change(result: &SweepResult) -> Option<String> {
     let (previous, winner) = result.previous.as_ref().zip(result.winner())?;
     let (name, version) = (&result.spec.name, previous.spec.version());
     let [old, new] =
-        [version, result.spec.version()].map(|it| format!("{}@{it}", shell_quoted(name)));
+        [&version, &result.spec.version()].map(|it| format!("{}@{it}", shell_quoted(name)));
     Some(format!(
         "version {version} took {} on {:.10}, and this one takes {} as long\n`cltune compare {old} {new}` races the two",
         units::time(previous.evidence().time_ns),
