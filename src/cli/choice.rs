@@ -6,9 +6,11 @@ use crate::capture::Recording;
 use crate::error::{Error, ErrorKind, Result};
 use crate::formats::source_file::{SourceFile, is_plain_draft, is_source};
 use crate::formats::spec_file::Resolved;
+use crate::spec::digest::Digest;
 use crate::spec::{Bundle, Spec};
 use crate::sweep::Drafter;
 use crate::text::suggest;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -178,11 +180,25 @@ impl KernelChoice {
     }
 }
 
+/// A stored spec has no folder. It gets `other`'s, or the one that it was swept in, if its data files
+/// are there as they were.
 fn with_data(spec: &Arc<Spec>, other: &Spec) -> Arc<Spec> {
-    let swept_in = Path::new(&spec.bundle.file).parent();
-    let mut folders = other.folder.as_deref().into_iter().chain(swept_in);
-    let found = spec.folder.is_none().then(|| folders.find_map(|it| spec.with_data_in(it)));
-    found.flatten().map_or_else(|| spec.clone(), Arc::new)
+    let Bundle { data, file, .. } = &spec.bundle;
+    if spec.folder.is_some() || data.is_empty() {
+        return spec.clone();
+    }
+    let has_data = |folder: &&Path| {
+        data.iter().all(|(path, hash)| {
+            File::open(folder.join(path)).and_then(Digest::of_stream).is_ok_and(|it| it == *hash)
+        })
+    };
+    let found = other.folder.as_deref().into_iter().chain(Path::new(file).parent()).find(has_data);
+    let runnable = found.and_then(|folder| {
+        let mut runnable = Spec::from_bundle(&spec.bundle).ok()?;
+        runnable.folder = Some(folder.into());
+        Some(runnable)
+    });
+    runnable.map_or_else(|| spec.clone(), Arc::new)
 }
 
 /// A recording's folder stands for its specs.

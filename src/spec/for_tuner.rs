@@ -4,7 +4,6 @@ use super::Spec;
 use super::builtin::BuiltIn;
 use super::config::Config;
 use super::device::Device;
-use super::digest::Digest;
 use super::expr::{Residual, Slot, Value};
 use super::formula::Formula;
 use super::plan::{Launch, Plan};
@@ -13,7 +12,6 @@ use super::scope::{Evaluated, Scope};
 use crate::error::{ErrorKind, Result};
 use crate::text::file;
 use crate::wire;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 const LARGEST_SPEC: u64 = 1 << 20;
@@ -28,16 +26,6 @@ impl Spec {
         })?;
         let folder = path.parent().unwrap_or(Path::new(""));
         Spec::in_folder(&file, &text, folder).map_err(|fault| fault.show(&file, &text))
-    }
-
-    /// A stored spec that can be run again, if this folder has its data files as they were.
-    pub fn with_data_in(&self, folder: &Path) -> Option<Spec> {
-        let is_there = |(path, hash): (&String, &String)| {
-            File::open(folder.join(path)).and_then(Digest::of_stream).is_ok_and(|it| it == *hash)
-        };
-        let data = &self.bundle.data;
-        (!data.is_empty() && data.iter().all(is_there)).then_some(())?;
-        Some(Spec { folder: Some(folder.into()), ..Spec::from_bundle(&self.bundle).ok()? })
     }
 
     /// Whether some output is compared with what the reference gives.
