@@ -15,7 +15,7 @@ fn a_profile_answers_like_its_store_and_needs_no_other_file() {
     elsewhere.run("best sum --profile p.json").exits(1).says(&["p.json holds", "not `sum`"]);
     assert!(!elsewhere.store().exists());
 
-    origin.edit("stages.cl", "* gain", "* gain * 1");
+    origin.edit("stages.cl", "] * gain", "] * gain * 1");
     assert_eq!(origin.best("stages.toml --profile stages.json")["match"], "baseline");
 }
 
@@ -83,7 +83,7 @@ fn an_export_never_overwrites_what_exists_nowhere_else() {
     origin.run("import theirs.json").exits(0);
     assert_has(&origin.run("export stages.toml -o theirs.json").exits(0).stdout, &["2 winners"]);
 
-    origin.edit("stages.cl", "* gain", "* gain * 1");
+    origin.edit("stages.cl", "] * gain", "] * gain * 1");
     origin.run("export stages.toml -o new.json").exits(1).says(&["no winner"]);
 }
 
