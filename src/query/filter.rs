@@ -81,15 +81,19 @@ impl Filter {
         Ok(listed)
     }
 
-    /// The stored winners that match. Never empty.
+    /// The stored winners that match, and those that serve a part of a range. Never empty.
     pub fn profile(&self, store: &Store, spec: &Arc<Spec>) -> Result<Profile> {
-        let (stored, sweeps) = (store.profile(spec.clone())?, self.sweeps(store, spec)?);
+        self.problems.single_sizes(spec)?;
+        let (stored, mut sweeps) = (store.profile(spec.clone())?, store.sweeps(spec)?);
+        let ids = self.ids(sweeps.iter().map(|sweep| &sweep.device).collect())?;
+        sweeps.retain(|it| ids.contains(&it.device.id) && self.problems.matches(&it.problem));
         let mut winners = stored.own.winners.clone();
         winners.retain(|winner| {
-            let is_its = |sweep: &StoredSweep| {
-                sweep.device.id == winner.device && sweep.problem == winner.problem
-            };
-            sweeps.iter().any(is_its)
+            let overlaps = |it: &Winner| self.problems.overlaps(it);
+            ids.contains(&winner.device)
+                && (self.problems.matches(&winner.problem)
+                    || overlaps(winner)
+                    || overlaps(winner.fastest()))
         });
         if winners.is_empty() {
             let which =
@@ -103,7 +107,10 @@ impl Filter {
             )));
         }
         let mut wrong_baselines = stored.own.wrong_baselines.clone();
-        wrong_baselines.retain(|wrong| sweeps.iter().any(|sweep| sweep.device.id == wrong.device));
+        wrong_baselines.retain(|wrong| {
+            sweeps.iter().any(|sweep| sweep.device.id == wrong.device)
+                || winners.iter().any(|winner| winner.device == wrong.device)
+        });
         Ok(Profile::of_used_devices(
             spec.clone(),
             stored.own.devices.clone(),

@@ -2,6 +2,7 @@
 
 use crate::error::{ErrorKind, Result};
 use crate::profile::coverage::{self, Bounds};
+use crate::profile::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::number_type::NumberType;
 use crate::spec::problem::Problem;
@@ -89,6 +90,19 @@ impl ProblemSet {
     pub fn matches(&self, problem: &Problem) -> bool {
         (problem.cold_cache || !self.cold_cache)
             && self.asked().iter().any(|it| it.contains(problem))
+    }
+
+    /// Whether a winner may serve a part of a range that was asked for, wherever it was tuned.
+    pub fn overlaps(&self, winner: &Winner) -> bool {
+        let reaches = |range: &SizeRange| {
+            let mut nearest = winner.problem.clone();
+            for (name, [low, high]) in range.bounds() {
+                nearest.sizes.entry(name).and_modify(|size| *size = (*size).clamp(low, high));
+            }
+            let is_covered = |(name, &size): (&String, &u64)| winner.coverage.has_size(name, size);
+            self.matches(&nearest) && nearest.sizes.iter().all(is_covered)
+        };
+        self.asked().iter().filter(|range| !range.is_one_size()).any(reaches)
     }
 
     /// The complete ranges for each spec.

@@ -51,6 +51,11 @@ fn a_range_is_refined_where_the_winner_changes_and_nowhere_else() {
     assert!(
         sandbox.trials("k --size n=1..150").iter().all(|it| it["size"]["n"].as_u64() <= Some(150))
     );
+
+    // No size of this part was tuned, so its winner comes from outside it.
+    sandbox.run("export k --size n=21..23 -o part.json").exits(0);
+    sandbox.run("best k --profile part.json --strict --size n=21..23").exits(0);
+    sandbox.run("best k --profile part.json --strict --size n=5000").exits(1);
 }
 
 #[test]
