@@ -7,6 +7,7 @@ the range serves there are timed together, in shuffled rounds.
 Needs a binary built with `--features internals`, and a spec that is not rewritten.
 """
 
+import itertools
 import json
 import os
 import random
@@ -14,15 +15,21 @@ import statistics
 import tempfile
 import time
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import harness
 
 
-def sweep(args: Namespace, store: Path, sizes: list[str]) -> tuple[Any, float]:
+def size_option(args: Namespace, values: Sequence[object]) -> str:
+    """There is one value for each axis."""
+    return "--size=" + ",".join(f"{axis}={it}" for axis, it in zip(args.axes, values)) + args.fixed
+
+
+def sweep(args: Namespace, store: Path, sizes: Sequence[Sequence[object]]) -> tuple[Any, float]:
     """The JSON of one command, and its seconds."""
-    options = [f"--size={size}{args.fixed}" for size in sizes] + [f"--budget={args.budget}"]
+    options = [size_option(args, size) for size in sizes] + [f"--budget={args.budget}"]
     started = time.monotonic()
     found = harness.cltune(args.cltune, store, "sweep", *subject(args), *options)
     return found, time.monotonic() - started
@@ -36,13 +43,13 @@ def empty_caches(folder: Path) -> None:
     os.environ["POCL_CACHE_DIR"] = os.environ["CUDA_CACHE_PATH"] = str(folder)
 
 
-def ratio_at(args: Namespace, folder: Path, size: int) -> float:
+def ratio_at(args: Namespace, folder: Path, size: list[int]) -> float:
     """The served config's time over that of a sweep's winner."""
-    problem = [*subject(args), f"--size={args.axis}={size}{args.fixed}"]
+    problem = [*subject(args), size_option(args, size)]
     ranged = folder / "range.db"
     (served,) = harness.cltune(args.cltune, ranged, "best", "--strict", *problem)["results"]
     assert not served["shipped"]
-    (own,) = sweep(args, folder / f"{size}.db", [f"{args.axis}={size}"])[0]["results"]
+    (own,) = sweep(args, folder / f"{size}.db", [size])[0]["results"]
     if served["config"] == own["config"]:
         return 1.0
     configs = [json.dumps(result["config"]) for result in (served, own)]
@@ -54,7 +61,7 @@ def main() -> None:
     options = harness.parser(__doc__)
     options.add_argument("kernel", nargs="?", default="sum")
     options.add_argument("--device", default="cpu")
-    options.add_argument("--axis", default="n")
+    options.add_argument("--axes", nargs="+", default=["n"], help="each gets the whole range")
     options.add_argument("--low", type=int, default=1000)
     options.add_argument("--high", type=int, default=16_000_000)
     options.add_argument("--fixed", default="", help="the other sizes, such as ,n=512,k=512")
@@ -63,22 +70,26 @@ def main() -> None:
     options.add_argument("--seed", type=int, default=0)
     args = options.parse_args()
     draw = random.Random(args.seed).random
-    sizes = sorted(round(args.low * (args.high / args.low) ** draw()) for _ in range(args.sizes))
-    powers = [1 << power for power in range(63) if args.low <= 1 << power <= args.high]
+    sizes = sorted(
+        [round(args.low * (args.high / args.low) ** draw()) for _ in args.axes]
+        for _ in range(args.sizes)
+    )
+    along = [1 << power for power in range(63) if args.low <= 1 << power <= args.high]
+    powers = list(itertools.product(along, repeat=len(args.axes)))
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         empty_caches(folder / "first")
-        ranged, took = sweep(args, folder / "range.db", [f"{args.axis}={args.low}..{args.high}"])
+        ranged, took = sweep(args, folder / "range.db", [[f"{args.low}..{args.high}"] * len(args.axes)])
         empty_caches(folder / "second")
-        _, every = sweep(args, folder / "powers.db", [f"{args.axis}={it}" for it in powers])
+        _, every = sweep(args, folder / "powers.db", powers)
         print(f"{len(ranged['results'])} sizes in {took:.0f} s, and {len(powers)} powers of two")
         print(f"in {every:.0f} s: {took / every:.2f} of the time\n")
-        harness.header([args.axis, "served over swept"])
+        harness.header([*args.axes, "served over swept"])
         ratios = []
         for size in sizes:
             ratios.append(ratio_at(args, folder, size))
-            harness.row(size, f"{ratios[-1]:.3f}x")
+            harness.row(*size, f"{ratios[-1]:.3f}x")
     print(f"\nmean {statistics.mean(ratios):.3f}x, from {min(ratios):.3f}x to {max(ratios):.3f}x")
 
 
