@@ -8,6 +8,7 @@ use crate::sweep::{Event, Observer, Stage, SweepResult};
 use crate::wording;
 use crate::worker::os::Process;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 type Show<'a, T> = &'a dyn Fn(&T) -> Result<()>;
@@ -18,6 +19,8 @@ pub(super) struct Console<'a> {
     on_range: Option<Show<'a, RangeResult>>,
     progress: RefCell<Option<Progress>>,
     lacks_a_winner: Cell<bool>,
+    /// The IDs of the devices that it has had to wait for, which is said once for each.
+    shared: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> Console<'a> {
@@ -29,6 +32,7 @@ impl<'a> Console<'a> {
             on_range: None,
             progress: RefCell::default(),
             lacks_a_winner: false.into(),
+            shared: RefCell::default(),
         }
     }
 
@@ -68,6 +72,7 @@ impl Observer for Console<'_> {
             Event::NoDevice(why) => {
                 output::say("warning", format_args!("the source is not checked: {why}"))
             }
+            Event::Waiting(device) if !self.shared.borrow_mut().insert(device.id.clone()) => {}
             Event::Waiting(device) => output::say(
                 "note",
                 format_args!(

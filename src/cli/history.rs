@@ -10,7 +10,7 @@ use crate::formats::subject::with_subject;
 use crate::query::history::{Entry, HistoryWinner, history};
 use crate::wording;
 use serde_json::{Value, json};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// List a kernel's versions, latest first, each with its winners
 ///
@@ -18,7 +18,7 @@ use std::path::PathBuf;
 /// its digits, latest or previous.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A kernel's name, or the path of a spec or a .cl file
+    /// A kernel's name, NAME@VERSION, or the path of a spec or a .cl file
     #[arg(value_name = "KERNEL|SPEC")]
     kernel: PathBuf,
     #[command(flatten)]
@@ -29,7 +29,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     let spec = args.choice.spec(&args.kernel, common)?;
-    let entries = history(&common.read_store()?, &spec, &args.filter.filter())?;
+    let mut entries = history(&common.read_store()?, &spec, &args.filter.filter())?;
+    if !args.kernel.is_file() && args.kernel != Path::new(&spec.name) {
+        // It was named as NAME@VERSION.
+        entries.retain(|it| it.version.spec.code_hash() == spec.code_hash());
+    }
     if common.json {
         let versions = Vec::from_iter(entries.iter().map(json));
         output::print_json(&json!({ "kernel": spec.name, "versions": versions }))?;

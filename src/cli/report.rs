@@ -53,7 +53,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
     }
     report::refuse_other_files(&args.output)?;
     output::write_file(&args.output, &page)?;
-    let Totals { sweeps, winners, trials, .. } = Totals::of(&kernels);
+    let Totals { kernels: names, sweeps, winners, trials, .. } = Totals::of(&kernels);
     match common.json {
         true => output::print_json(&json!({
             "file": args.output.to_string_lossy(),
@@ -67,7 +67,7 @@ pub(super) fn run(args: &Args, common: &Common) -> Result<Found> {
             "wrote {} and {} of {} to {}",
             units::count(winners as u64, "winner"),
             units::count(trials as u64, "trial"),
-            units::count(kernels.len() as u64, "kernel"),
+            units::count(names as u64, "kernel"),
             args.output.display()
         ))?,
     }

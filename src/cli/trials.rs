@@ -14,7 +14,7 @@ use crate::wording;
 use serde_json::json;
 use std::path::PathBuf;
 
-/// List every config that has been tried, fastest first, with why it failed if it did
+/// List every config of your own source that has been tried, fastest first, with why it failed if it did
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// A kernel's name, or the path of a spec or a .cl file

@@ -98,9 +98,8 @@ fn name(kernel: &Kernel, all: &[Kernel]) -> Markup {
 }
 
 fn summary(kernels: &[Kernel]) -> String {
-    let Totals { devices, winners, trials, .. } = Totals::of(kernels);
-    let counts =
-        [(kernels.len(), "kernel"), (devices, "device"), (winners, "winner"), (trials, "trial")];
+    let Totals { kernels: names, devices, winners, trials, .. } = Totals::of(kernels);
+    let counts = [(names, "kernel"), (devices, "device"), (winners, "winner"), (trials, "trial")];
     let mut parts = counts.map(|(count, noun)| units::grouped_count(count, noun)).to_vec();
     let subjects = kernels.iter().flat_map(|kernel| &kernel.subjects);
     let stamps = subjects

@@ -41,6 +41,8 @@ pub(super) struct Subject {
 }
 
 pub(crate) struct Totals {
+    /// The versions of one name count as one.
+    pub kernels: usize,
     pub devices: usize,
     pub sweeps: usize,
     pub winners: usize,
@@ -89,6 +91,7 @@ impl Totals {
     pub fn of(kernels: &[Kernel]) -> Totals {
         let subjects = || kernels.iter().flat_map(|kernel| &kernel.subjects);
         Totals {
+            kernels: BTreeSet::from_iter(kernels.iter().map(|it| it.profile.name())).len(),
             devices: subjects().map(|subject| &subject.device.id).collect::<BTreeSet<_>>().len(),
             sweeps: subjects().count(),
             winners: subjects().filter(|subject| subject.winner.is_some()).count(),

@@ -75,7 +75,9 @@ fn an_edit_is_told_against_the_version_before_which_stays_within_reach() {
         let exported = sandbox.run(&format!("export {name} -o -")).exits(0).json();
         assert_has(&exported["spec"].to_string(), &["PAD = [777]"]);
         sandbox.run(&format!("report {name} -o -")).exits(0);
+        assert_eq!(versions(&sandbox, &name), [&**old]);
     }
+    assert_has(&sandbox.run("report -o all.html").exits(0).stdout, &["2 winners", "of 1 kernel "]);
     sandbox.run("best twice@0").exits(1).says(&["no version `0`", new, old]);
 
     sandbox.sweep("twice@previous");
