@@ -2,7 +2,7 @@
 
 The range and the powers each start with an empty store and an empty compile cache, and each is one
 command. Every random size then gets a sweep and a store of its own. Its winner and the config that
-the range serves there are timed together, in shuffled rounds.
+the range serves there are timed together, in shuffled rounds. The same is done at the powers.
 
 Needs a binary built with `--features internals`, and a spec that is not rewritten.
 """
@@ -43,13 +43,13 @@ def empty_caches(folder: Path) -> None:
     os.environ["POCL_CACHE_DIR"] = os.environ["CUDA_CACHE_PATH"] = str(folder)
 
 
-def ratio_at(args: Namespace, folder: Path, size: list[int]) -> float:
-    """The served config's time over that of a sweep's winner."""
+def ratio_at(args: Namespace, folder: Path, own: Any) -> float:
+    """The served config's time over that of a sweep's winner, at that sweep's size."""
+    size = [own["size"][axis] for axis in args.axes]
     problem = [*subject(args), size_option(args, size)]
     ranged = folder / "range.db"
     (served,) = harness.cltune(args.cltune, ranged, "best", "--strict", *problem)["results"]
     assert not served["shipped"]
-    (own,) = sweep(args, folder / f"{size}.db", [size])[0]["results"]
     if served["config"] == own["config"]:
         return 1.0
     configs = [json.dumps(result["config"]) for result in (served, own)]
@@ -82,15 +82,19 @@ def main() -> None:
         empty_caches(folder / "first")
         ranged, took = sweep(args, folder / "range.db", [[f"{args.low}..{args.high}"] * len(args.axes)])
         empty_caches(folder / "second")
-        _, every = sweep(args, folder / "powers.db", powers)
+        at_powers, every = sweep(args, folder / "powers.db", powers)
         print(f"{len(ranged['results'])} sizes in {took:.0f} s, and {len(powers)} powers of two")
         print(f"in {every:.0f} s: {took / every:.2f} of the time\n")
         harness.header([*args.axes, "served over swept"])
         ratios = []
         for size in sizes:
-            ratios.append(ratio_at(args, folder, size))
+            (own,) = sweep(args, folder / f"{size}.db", [size])[0]["results"]
+            ratios.append(ratio_at(args, folder, own))
             harness.row(*size, f"{ratios[-1]:.3f}x")
-    print(f"\nmean {statistics.mean(ratios):.3f}x, from {min(ratios):.3f}x to {max(ratios):.3f}x")
+        round_ratios = [ratio_at(args, folder, own) for own in at_powers["results"]]
+    print()
+    for where, found in [("random sizes", ratios), ("powers of two", round_ratios)]:
+        print(f"{where}: mean {statistics.mean(found):.3f}x, {min(found):.3f}x to {max(found):.3f}x")
 
 
 if __name__ == "__main__":

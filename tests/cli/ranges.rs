@@ -60,7 +60,7 @@ fn a_range_is_refined_where_the_winner_changes_and_nowhere_else() {
 
 #[test]
 fn a_config_that_is_wrong_at_some_sizes_leaves_the_range_to_another() {
-    let sandbox = fill("", "V == 2", "n % 4 * (V == 1)");
+    let sandbox = fill("", "V == 2", "(n + 1) % 2 * (V == 1)");
     sandbox.try_sweep("k.toml --size n=256..4096").exits(0).says(&["1 config could not win"]);
     for n in [256, 1023, 1024, 4095] {
         assert_eq!(served(&sandbox, &format!("n={n}")), 2, "n={n}");
@@ -68,6 +68,15 @@ fn a_config_that_is_wrong_at_some_sizes_leaves_the_range_to_another() {
     assert!(
         sandbox.trials("k").iter().any(|it| it["outcome"] == "wrong" && it["config"]["V"] == 1)
     );
+}
+
+#[test]
+fn a_config_that_is_fast_only_at_round_sizes_does_not_get_the_range() {
+    let sandbox = fill("", "0 if V == 1 and n % 8 == 0 else 4 if V == 1 else 1", "0");
+    sandbox.try_sweep("k.toml --size n=256..4096").exits(0);
+    for n in [257, 1023, 3001] {
+        assert_eq!(served(&sandbox, &format!("n={n}")), 2, "n={n}");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Sweeps a range of sizes: the fewest that can cover it, then any gap that their checks have left, and
 //! then the sizes at which another config turns out to be faster.
 
+mod grains;
 mod survey;
 
 use super::job::Job;
@@ -8,7 +9,9 @@ use super::observer::Observer;
 use super::problems::SizeRange;
 use super::result::SweepResult;
 use super::settings::Settings;
-use super::size_map::placement::{along, apart, around, centres, grid, marks, moved, rounded};
+use super::size_map::placement::{
+    Grain, along, apart, around, centres, grid, grid_size, marks, moved,
+};
 use super::size_map::{RangeResult, Serving, SizeMap, is_allowed};
 use super::tuning::Effort;
 use crate::error::{ErrorKind, Result};
@@ -25,6 +28,7 @@ use crate::trial::bench::Bench;
 use crate::worker::bench::DeviceBench;
 use crate::worker::memory;
 use crate::worker::protocol::Attached;
+use grains::grains;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use std::collections::BTreeMap;
@@ -69,6 +73,7 @@ pub(super) struct RangeSweep<'r, 'b> {
     attached: &'r Attached,
     range: &'r SizeRange,
     effort: Effort,
+    grains: BTreeMap<String, Grain>,
     results: Vec<SweepResult>,
 }
 
@@ -87,10 +92,9 @@ pub(super) fn first_sizes(
     if !spec.bundle.data.is_empty() {
         return refuse("its data files fix its size");
     }
-    let count = range
-        .axes()
-        .into_iter()
-        .fold(1usize, |count, (_, ends)| count.saturating_mul(centres(ends).len()));
+    let grains = grains(spec, device, range);
+    let centres = |name: &str, ends| centres(ends, grains[name]);
+    let count = grid_size(range, centres);
     if count > MOST_FIRST_SIZES {
         return refuse(&format!(
             "that would tune {count} sizes, and the limit is {MOST_FIRST_SIZES}"
@@ -120,7 +124,8 @@ impl<'r, 'b> RangeSweep<'r, 'b> {
         range: &'r SizeRange,
     ) -> Self {
         let effort = engine.settings.effort(spec);
-        RangeSweep { engine, bench, spec, attached, range, effort, results: Vec::new() }
+        let grains = grains(spec, &attached.device, range);
+        RangeSweep { engine, bench, spec, attached, range, effort, grains, results: Vec::new() }
     }
 
     pub fn run(mut self, first: &[Problem]) -> Result<Vec<SweepResult>> {
@@ -217,9 +222,13 @@ impl<'r, 'b> RangeSweep<'r, 'b> {
                 (near.len(), std::cmp::Reverse(farthest.to_bits()))
             };
             let Some(gap) = gaps.iter().max_by_key(merit) else { break };
-            let round = moved(self.range, gap, |size, _| rounded(size, 4));
-            let is_as_good = matches!(map.at(&round), Serving::Gap) && !self.is_tuned(&round);
-            self.tune(if is_as_good { &round } else { gap }, Purpose::Cover, None)?;
+            let usual = self.grains.iter().fold(gap.clone(), |problem, (name, grain)| {
+                problem.size(name, grain.near(gap.sizes[name], 4))
+            });
+            let is_as_good = self.range.contains(&usual)
+                && matches!(map.at(&usual), Serving::Gap)
+                && !self.is_tuned(&usual);
+            self.tune(if is_as_good { &usual } else { gap }, Purpose::Cover, None)?;
         }
         Ok(())
     }
@@ -227,14 +236,11 @@ impl<'r, 'b> RangeSweep<'r, 'b> {
     /// Gives what the survey says of the winners that are served in the end.
     fn refine(&mut self, mut time: Duration, most: usize) -> Result<BTreeMap<Problem, Finding>> {
         let axes = self.range.axes().len();
-        let count = |step| {
-            self.range
-                .axes()
-                .iter()
-                .fold(1usize, |it, axis| it.saturating_mul(marks(axis.1, step).len()))
-        };
-        let step = (axes.min(2)..u64::BITS as usize).find(|&step| count(step) <= MOST_SURVEYED);
-        let mut sizes = step.map_or(Vec::new(), |step| grid(self.range, |ends| marks(ends, step)));
+        let grains = &self.grains;
+        let marks = |step| move |name: &str, ends| marks(ends, step, grains[name]);
+        let step = (axes.min(2)..u64::BITS as usize)
+            .find(|&step| grid_size(self.range, marks(step)) <= MOST_SURVEYED);
+        let mut sizes = step.map_or(Vec::new(), |step| grid(self.range, marks(step)));
         sizes.shuffle(&mut Rng::seed_from_u64(0));
         let mut findings: BTreeMap<Problem, Finding> = BTreeMap::new();
         for refined in 0..=most {

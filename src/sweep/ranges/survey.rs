@@ -2,11 +2,11 @@
 //! seldom a build, so it costs far less than tuning there.
 
 use super::RangeSweep;
+use super::grains::may_run;
 use crate::error::Result;
 use crate::race::stats::median;
 use crate::race::{self, Entrants, Lap, Rules, Track};
 use crate::spec::problem::Problem;
-use crate::spec::scope::Scope;
 use crate::sweep::observer::Event;
 use crate::sweep::result::SweepResult;
 use crate::sweep::side_by_side::{Entrant, SideBySide};
@@ -90,19 +90,14 @@ impl RangeSweep<'_, '_> {
         }
         let mut distinct = Vec::new();
         for entrant in known {
-            if !distinct.contains(&entrant) && may_run(&entrant, map, problem) {
+            if !distinct.contains(&entrant)
+                && may_run(&entrant.spec, &entrant.config, &map.device, problem)
+            {
                 distinct.push(entrant);
             }
         }
         distinct
     }
-}
-
-fn may_run(Entrant { spec, config }: &Entrant, map: &SizeMap, problem: &Problem) -> bool {
-    Scope::new(spec, problem, Some(&map.device)).is_ok_and(|mut scope| {
-        let is_valid = scope.allows(config) || scope.baseline().is_ok_and(|it| it == *config);
-        is_valid && scope.plan(config).is_ok_and(|plan| plan.check_limits(&map.device).is_ok())
-    })
 }
 
 fn runners_up(result: &SweepResult) -> Vec<Entrant> {

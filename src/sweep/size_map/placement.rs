@@ -6,8 +6,27 @@ use crate::sweep::problems::SizeRange;
 use crate::trial::Rng;
 use rand::RngExt;
 
-/// The fewest round sizes whose winners can reach every size between two.
-pub(crate) fn centres([low, high]: [u64; 2]) -> Vec<u64> {
+/// Which sizes stand for those around them.
+#[derive(Clone, Copy)]
+pub(crate) enum Grain {
+    Round,
+    Odd,
+}
+
+impl Grain {
+    /// Such a size near this one, which differs from it only after so many significant bits.
+    pub fn near(self, size: u64, bits: u32) -> u64 {
+        let unit = last_unit(size, bits);
+        match self {
+            // In binary a third is 0101..., so no power of two leaves an extreme remainder.
+            Grain::Odd if unit > 1 => size / unit * unit + ((unit / 3) | 1),
+            _ => rounded(size, bits),
+        }
+    }
+}
+
+/// The fewest sizes of this grain whose winners can reach every size between two.
+pub(crate) fn centres([low, high]: [u64; 2], grain: Grain) -> Vec<u64> {
     let (octaves, reach) = ((high as f64 / low as f64).log2(), 2.0 * (SIZE_RATIO as f64).log2());
     let fewest = (octaves / reach).ceil().max(1.0) as u32;
     let covers = |centres: &Vec<u64>| {
@@ -19,33 +38,49 @@ pub(crate) fn centres([low, high]: [u64; 2]) -> Vec<u64> {
     };
     let spread = |count: u32, bits: u32| {
         let at = |part| along([low, high], (f64::from(part) + 0.5) / f64::from(count));
-        Vec::from_iter((0..count).map(|part| rounded(at(part), bits).clamp(low, high)))
+        Vec::from_iter((0..count).map(|part| grain.near(at(part), bits).clamp(low, high)))
     };
-    let rounder_first = (1..=4).map(|bits| spread(fewest, bits));
-    let mut found = rounder_first
-        .chain((1..=u64::BITS).map(|bits| spread(fewest + 1, bits)))
+    let least = if matches!(grain, Grain::Round) { 1 } else { 2 };
+    let plainer_first = (least..=4).map(|bits| spread(fewest, bits));
+    let mut found = plainer_first
+        .chain((least..=u64::BITS).map(|bits| spread(fewest + 1, bits)))
         .find(covers)
         .unwrap_or_default();
     found.dedup();
     found
 }
 
-/// Both ends, and the powers of `2^step` between them.
-pub(crate) fn marks([low, high]: [u64; 2], step: usize) -> Vec<u64> {
+/// Sizes of this grain at both ends, and at the powers of `2^step` between them.
+pub(crate) fn marks([low, high]: [u64; 2], step: usize, grain: Grain) -> Vec<u64> {
     let powers = (0..u64::BITS).step_by(step).map(|power| 1u64 << power);
     let is_apart = |&mark: &u64| mark as f64 > low as f64 * 1.3 && mark as f64 * 1.3 < high as f64;
-    [low].into_iter().chain(powers.filter(is_apart)).chain([high]).collect()
+    let all = [low].into_iter().chain(powers.filter(is_apart));
+    let mut marks = match grain {
+        Grain::Round => Vec::from_iter(all.chain([high])),
+        // The odd size near a round end lies above it.
+        Grain::Odd => {
+            Vec::from_iter(all.chain([high - 1]).map(|it| grain.near(it, 3).clamp(low, high)))
+        }
+    };
+    marks.dedup();
+    marks
 }
 
 /// Every combination of the values that `values` gives for each axis.
-pub(crate) fn grid(range: &SizeRange, values: impl Fn([u64; 2]) -> Vec<u64>) -> Vec<Problem> {
+pub(crate) fn grid(range: &SizeRange, values: impl Fn(&str, [u64; 2]) -> Vec<u64>) -> Vec<Problem> {
     range.axes().into_iter().fold(vec![range.lowest.clone()], |problems, (name, ends)| {
-        let values = values(ends);
+        let values = values(&name, ends);
         let with = |problem: &Problem| {
             Vec::from_iter(values.iter().map(|&it| problem.clone().size(&name, it)))
         };
         problems.iter().flat_map(with).collect()
     })
+}
+
+/// The length of that grid, which may be too large to make.
+pub(crate) fn grid_size(range: &SizeRange, values: impl Fn(&str, [u64; 2]) -> Vec<u64>) -> usize {
+    let lengths = range.axes().into_iter().map(|(name, ends)| values(&name, ends).len());
+    lengths.fold(1, usize::saturating_mul)
 }
 
 /// The size at this share of the way from one end to the other.
@@ -55,8 +90,13 @@ pub(crate) fn along([low, high]: [u64; 2], share: f64) -> u64 {
 
 /// The nearest number that has no more than so many significant bits.
 pub(crate) fn rounded(size: u64, bits: u32) -> u64 {
-    let unit = 1 << (size.max(1).ilog2() + 1).saturating_sub(bits);
+    let unit = last_unit(size, bits);
     (size + unit / 2) / unit * unit
+}
+
+/// What the last of so many significant bits is worth.
+fn last_unit(size: u64, bits: u32) -> u64 {
+    1 << (size.max(1).ilog2() + 1).saturating_sub(bits)
 }
 
 /// Each axis moved by `change`, but no further than the range's ends.
