@@ -4,7 +4,7 @@ pub(crate) mod placement;
 
 use crate::profile::Profile;
 use crate::profile::choice::Accept;
-use crate::profile::coverage::Bounds;
+use crate::profile::coverage::{Bounds, SIZE_RATIO};
 use crate::profile::winner::Winner;
 use crate::spec::Spec;
 use crate::spec::device::Device;
@@ -13,7 +13,7 @@ use crate::spec::scope::Scope;
 use crate::sweep::problems::SizeRange;
 use crate::sweep::side_by_side::Entrant;
 use crate::trial::Rng;
-use placement::{moved, random, without};
+use placement::{apart, moved, random, without};
 use rand::SeedableRng;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -139,8 +139,8 @@ impl SizeMap {
         })
     }
 
-    /// A size that no winner's range has is always among them. With one axis, so are both sides of
-    /// each place where one winner takes over from another.
+    /// A size that no winner's range has is always among them. So are both sides of the place
+    /// halfway between two winners, where one takes over from the other.
     fn samples(&self) -> BTreeSet<Problem> {
         let (range, mut rng) = (&self.range, Rng::seed_from_u64(0));
         let mut samples = BTreeSet::from_iter((0..RANDOM_SAMPLES).map(|_| random(range, &mut rng)));
@@ -164,10 +164,11 @@ impl SizeMap {
             let SizeRange { lowest, highest } = SizeRange::new(&range.lowest, bounds);
             [between(&lowest, &highest), lowest, highest].iter().for_each(&mut add);
         }
-        for (place, winner) in winners.iter().enumerate().filter(|_| range.axes().len() == 1) {
-            winners[..place]
-                .iter()
-                .for_each(|other| add(&between(&winner.problem, &other.problem)));
+        for (place, Winner { problem, .. }) in winners.iter().map(|it| &***it).enumerate() {
+            let others = winners[..place].iter().map(|it| &it.problem);
+            others
+                .filter(|other| apart(&problem.sizes, &other.sizes) <= SIZE_RATIO.pow(2) as f64)
+                .for_each(|other| add(&between(problem, other)));
         }
         samples
     }
