@@ -15,6 +15,7 @@ kernel void add(global float *c, global const float *a, global float *b, int n) 
     not C
 #endif
     int i = get_global_id(0);
+    if (kind == 1) for (volatile int wait = 0; wait < 200; wait++);
     if (kind == 2) c[i + (1ul << 44)] = 0;
     if (i < n) c[i] = a[i] + b[i] + (kind == 1 && i == 7 ? 0.01f : 0);
 }"""
@@ -167,7 +168,7 @@ def test_an_unroll_factor_of_0_drops_its_pragma():
 
 
 def test_a_strategy_keeps_to_its_budget():
-    source, params = "#define kind 0\n" + ADD, {"x": range(40), "block_size_x": [32]}
+    source, params = UNEVEN.replace("2000", "50 * x"), {"x": range(40), "block_size_x": [32]}
     for strategy, options, count in [
         ("bayes_opt", {"max_fevals": 3}, 3),
         ("random_sample", None, 2),
