@@ -80,7 +80,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         empty_caches(folder / "first")
-        ranged, took = sweep(args, folder / "range.db", [[f"{args.low}..{args.high}"] * len(args.axes)])
+        ranged, took = sweep(
+            args, folder / "range.db", [[f"{args.low}..{args.high}"] * len(args.axes)]
+        )
         empty_caches(folder / "second")
         at_powers, every = sweep(args, folder / "powers.db", powers)
         print(f"{len(ranged['results'])} sizes in {took:.0f} s, and {len(powers)} powers of two")
@@ -94,7 +96,9 @@ def main() -> None:
         round_ratios = [ratio_at(args, folder, own) for own in at_powers["results"]]
     print()
     for where, found in [("random sizes", ratios), ("powers of two", round_ratios)]:
-        print(f"{where}: mean {statistics.mean(found):.3f}x, {min(found):.3f}x to {max(found):.3f}x")
+        print(
+            f"{where}: mean {statistics.mean(found):.3f}x, {min(found):.3f}x to {max(found):.3f}x"
+        )
 
 
 if __name__ == "__main__":
