@@ -24,7 +24,8 @@ import harness
 
 def size_option(args: Namespace, values: Sequence[object]) -> str:
     """There is one value for each axis."""
-    return "--size=" + ",".join(f"{axis}={it}" for axis, it in zip(args.axes, values)) + args.fixed
+    varied = ",".join(f"{axis}={it}" for axis, it in zip(args.axes, values))
+    return f"--size={varied}{args.fixed}"
 
 
 def sweep(args: Namespace, store: Path, sizes: Sequence[Sequence[object]]) -> tuple[Any, float]:
