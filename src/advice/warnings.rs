@@ -215,8 +215,7 @@ pub(super) fn of_edges(
         let config = Config::new(winner.config.iter().map(|(other, kept)| {
             (other.to_string(), if other == name { beyond.clone() } else { kept.clone() })
         }));
-        let is_open = scope.allows(&config)
-            && scope.plan(&config).is_ok_and(|plan| plan.check_limits(device).is_ok());
+        let is_open = scope.allows(&config) && scope.fitting_plan(&config, device).is_some();
         (ratio > STILL_GAINING && is_open).then(|| Warning::EdgeOfRange {
             parameter: name.clone(),
             value: value.clone(),

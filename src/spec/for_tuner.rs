@@ -81,6 +81,11 @@ impl<'a> Scope<'a> {
         self.set_config(config).is_ok() && self.broken_constraint().is_none()
     }
 
+    /// The config's plan, if it has one that is within the device's limits.
+    pub fn fitting_plan(&mut self, config: &Config, device: &Device) -> Option<Plan> {
+        self.plan(config).ok().filter(|plan| plan.check_limits(device).is_ok())
+    }
+
     /// The formula with the present config's values put in, and the sizes left as names.
     pub fn in_terms_of_sizes(&mut self, formula: &Formula) -> Residual {
         let (spec, names) = (self.spec, &self.spec.names);

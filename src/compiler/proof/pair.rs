@@ -77,8 +77,7 @@ impl Pair {
     /// `None` unless the rewritten spec and the device allow the config.
     pub fn plan(&self, config: &Config, device: &Device) -> Option<Plan> {
         let mut scope = scope(&self.rewriting.spec, device);
-        let plan = scope.allows(config).then(|| scope.plan(config))?;
-        plan.ok().filter(|plan| plan.check_limits(device).is_ok())
+        scope.allows(config).then(|| scope.fitting_plan(config, device))?
     }
 
     pub fn compare(&mut self, driver: &Driver, config: &Config) -> Result<(), String> {

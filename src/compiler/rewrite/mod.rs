@@ -103,9 +103,8 @@ pub(crate) fn rewrite(request: &Request) -> Result<Rewriting, Refusal> {
     for start in starts {
         let mut smaller = std::iter::successors(Some(start), space::smaller)
             .map(|it| config(&subject.config, &it));
-        let fitting = smaller.find(|it| {
-            scope.allows(it) && scope.plan(it).is_ok_and(|plan| plan.check_limits(device).is_ok())
-        });
+        let fitting =
+            smaller.find(|it| scope.allows(it) && scope.fitting_plan(it, device).is_some());
         allowed.extend(fitting.filter(|it| !allowed.contains(it)));
     }
     if allowed.is_empty() {

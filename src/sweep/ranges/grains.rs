@@ -49,6 +49,6 @@ pub(super) fn grains(
 pub(super) fn may_run(spec: &Arc<Spec>, config: &Config, device: &Device, at: &Problem) -> bool {
     Scope::new(spec, at, Some(device)).is_ok_and(|mut scope| {
         let is_valid = scope.allows(config) || scope.baseline().is_ok_and(|it| it == *config);
-        is_valid && scope.plan(config).is_ok_and(|plan| plan.check_limits(device).is_ok())
+        is_valid && scope.fitting_plan(config, device).is_some()
     })
 }

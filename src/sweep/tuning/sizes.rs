@@ -31,7 +31,7 @@ impl Neighbourhood<'_> {
                 None => true,
                 Some(_) => self.is_baseline() && self.baseline_fits(problem),
             }
-            && scope.plan(self.config).is_ok_and(|plan| plan.check_limits(self.device).is_ok())
+            && scope.fitting_plan(self.config, self.device).is_some()
     }
 
     /// Whether the baseline meets each constraint here that it meets at the tuned problem.

@@ -135,8 +135,7 @@ impl Lookahead {
 
     /// `None` for a config that is bound to fail before its build.
     fn plan(&self, problem: &Problem, config: &Config) -> Option<Plan> {
-        let plan = Scope::new(&self.spec, problem, Some(&self.device)).ok()?.plan(config).ok()?;
-        plan.check_limits(&self.device).is_ok().then_some(plan)
+        Scope::new(&self.spec, problem, Some(&self.device)).ok()?.fitting_plan(config, &self.device)
     }
 }
 
